@@ -19,9 +19,9 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from memorybank.operations.context import ContextRequest, context
-from memorybank.operations.search import SearchRequest, search
-from memorybank.storage.workspace import LOCATIONS, Workspace, find_workspace
+from memorybank.bank.workspace import LOCATIONS, Workspace, find_workspace
+from memorybank.features.context.context import ContextRequest, context
+from memorybank.features.search.search import SearchRequest, search
 
 WAYS = ("search", "semantic", "context")
 RESULTS, BUDGET = 5, 2000

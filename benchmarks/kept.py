@@ -16,13 +16,14 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from memorybank.model.chronology import recency
-from memorybank.model.lines import split_lines
-from memorybank.model.parsing.reading import read_outline
-from memorybank.operations.compress import CompressRequest, compress
-from memorybank.storage.files import read_text
-from memorybank.storage.tokens import TokenCounter
-from memorybank.storage.workspace import find_workspace
+from memorybank.bank.files import read_text
+from memorybank.bank.workspace import find_workspace
+from memorybank.features.compress.compress import compress
+from memorybank.features.compress.workload import CompressRequest
+from memorybank.markdown.chronology import recency
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.tree import read_outline
+from memorybank.words.tokens import TokenCounter
 
 count = TokenCounter()
 

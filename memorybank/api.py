@@ -8,18 +8,18 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from memorybank.model.notes import notes_by_category
-from memorybank.operations import compress as _compress
-from memorybank.operations import context as _context
-from memorybank.operations import init as _init
-from memorybank.operations import log as _log
-from memorybank.operations import restore as _restore
-from memorybank.operations import search as _search
-from memorybank.operations import show as _show
-from memorybank.operations import status as _status
-from memorybank.operations import update as _update
-from memorybank.operations.filters import make_filter
-from memorybank.operations.opening import open_workspace
+from memorybank.bank.opening import open_workspace
+from memorybank.features.browse import log as _log
+from memorybank.features.browse import show as _show
+from memorybank.features.compress import compress as _compress
+from memorybank.features.compress import restore as _restore
+from memorybank.features.context import context as _context
+from memorybank.features.init import init as _init
+from memorybank.features.search import search as _search
+from memorybank.features.status import status as _status
+from memorybank.features.update import update as _update
+from memorybank.markdown.notes import notes_by_category
+from memorybank.memory.filters import make_filter
 
 _Path = str | os.PathLike[str]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from memorybank.cli.main import run
-from memorybank.storage.tokens import full_encoding
+from memorybank.words.tokens import full_encoding
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MB = [sys.executable, "-m", "memorybank"]

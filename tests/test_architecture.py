@@ -27,7 +27,7 @@ import json, sys
 from memorybank.cli.main import run
 
 assert run(sys.argv[1:]) == 0
-whole = "memorybank.storage.tokens" in sys.modules and sys.modules["memorybank.storage.tokens"].full_encoding
+whole = "memorybank.words.tokens" in sys.modules and sys.modules["memorybank.words.tokens"].full_encoding
 print(json.dumps([*sys.modules, *["the full tokenizer"] * bool(whole and whole.cache_info().currsize)]))
 """
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.model.lines import split_lines
-from memorybank.model.parsing.reading import read_outline
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.tree import read_outline
 from tests.support import Project, is_insertion, tokens
 
 FILE = "activeContext.md"

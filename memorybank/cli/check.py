@@ -40,8 +40,8 @@ def command(
     An entry is lost if the commit had it and it is now neither live nor archived. Moving or rewording one
     is no loss, and neither is `mb forget`.
     """
-    from memorybank.operations.check import check
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.check.check import check
 
     workspace = open_workspace(bank, create=True, dry_run=dry_run)
     report = check(

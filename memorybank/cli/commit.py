@@ -39,8 +39,8 @@ def command(
 
     Notes that the staged change adds to the bank are included by themselves.
     """
-    from memorybank.operations.commit import CommitRequest, commit
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.commits.commit import CommitRequest, commit
 
     request = CommitRequest("\n\n".join(message), options.notes_in(context.params), spec, phase, allow_secret)
     report = commit(open_workspace(bank, required=False, dry_run=dry_run), request, dry_run=dry_run)

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from memorybank.bank.files import MB, decode
 from memorybank.errors import MbError
-from memorybank.storage.files import MB, decode
 
 _SCISSORS = "# ------------------------ >8 ------------------------"
 _HELP = "# The first line above is the title, and the rest is the body. Leave it empty to write nothing."

@@ -14,13 +14,13 @@ from memorybank.cli import options, output
 from memorybank.errors import UNMET, MbError
 
 if TYPE_CHECKING:
-    from memorybank.operations.compress import CompressReport
+    from memorybank.features.compress.compress import CompressReport
 
 _WRITTEN = "Summaries written by a model"
 
 
 def _read_json(name: str) -> object:
-    from memorybank.storage.files import decode
+    from memorybank.bank.files import decode
 
     data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     name = "The input" if name == "-" else name
@@ -124,10 +124,11 @@ def command(
 
     A digest of what matters takes their place, and mb restore undoes it.
     """
+    from memorybank.bank.opening import open_workspace
     from memorybank.cli.progress import progress_bar
-    from memorybank.operations import summaries
-    from memorybank.operations.compress import CompressRequest, compress
-    from memorybank.operations.opening import open_workspace
+    from memorybank.features.compress.by_model import plan_and_apply as summaries
+    from memorybank.features.compress.compress import compress
+    from memorybank.features.compress.workload import CompressRequest
 
     if (summarizer is not None) + plan + (apply is not None) > 1:
         raise MbError("--summarizer, --plan and --apply do not go together.", "Pass one of them.")
@@ -147,7 +148,7 @@ def command(
             if summarizer is None:
                 report = compress(workspace, request, today, dry_run=dry_run, progress=progress)
             else:
-                from memorybank.storage.asking import ask, split_command
+                from memorybank.features.compress.by_model.ask_command import ask, split_command
 
                 asker = functools.partial(ask, split_command(summarizer), timeout)
                 report = summaries.compress_asking(

@@ -11,8 +11,8 @@ from memorybank.cli import options, output
 from memorybank.errors import MbError
 
 if TYPE_CHECKING:
-    from memorybank.operations.connect import ConnectReport
-    from memorybank.operations.connect_git import GitConnection
+    from memorybank.features.connect.connect import ConnectReport
+    from memorybank.features.connect.connect_git import GitConnection
 
 
 def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:
@@ -56,18 +56,18 @@ def command(
 
     Other content in the files is kept, and a second run changes nothing.
     """
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
 
     workspace = open_workspace(bank, required=scope == "project" and not remove, dry_run=dry_run)
     report: ConnectReport | GitConnection
     if name == "git":
-        from memorybank.operations.connect_git import connect_git
+        from memorybank.features.connect.connect_git import connect_git
 
         if mcp or scope != "project":
             raise MbError("--mcp and --scope are for agents, not for git.", "Run: mb connect git --hooks")
         report = connect_git(workspace, hooks=hooks, remove=remove, dry_run=dry_run)
     else:
-        from memorybank.operations.connect import ConnectRequest, connect
+        from memorybank.features.connect.connect import ConnectRequest, connect
 
         report = connect(workspace, ConnectRequest(name, hooks, mcp, scope, remove), dry_run=dry_run)
     if as_json:

@@ -37,9 +37,9 @@ def command(
 
     mb context --task "rotate the refresh tokens" --budget 2000
     """
-    from memorybank.operations.context import HOOK_BYTES, ContextRequest, context
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.recalling import remembers
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.context.context import HOOK_BYTES, ContextRequest, context
+    from memorybank.features.search.corpus import remembers
 
     workspace = open_workspace(bank, required=False, create=inject)
     if inject and not remembers(workspace):
@@ -49,7 +49,7 @@ def command(
     )
     report = context(workspace, request, datetime.date.today())
     if inject:
-        from memorybank.hosts.protocols import session_start
+        from memorybank.features.hooks.protocols import session_start
 
         output.say_json(session_start(report.text))
     elif as_json:

@@ -27,7 +27,7 @@ def _payload() -> bytes:
 
 
 def _answer(arguments: list[str]) -> object:
-    from memorybank.operations.hook import HookRequest, hook
+    from memorybank.features.hooks.hook import HookRequest, hook
 
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     bank = None

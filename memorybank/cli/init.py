@@ -39,8 +39,8 @@ def command(
 
     A marked block in AGENTS.md teaches agents to read and update the bank.
     """
-    from memorybank.operations.init import InitRequest, init
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.init.init import InitRequest, init
 
     request = InitRequest(name, brief, layout, templates, agent or (), allow_secret, register)
     workspace = open_workspace(bank, create=True, dry_run=dry_run)

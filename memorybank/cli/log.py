@@ -8,7 +8,7 @@ import typer
 from memorybank.cli import options, output
 
 if TYPE_CHECKING:
-    from memorybank.operations.log import Logged
+    from memorybank.features.browse.log import Logged
 
 
 def whereabouts(entry: "Logged") -> str:
@@ -29,9 +29,9 @@ def command(
 
     mb log --category decision --days 30
     """
-    from memorybank.operations.filters import make_filter
-    from memorybank.operations.log import log
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.browse.log import log
+    from memorybank.memory.filters import make_filter
 
     wanted = make_filter(datetime.date.today(), days, category, spec)
     report = log(open_workspace(bank, required=False), wanted, files or (), archived=archived)

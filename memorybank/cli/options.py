@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from memorybank.model.notes import CATEGORIES, Note
+from memorybank.markdown.notes import CATEGORIES, Note
 
 Bank = Annotated[
     str | None,

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
 from memorybank.errors import MbError
-from memorybank.model.lines import harmless
-from memorybank.operations.reports import plain_data
+from memorybank.markdown.lines import harmless
+from memorybank.reports import plain_data
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from memorybank.operations.findings import Finding
+    from memorybank.reports import Finding
 
 Span = str | tuple[str, str]
 """Text, or text and a Rich style. The text is never read as markup."""

@@ -8,12 +8,12 @@ import typer
 
 from memorybank.cli import options, output
 from memorybank.errors import UNMET, MbError
-from memorybank.model.problems.events import KINDS, MOVES, NOTE_TYPES
+from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES
 
 if TYPE_CHECKING:
-    from memorybank.operations.problem_show import ProblemReport
-    from memorybank.operations.problem_write import Writing
-    from memorybank.storage.workspace import Workspace
+    from memorybank.bank.workspace import Workspace
+    from memorybank.features.problems.show import ProblemReport
+    from memorybank.features.problems.write import Writing
 
 command = typer.Typer(
     no_args_is_help=True,
@@ -37,14 +37,14 @@ def _message(help: str) -> object:
 
 
 def _open(bank: str | None, dry_run: bool = False) -> "Workspace":
-    from memorybank.operations.opening import open_workspace
+    from memorybank.bank.opening import open_workspace
 
     return open_workspace(bank, required=False, dry_run=dry_run)
 
 
 def _writing(context: typer.Context) -> "Writing":
     """The flags that all writes share, from the command's parameters."""
-    from memorybank.operations.problem_write import Writing
+    from memorybank.features.problems.write import Writing
 
     names = ("by", "key", "expect", "allow_secret", "dry_run")
     shared = {name: value for name, value in context.params.items() if name in names}
@@ -89,7 +89,7 @@ def start(
 
     mb problem start "Login fails after a deploy" --by cline
     """
-    from memorybank.operations.problem_write import start_problem
+    from memorybank.features.problems.write import start_problem
 
     report = start_problem(_open(bank, dry_run), title, message, _writing(context), all_projects=all_projects)
     _present(report, as_json)
@@ -113,7 +113,7 @@ def add(
 
     mb problem add ab12cd34 dead_end "A longer timeout changes nothing"
     """
-    from memorybank.operations.problem_write import add_event
+    from memorybank.features.problems.write import add_event
 
     _present(add_event(_open(bank, dry_run), id, type, text, _writing(context)), as_json)
 
@@ -146,7 +146,7 @@ def verify(
 
     A dry run does not run the command.
     """
-    from memorybank.operations import problem_verify
+    from memorybank.features.problems import verify as problem_verify
 
     if bool(words) == bool(reported):
         raise MbError(
@@ -190,7 +190,7 @@ def set_(
 
     VERIFIED needs a pass after the latest FIX, with no failure since.
     """
-    from memorybank.operations.problem_write import set_state
+    from memorybank.features.problems.write import set_state
 
     workspace, how = _open(bank, dry_run), _writing(context)
     _present(set_state(workspace, id, state, how, reason=message, accept_reported=accept_reported), as_json)
@@ -208,7 +208,7 @@ def show(
 
     mb problem show ab12cd34
     """
-    from memorybank.operations.problem_show import show_problem
+    from memorybank.features.problems.show import show_problem
 
     report = show_problem(_open(bank), id)
     if as_json:
@@ -228,7 +228,7 @@ def list_(
 
     mb problem list --open
     """
-    from memorybank.operations.problem_show import list_problems
+    from memorybank.features.problems.show import list_problems
 
     report = list_problems(_open(bank), only_open=only_open)
     if as_json:

@@ -15,8 +15,8 @@ def command(
 
     Edits made since, around a digest or in it, are kept.
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.restore import restore
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.compress.restore import restore
 
     report = restore(open_workspace(bank, dry_run=dry_run), files or (), dry_run=dry_run)
     if as_json:

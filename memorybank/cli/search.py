@@ -13,7 +13,7 @@ from memorybank.cli.progress import Show, progress_bar
 from memorybank.errors import MbError
 
 if TYPE_CHECKING:
-    from memorybank.operations.search import Result
+    from memorybank.features.search.search import Result
 
 _NEW_LINE = re.compile(r"\n(?!\n)")
 _WORTH_MENTIONING = 200
@@ -69,8 +69,8 @@ def command(
 
     mb search "why did we drop RSA?"
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.search import SearchRequest, search
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.search.search import SearchRequest, search
 
     if model and not semantic:
         raise MbError("--model is only for --semantic.", "Add --semantic, or leave --model out.")

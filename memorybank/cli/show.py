@@ -19,8 +19,8 @@ def command(
 
     mb show ab12cd34
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.show import show
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.browse.show import show
 
     report = show(open_workspace(bank, required=False), id)
     if as_json:

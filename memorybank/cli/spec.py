@@ -6,7 +6,7 @@ import typer
 
 from memorybank.cli import options, output
 from memorybank.cli.connect import say_outcomes
-from memorybank.model.lines import shorten
+from memorybank.markdown.lines import shorten
 
 _BAR = 10
 
@@ -29,8 +29,8 @@ def new(
 
     Documents that the spec already has are kept.
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.spec import new_spec
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.specs.spec import new_spec
 
     workspace = open_workspace(bank, required=False, dry_run=dry_run)
     report = new_spec(workspace, name, dry_run=dry_run)
@@ -47,8 +47,8 @@ def list_(bank: options.Bank = None, as_json: options.Json = False) -> None:
 
     mb spec list
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.spec import list_specs
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.specs.spec import list_specs
 
     report = list_specs(open_workspace(bank, required=False))
     if as_json:

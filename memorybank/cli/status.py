@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from memorybank.cli import options, output
 from memorybank.cli.output import Span, counted, say
-from memorybank.model.lines import columns, shorten
+from memorybank.markdown.lines import columns, shorten
 
 if TYPE_CHECKING:
-    from memorybank.operations.connections import Connection
-    from memorybank.operations.findings import Finding
-    from memorybank.operations.status import FileStatus, Item, OpenProblem, StatusReport
+    from memorybank.features.connect.connections import Connection
+    from memorybank.features.status.status import FileStatus, Item, OpenProblem, StatusReport
+    from memorybank.reports import Finding
 
 _BAR = 12
 _NAME = 23
@@ -150,8 +150,8 @@ def command(bank: options.Bank = None, as_json: options.Json = False) -> None:
 
     It exits 0 whatever it finds; mb check is the gate for CI.
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.status import status
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.status.status import status
 
     report = status(open_workspace(bank), datetime.date.today())
     if as_json:

@@ -7,10 +7,10 @@ import typer
 
 from memorybank.cli import composing, options, output
 from memorybank.errors import MbError
-from memorybank.model.notes import CLOSED
+from memorybank.markdown.notes import CLOSED
 
 if TYPE_CHECKING:
-    from memorybank.operations.update import UpdateReport, Written
+    from memorybank.features.update.update import UpdateReport, Written
 
 
 def _present(report: "UpdateReport", closes: list[str], entry: str) -> None:
@@ -84,8 +84,8 @@ def command(
 
     With no text, in a terminal, it opens your editor.
     """
-    from memorybank.operations.opening import open_workspace
-    from memorybank.operations.update import UpdateReport, UpdateRequest, update
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.update.update import UpdateReport, UpdateRequest, update
 
     if message and file:
         raise MbError("-m and -F both give the body.", "Pass one of them.")
@@ -95,7 +95,7 @@ def command(
     today = datetime.date.today()
     bare = not (title or body or file or notes or closes)
     if from_git:
-        from memorybank.operations.from_git import draft_from_git
+        from memorybank.features.update.from_git import draft_from_git
 
         if drafted := draft_from_git(workspace, today):
             title, body = title or drafted.title, f"{body}\n\n{drafted.body}".strip()

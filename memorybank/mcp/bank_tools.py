@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from memorybank.features.browse import show
+from memorybank.features.compress import compress
+from memorybank.features.compress.by_model.plan_and_apply import apply_summaries, plan_summaries
+from memorybank.features.compress.workload import CompressRequest
+from memorybank.features.context import context
+from memorybank.features.search import search
+from memorybank.features.status import status
+from memorybank.features.update import update
+from memorybank.markdown.notes import notes_by_category
 from memorybank.mcp.session import Session, as_json, with_warnings
-from memorybank.model.notes import notes_by_category
-from memorybank.operations import compress, context, search, show, status, update
-from memorybank.operations.compression import CompressRequest
-from memorybank.operations.summaries import apply_summaries, plan_summaries
 
 _MOST_ROWS = 40
 

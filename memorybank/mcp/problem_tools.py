@@ -6,15 +6,15 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+from memorybank.features.problems import events
+from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES, one_of
+from memorybank.features.problems.show import NoneChosen, ProblemReport, show_problem
+from memorybank.features.problems.similar import as_text, recall
+from memorybank.features.problems.verify import report_verification
+from memorybank.features.problems.write import Writing, add_event, set_state, start_problem
 from memorybank.mcp.session import Session, with_warnings
-from memorybank.model.problems import events
-from memorybank.model.problems.events import KINDS, MOVES, NOTE_TYPES, one_of
-from memorybank.operations.problem_recall import as_text, recall
-from memorybank.operations.problem_show import NoneChosen, ProblemReport, show_problem
-from memorybank.operations.problem_verify import report_verification
-from memorybank.operations.problem_write import Writing, add_event, set_state, start_problem
-from memorybank.storage.workspace import Workspace
 
 _ENDINGS = (events.VERIFIED, events.CLOSED_UNRESOLVED, events.PAUSED)
 

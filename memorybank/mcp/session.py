@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from memorybank.bank.opening import open_workspace
+from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.operations.findings import Finding
-from memorybank.operations.opening import open_workspace
-from memorybank.operations.reports import plain_data
-from memorybank.storage.workspace import Workspace
+from memorybank.reports import Finding, plain_data
 
 
 @dataclass

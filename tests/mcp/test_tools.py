@@ -8,10 +8,10 @@ import pytest
 from mcp import Client
 from mcp.types import Implementation
 
+from memorybank.bank.lock import locked
+from memorybank.bank.opening import open_workspace
 from memorybank.mcp.server import Server
 from memorybank.mcp.session import Session
-from memorybank.operations.opening import open_workspace
-from memorybank.storage.lock import locked
 from tests.support import chores, today
 
 KEY = "AKIA" + "Q7" * 8
@@ -151,7 +151,7 @@ def test_the_chosen_problem_is_a_hint_that_is_checked_each_time(project, call):
 
 def test_a_call_that_waits_for_the_lock_holds_up_no_other(project, server, monkeypatch):
     waiting = threading.Event()
-    monkeypatch.setattr("memorybank.storage.writer.locked", lambda place: waiting.set() or locked(place))
+    monkeypatch.setattr("memorybank.bank.writer.locked", lambda place: waiting.set() or locked(place))
     monkeypatch.setenv("MB_LOCK_TIMEOUT", "20")
 
     async def scenario():

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from collections import Counter
 
-from memorybank.storage import replacing
-from memorybank.storage.lock import locked
-from memorybank.storage.workspace import find_workspace
+from memorybank.bank import replace_files as replacing
+from memorybank.bank.lock import locked
+from memorybank.bank.workspace import find_workspace
 from tests.support import chores
 
 FILE = "activeContext.md"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memorybank.storage.workspace import find_workspace
+from memorybank.bank.workspace import find_workspace
 from tests.support import Project, chores
 
 PRIVATE = "- 2025-03-17: Decision: private words\n"

@@ -1,0 +1,1 @@
+"""The originals in `.mb/archive/`, and how they go back in place of their digests."""

@@ -1,0 +1,109 @@
+"""The files in `.mb/archive/`."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Iterator
+
+from memorybank.archive.format import NAME, Archive, Piece, parse_archive, render_archive
+from memorybank.bank.bank import LARGEST_BANK, Bank
+from memorybank.bank.cache import content_key
+from memorybank.bank.files import Change, TextFile, read_text
+from memorybank.errors import MbError
+from memorybank.markdown.lines import short_hash, with_line_end
+from memorybank.markdown.outline import Entry, entry_from_json
+
+
+class Archives:
+    def __init__(self, bank: Bank) -> None:
+        self._bank = bank
+        self._files: dict[str, TextFile] = {}
+        self._parsed: dict[str, Archive] = {}
+        self._remembered: dict[str, Archive] = {}
+        self._entries: dict[str, list[Entry | None]] = {}
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        stems = (name.removesuffix(".md") for name in self._bank.workspace.listing("archive"))
+        return list(filter(NAME.fullmatch, stems))
+
+    def is_own(self, archive: Archive) -> bool:
+        """Two banks with one root share the folder. An archive whose bank has been renamed is anyone's."""
+        workspace = self._bank.workspace
+        return archive.bank == workspace.bank_name or not workspace.inside(archive.bank).is_dir()
+
+    def file(self, name: str) -> TextFile:
+        if name not in self._files:
+            if not NAME.fullmatch(name):
+                raise MbError("A digest points at something that is not an archive.", "Get it back from git.")
+            path = self._bank.workspace.state(f"archive/{name}.md")
+            self._files[name] = read_text(path, f".mb/archive/{name}.md", LARGEST_BANK)
+        return self._files[name]
+
+    @functools.cached_property
+    def forgotten(self) -> frozenset[str]:
+        """The ids that `mb forget` has left tombstones for."""
+        return frozenset(self._bank.workspace.listing("forgotten"))
+
+    def load(self, name: str) -> Archive:
+        """Without what is forgotten, which a branch that did not know may have archived."""
+        if not self.forgotten:
+            return self.stored(name)
+        if name not in self._remembered:
+            from memorybank.features.forget.erase import blanked
+
+            gone = {at for at, entry in enumerate(self.entries(name)) if entry and entry.id in self.forgotten}
+            self._remembered[name] = blanked(self.stored(name), gone, {})
+        return self._remembered[name]
+
+    def stored(self, name: str) -> Archive:
+        if name not in self._parsed:
+            if not self.file(name).exists:
+                raise MbError(
+                    f"The archive .mb/archive/{name}.md is missing.",
+                    "Run `mb check --repair`, or commit .mb/archive/ where `mb compress` was run.",
+                )
+            self._parsed[name] = parse_archive(name, self.file(name).text)
+        return self._parsed[name]
+
+    def add(self, archive: Archive) -> tuple[str, Change]:
+        """The archive's name, which comes from its content, and the change that stores it."""
+        text = render_archive(archive)
+        for salt in itertools.count():
+            file = self.file(name := short_hash(text + "\n" * salt, 8))
+            if not file.exists or with_line_end(file.text) == text:
+                break
+        self._parsed[name] = parse_archive(name, text)
+        return name, file.changed_to(file.text or text)
+
+    def entries(self, name: str) -> list[Entry | None]:
+        """For each of the archive's pieces, the entry that it holds."""
+
+        def read() -> list[Entry | None]:
+            return [_entry_in(piece) for piece in self.stored(name).pieces]
+
+        if name not in self._entries:
+            rows = self._bank.cache.memo("archive", name, content_key(self.file(name).data or b""), read)
+            self._entries[name] = [row and entry_from_json(row) for row in rows]
+        return self._entries[name]
+
+    def all_entries(self) -> Iterator[Entry]:
+        """The entries of every archive that can be read, whether or not a digest points at them."""
+        for name in self.names:
+            with contextlib.suppress(MbError):
+                yield from filter(None, self.entries(name))
+
+
+def _entry_in(piece: Piece) -> Entry | None:
+    from memorybank.features.compress.undated import first_line_title
+    from memorybank.markdown.tree import read_fragment
+
+    if not piece.form or not piece.text.strip():
+        return None
+    entry = read_fragment(piece.text) if piece.form != "undated" else None
+    entry = entry or Entry(
+        "", 0, 1, 1, piece.form, None, first_line_title(piece.text.lstrip().partition("\n")[0])
+    )
+    # Its date, section and extent were settled by the file that it stood in.
+    id = entry.id if entry.category and not entry.only_closes else piece.key[:8]
+    return entry._replace(id=id, date=piece.date, section=piece.section)

@@ -1,0 +1,188 @@
+"""The bank's files as they are now, with their roles, outlines and token counts."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from memorybank.bank.cache import Cache, content_key
+from memorybank.bank.files import LARGEST_FILE, MB, TextFile, read_text
+from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, is_live, role_named
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.markdown.outline import Outline, outline_from_json
+from memorybank.words.tokens import TokenCounter, chunks
+
+MOST_FILES = 5000
+LARGEST_BANK = 100 * MB
+
+
+class BankFile(NamedTuple):
+    path: str
+    """From the bank, with `/`."""
+    role: str | None
+    content: TextFile
+    key: str
+    """A hash of the bytes."""
+
+    @property
+    def text(self) -> str:
+        return self.content.text
+
+    @property
+    def live(self) -> bool:
+        return bool(self.role) or is_live(self.path)
+
+    @property
+    def layer(self) -> str:
+        return LAYER_OF.get(self.role or "", "other")
+
+
+class Bank:
+    """One reading of the bank. Make another after writing."""
+
+    def __init__(self, workspace: Workspace, *, dry_run: bool = False) -> None:
+        self.workspace = workspace
+        self.cache = Cache(workspace, writable=not dry_run)
+        self.count = TokenCounter()
+        self.unreadable: dict[str, MbError] = {}
+        self.files: dict[str, BankFile] = {}
+        """In reading order: by role, then by path."""
+        self._outlines: dict[str, Outline] = {}
+        paths = self._list()
+        self.roles = assign_roles(paths, workspace.config.roles)
+        self._role_of = {path: role for role, path in self.roles.items()}
+        ranks = {self.roles[role]: rank for rank, role in enumerate(ROLES) if role in self.roles}
+        for path in sorted(paths, key=lambda path: (ranks.get(path, len(ROLES)), path)):
+            try:
+                self.files[path] = self._read(path)
+            except MbError as error:
+                self.unreadable[path] = error
+
+    def _walk(self, folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        try:
+            found = list(os.scandir(folder))
+        except OSError as error:
+            if folder.exists():
+                self.unreadable[prefix or "."] = MbError(
+                    f"{prefix or 'The bank'} cannot be read: {error.strerror}."
+                )
+            return
+        for item in found:
+            if item.is_dir(follow_symlinks=False):
+                if item.name not in (".git", ".mb", "node_modules"):
+                    yield from self._walk(Path(item.path), f"{prefix}{item.name}/")
+            elif item.name.lower().endswith(".md") and not item.name.startswith((".#", "._")):
+                yield prefix + item.name, item
+
+    def _list(self) -> list[str]:
+        paths: list[str] = []
+        links: list[str] = []
+        size = 0
+        for path, item in self._walk(self.workspace.bank, ""):
+            (links if item.is_symlink() else paths).append(path)
+            with contextlib.suppress(OSError):
+                size += min(item.stat().st_size, LARGEST_FILE)
+            if len(paths) + len(links) > MOST_FILES or size > LARGEST_BANK:
+                limit = f"{LARGEST_BANK // MB} MB" if size > LARGEST_BANK else f"{MOST_FILES:,} files"
+                raise MbError(
+                    f"{self.workspace.bank} is over the limit of {limit} for a bank.",
+                    "Check that it is the right folder, or move old files out of it.",
+                )
+        # A second name for one of the bank's own files would be counted and written twice.
+        own = {str(self.workspace.bank / path) for path in paths} if links else set()
+        return paths + [link for link in links if os.path.realpath(self.workspace.bank / link) not in own]
+
+    def _read(self, path: str) -> BankFile:
+        real = self.workspace.inside(self.workspace.bank / path)
+        if real.suffix.lower() != ".md":
+            raise MbError(f"{path} links to a file that is not Markdown.", "Replace the link with a file.")
+        content = read_text(real, path)
+        return BankFile(path, self._role_of.get(path), content, content_key(content.data or b""))
+
+    @property
+    def live_files(self) -> list[BankFile]:
+        return [file for file in self.files.values() if file.live]
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Changes whenever a file, its name or the config does."""
+        return content_key(
+            repr(self.workspace.config), *(file.path + file.key for file in self.files.values())
+        )
+
+    def file_at(self, path: str) -> BankFile:
+        """The file at this path in the bank, which need not exist yet."""
+        if path in self.unreadable:
+            raise self.unreadable[path]
+        return self.files.get(path) or self._read(path)
+
+    def resolve(self, name: str) -> BankFile:
+        """A role, a path inside the bank, or a path from the working directory."""
+        known = {*self.files, *self.unreadable}
+        from_cwd = os.path.relpath(os.path.realpath(self.workspace.cwd / name), self.workspace.bank)
+        for path in (
+            Path(name).as_posix(),
+            Path(from_cwd).as_posix(),
+            f"{name}.md",
+            self.roles.get(role_named(name) or ""),
+        ):
+            if path in known:
+                return self.file_at(path)
+        alike = [path for path in known if path.lower() in (name.lower(), f"{name.lower()}.md")]
+        if len(alike) == 1:
+            return self.file_at(alike[0])
+        names = ", ".join(list(self.files)[:12]) + (", …" if len(self.files) > 12 else "")
+        raise MbError(f"The bank has no file or role '{name}'.", f"It has: {names or 'no files'}.")
+
+    def budget(self, file: BankFile) -> int:
+        config = self.workspace.config
+        names = (file.path, file.path.removesuffix(".md"), file.role or "")
+        return next(
+            (config.file_budgets[name] for name in names if name in config.file_budgets), config.file_budget
+        )
+
+    def _outline_key(self, file: BankFile) -> str:
+        return file.key + repr(self.workspace.config.conventions)
+
+    def outline(self, file: BankFile) -> Outline:
+        if file.key not in self._outlines:
+            if cached := self.cache.get("outline", file.path, self._outline_key(file)):
+                self._outlines[file.key] = outline_from_json(cached)
+            else:
+                from memorybank.markdown.tree import read_outline
+
+                self.remember(file, read_outline(file.text, self.workspace.config.conventions))
+        return self._outlines[file.key]
+
+    def remember(self, file: BankFile, outline: Outline) -> None:
+        """Keep an outline that has been worked out anyway, to spare the next command."""
+        self._outlines[file.key] = outline
+        self.cache.put("outline", file.path, self._outline_key(file), outline)
+
+    def edited(self, file: BankFile, text: str) -> BankFile:
+        """The file as it will be with this text."""
+        data = file.content.changed_to(text).after or b""
+        return file._replace(content=TextFile(file.content.path, data, text), key=content_key(data))
+
+    def cached_tokens(self, file: BankFile) -> int | None:
+        """The count if it is known. If not, `count` is told what is known of the file's lines."""
+        tokens: int | None = self.cache.get("tokens", file.path, file.key)
+        if tokens is None:
+            self.count.known.update(self.cache.get("lines", file.path, "") or {})
+        return tokens
+
+    def tokens(self, files: Sequence[BankFile]) -> dict[str, int]:
+        """The exact count of each file, by path."""
+        counts = {file.path: tokens for file in files if (tokens := self.cached_tokens(file)) is not None}
+        changed = [file for file in files if file.path not in counts]
+        self.count.learn(file.text for file in changed)
+        for file in changed:
+            counts[file.path] = self.count(file.text)
+            self.cache.put(
+                "lines", file.path, "", {chunk: self.count.known[chunk] for chunk in chunks(file.text)}
+            )
+            self.cache.put("tokens", file.path, file.key, counts[file.path])
+        return counts

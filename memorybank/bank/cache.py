@@ -1,0 +1,84 @@
+"""Results kept in `.mb/local/cache/`. A missing, stale or damaged one is simply worked out again."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import stat
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+
+
+def content_key(*parts: bytes | str) -> str:
+    """Keys come from content, never from times or sizes, so that no edit is missed."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part if isinstance(part, bytes) else part.encode("utf-8", "surrogatepass"))
+        hashed.update(b"\0")
+    return hashed.hexdigest()[:32]
+
+
+@functools.cache
+def code_version() -> str:
+    """Changes with any of mb's modules, since another build may read the same text differently."""
+    stamps = []
+    for folder, inner, names in os.walk(Path(__file__).parent.parent):
+        inner[:] = [name for name in inner if name != "__pycache__"]
+        stamps += [
+            f"{name}{os.stat(f'{folder}/{name}').st_mtime_ns}" for name in names if name.endswith(".py")
+        ]
+    return content_key(*sorted(stamps))
+
+
+class Cache:
+    """One slot per kind and name, so the cache does not grow with the number of edits."""
+
+    def __init__(self, workspace: Workspace, *, writable: bool = True) -> None:
+        self._workspace, self.writable = workspace, writable
+
+    @functools.cached_property
+    def _folder(self) -> Path | None:
+        with contextlib.suppress(MbError, OSError):
+            return self._workspace.local("cache") if self.writable else self._workspace.state("local/cache")
+        self.writable = False
+        return None
+
+    def _slot(self, kind: str, name: str) -> Path | None:
+        return self._folder and self._folder / f"{kind}-{content_key(str(self._workspace.bank), name)[:16]}"
+
+    def get(self, kind: str, name: str, key: str) -> Any:
+        """The value as JSON gives it back, or None."""
+        with contextlib.suppress(OSError, ValueError):
+            if (slot := self._slot(kind, name)) and stat.S_ISREG(slot.lstat().st_mode):
+                header, _, data = slot.read_bytes().partition(b"\n")
+                if header == _header(key, data):
+                    return json.loads(data)
+        return None
+
+    def put(self, kind: str, name: str, key: str, value: object) -> None:
+        if (slot := self._slot(kind, name)) and self.writable:
+            data = json.dumps(value, separators=(",", ":")).encode()
+            temporary = slot.with_suffix(f".{os.urandom(6).hex()}")
+            try:
+                with temporary.open("xb") as file:
+                    file.write(_header(key, data) + b"\n" + data)
+                temporary.replace(slot)
+            except OSError:
+                with contextlib.suppress(OSError):
+                    temporary.unlink()
+
+    def memo(self, kind: str, name: str, key: str, compute: Callable[[], object]) -> Any:
+        """The cached value, or the computed one. Either way tuples may come back as lists."""
+        if (value := self.get(kind, name, key)) is None:
+            self.put(kind, name, key, value := compute())
+        return value
+
+
+def _header(key: str, data: bytes) -> bytes:
+    return f"{content_key(code_version(), key)} {zlib.crc32(data)}".encode()

@@ -1,0 +1,1 @@
+"""`mb check`: the gate for CI and commits, and `--repair`."""

@@ -1,0 +1,1 @@
+"""`mb commit` and `mb tag`: memory in git's history."""

@@ -1,0 +1,92 @@
+"""`mb commit`: commit what is staged, with its notes in the message."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from memorybank.archive.store import Archives
+from memorybank.bank.bank import Bank
+from memorybank.bank.files import decode
+from memorybank.bank.roles import is_live
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import UNMET, MbError
+from memorybank.git.commit_message import compose
+from memorybank.git.run import ask_git, head, require_git, run_git
+from memorybank.markdown.notes import CATEGORIES, Note, note_id, tidy_notes
+from memorybank.markdown.outline import Entry
+from memorybank.markdown.tree import read_outline
+from memorybank.memory.closures import find_closed
+from memorybank.words.secrets import refuse_secrets
+
+
+@dataclass(frozen=True)
+class CommitRequest:
+    subject: str
+    notes: Sequence[Note] = ()
+    spec: str | None = None
+    phase: str | None = None
+    allow_secret: bool = False
+
+
+@dataclass(frozen=True)
+class CommitReport:
+    commit: str | None
+    """None in a dry run."""
+    message: str
+    notes: list[Note]
+    output: str = ""
+    """What git and the user's hooks printed."""
+
+
+def _entries_at(workspace: Workspace, revision: str, paths: Sequence[str]) -> Iterator[Entry]:
+    """The entries in these files at a revision, or for an empty one in the index."""
+    for path in paths:
+        shown = run_git(workspace.bank, "cat-file", "blob", f"{revision}:./{path}")
+        if shown and shown.returncode == 0:
+            try:
+                outline = read_outline(decode(shown.stdout, path), workspace.config.conventions)
+            except MbError:
+                continue  # status names an unreadable file; it need not stop a commit
+            yield from outline.entries
+
+
+def _staged_notes(workspace: Workspace) -> list[Entry]:
+    """Notes that the staged change adds. One that it only moves or restores, or also closes, is not news."""
+    changed = (
+        ask_git(workspace.bank, "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z") or ""
+    )
+    paths = [path for path in changed.split("\0") if path.lower().endswith(".md")]
+    old = {(entry.id, entry.date) for entry in _entries_at(workspace, "HEAD", paths)}
+    new = [e for e in _entries_at(workspace, "", list(filter(is_live, paths))) if (e.id, e.date) not in old]
+    archived = Archives(Bank(workspace, dry_run=True)).all_entries() if new else []
+    old = {(entry.id, entry.date) for entry in archived}
+    closed = find_closed(new).indexes
+    notes = (entry for at, entry in enumerate(new) if entry.category in CATEGORIES and at not in closed)
+    return [entry for entry in notes if (entry.id, entry.date) not in old]
+
+
+def commit(workspace: Workspace, request: CommitRequest, *, dry_run: bool = False) -> CommitReport:
+    if not request.subject.strip():
+        raise MbError("The commit has no subject.", "Give one with -m.")
+    require_git(workspace.root)
+    merging = ask_git(workspace.root, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
+    if not merging and not ask_git(workspace.root, "diff", "--cached", "--name-only", "--no-relative"):
+        raise MbError("Nothing is staged.", "Stage your changes with `git add`, the bank's too.")
+    given = tidy_notes(request.notes)
+    if not request.allow_secret:
+        refuse_secrets(request.subject, request.spec, request.phase, *(note.text for note in given))
+    staged = _staged_notes(workspace)
+    every = [*(Note(entry.category or "", entry.title) for entry in staged), *given]
+    notes = list({note_id(*note): note for note in every}.values())
+    spec = request.spec or ", ".join(dict.fromkeys(entry.spec for entry in staged if entry.spec))
+    message = compose(request.subject, notes, " ".join(spec.split()), " ".join((request.phase or "").split()))
+    if dry_run:
+        return CommitReport(None, message, notes)
+
+    # Any other clean-up would take the `##` line for a comment.
+    done = run_git(
+        workspace.root, "commit", "--cleanup=whitespace", "--file=-", stdin=message.encode("utf-8", "replace")
+    )
+    output = (done.stderr + done.stdout).decode("utf-8", "replace").strip() if done else ""
+    if not done or done.returncode:
+        raise MbError(f"git did not commit:\n{output}", "Mend that and run the same command again.", UNMET)
+    return CommitReport(head(workspace.root), message, notes, output)

@@ -1,0 +1,164 @@
+"""The built-in summariser: choose the whole statements that are most worth their tokens."""
+
+import functools
+import heapq
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memorybank.features.compress.builtin.candidates import (
+    Candidate,
+    Glance,
+    candidates_of,
+    glance_at,
+    names,
+    set_out,
+)
+from memorybank.features.compress.folding import Count, Summary
+from memorybank.features.compress.history import Source
+from memorybank.markdown.chronology import recency
+from memorybank.words.cues import terms
+from memorybank.words.worth import worth as worth
+
+_LEAST_VALUE, _MOST_VALUE = -2.0, 6.0
+_LEAST_NOVELTY = 0.15
+_DATE_TOKENS, _BULLET_TOKENS = 8, 2
+_FRAME_SHARE = 0.6
+"""How much of a date's or a title's cost counts against the first statement under it: more may follow."""
+_READING = 8
+"""Added to every statement's cost, so that scraps do not win by being short."""
+_CHARACTERS_A_TOKEN = 4
+_MOST_MISFITS = 300
+"""Once so many statements in a row do not fit, the digest is full."""
+_MOST_READ, _ALWAYS_READ = 12, 200_000
+"""Of a longer history than so many characters, only so many times the digest's room is read closely."""
+_PATIENCE = 0.9
+"""A statement whose rate has fallen below this share of what it was waits for its turn again."""
+
+
+class _Offer(NamedTuple):
+    """A statement with all that it needs and the digest does not have yet."""
+
+    indexes: list[int]
+    frames: dict[object, int]
+    """Its date, title, labels and bullet, with their costs."""
+    tokens: int
+    rate: float
+
+
+def _gain(candidate: Candidate) -> float:
+    return 0 if candidate.value is None else math.exp(min(candidate.value, _MOST_VALUE))
+
+
+def _pairs(candidate: Candidate) -> set[tuple[str, str]]:
+    """Neighbouring words, by which a repeat is known."""
+    return set(itertools.pairwise(["", *terms(candidate.text or candidate.path[-1]), ""]))
+
+
+class _Choice:
+    """The statements chosen so far, and what a further one would cost and add."""
+
+    def __init__(self, sources: Sequence[Source], read: Sequence[list[Candidate]], count: Count) -> None:
+        self.chosen: dict[int, set[int]] = {}
+        self._sources, self._read, self._count = sources, read, count
+        self._paid: set[object] = set()
+        self._said: set[tuple[str, str]] = set()
+
+    def offer(self, at: int, index: int) -> _Offer:
+        found, date = self._read[at], self._sources[at].entry.date
+        indexes = [i for i in range(found[index].needs, index + 1) if i not in self.chosen.get(at, ())]
+        frames: dict[object, int] = {date: _DATE_TOKENS} if date else {}
+        tokens, value = 0, 0.0
+        for candidate in map(found.__getitem__, indexes):
+            for depth, lead in enumerate(candidate.path, 1):
+                if not names(candidate.text, lead):
+                    frames[at, candidate.path[:depth]] = self._count(f" {lead}:") + 1
+            frames[at, candidate.line] = _BULLET_TOKENS
+            tokens += candidate.tokens
+            value += _gain(candidate)
+        frames = {key: cost for key, cost in frames.items() if key not in self._paid}
+        framing = sum(frames.values())
+        share = _FRAME_SHARE if tokens else 1
+        return _Offer(indexes, frames, tokens + framing, value / (tokens + framing * share + _READING))
+
+    def novelty(self, at: int, index: int) -> float:
+        """The share of the statement that is not said yet. Notes that differ in one word both count."""
+        pairs = _pairs(self._read[at][index])
+        new = len(pairs - self._said) / len(pairs)
+        return math.ceil(new) if self._sources[at].entry.category else new
+
+    def take(self, at: int, offer: _Offer) -> None:
+        self._paid.update(offer.frames)
+        self.chosen.setdefault(at, set()).update(offer.indexes)
+        self._said.update(*(_pairs(self._read[at][index]) for index in offer.indexes))
+
+
+class Summariser:
+    """Remembers what it has read, since fitting a file asks about the same entries several times."""
+
+    def __init__(self, count: Count) -> None:
+        self._count = functools.cache(count)
+        self._read: dict[Source, list[Candidate]] = {}
+        self._glanced: dict[Source, Glance] = {}
+
+    def candidates(self, source: Source) -> list[Candidate]:
+        if source not in self._read:
+            self._read[source] = candidates_of(source, self._count)
+        return self._read[source]
+
+    def kinds(self, source: Source) -> list[tuple[str, str]]:
+        """The entry's decisions, constraints and risks, each as its kind and its text."""
+        if source in self._glanced and source not in self._read:
+            return self._glanced[source].kinds
+        return [(found.kind, found.text) for found in self.candidates(source) if found.kind and found.text]
+
+    def _shortlist(self, sources: list[Source], allowance: int) -> list[Source]:
+        """In their order, the entries that promise most."""
+        room = max(_ALWAYS_READ, _MOST_READ * allowance * _CHARACTERS_A_TOKEN)
+        if sum(len(source.text) for source in sources) <= room:
+            return sources
+        self._glanced.update((s, glance_at(s)) for s in sources if s not in self._glanced)
+        best = sorted(sources, key=lambda source: -self._glanced[source].value)
+        before = itertools.accumulate((len(source.text) for source in best), initial=0)
+        listed = {source for source, size in zip(best, before, strict=False) if size < room}
+        return [source for source in sources if source in listed]
+
+    def __call__(self, sources: Sequence[Source], allowance: int) -> Summary:
+        """Greedily, by value for each token. Of two equals the newer wins. Closed entries get none."""
+        sources = sorted((s for s in sources if not s.closed), key=lambda s: recency(s.entry), reverse=True)
+        sources = self._shortlist(sources, allowance)
+        read = [self.candidates(source) for source in sources]
+        choice = _Choice(sources, read, self._count)
+        # At first each has the best rate that it could have, and most never need a closer look.
+        queue = [
+            (-_gain(candidate) / (candidate.tokens + _READING), at, index)
+            for at, found in enumerate(read)
+            for index, candidate in enumerate(found)
+            if candidate.value is not None and candidate.value > _LEAST_VALUE
+        ]
+        heapq.heapify(queue)
+        misfits = 0
+        while queue and allowance > _BULLET_TOKENS and misfits < _MOST_MISFITS:
+            was, at, index = heapq.heappop(queue)
+            if index in choice.chosen.get(at, ()):
+                continue
+            offer = choice.offer(at, index)
+            if offer.tokens > allowance:
+                misfits += 1
+                continue
+            # Novelty is dear to work out, and can only lower the rate.
+            novelty = choice.novelty(at, index) if offer.rate >= -was * _PATIENCE else 1
+            if novelty < _LEAST_NOVELTY:
+                continue
+            if offer.rate * novelty < -was * _PATIENCE:
+                heapq.heappush(queue, (-offer.rate * novelty, at, index))
+            else:
+                choice.take(at, offer)
+                allowance, misfits = allowance - offer.tokens, 0
+        return {
+            sources[at].entry.start: set_out(
+                sources[at].entry.date, [(i, read[at][i]) for i in sorted(chosen)]
+            )
+            for at, chosen in choice.chosen.items()
+        }

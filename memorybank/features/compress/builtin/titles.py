@@ -1,0 +1,53 @@
+"""Say as little of a title or a label as still names its subject."""
+
+import functools
+import re
+
+from memorybank.markdown.dates import find_dates
+from memorybank.markdown.lines import columns, shorten
+from memorybank.markdown.sections import heading_words
+from memorybank.words.languages import phrases
+
+WIDTH = 72
+"""In columns, which follow tokens better than characters do."""
+
+_EDGES = " \t:：,;|-–—"
+_PARTS = re.compile(r"(?: [-–—|]+ |: |：)(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code
+_ASIDE = re.compile(r"(`[^`]*`)| ?[(（][^()（）]*[)）]|\[(?!v?\d[\d.]*\])[^\[\]]*\]")
+_NUMBERED = re.compile(r"^\d{1,3}[.)] ")
+_UNFILLED = re.compile(r"\[YYYY-MM-DD[ HMS:]*\]")
+_LOOKED_AT = 300
+
+
+def after_date(text: str) -> str:
+    """The text without the date that opens it, if one does."""
+    if unfilled := _UNFILLED.match(text):
+        return text[unfilled.end() :].lstrip(_EDGES)
+    dates = find_dates(text[:60])
+    if not dates or any(map(str.isalnum, text[: dates[0].start])):
+        return text
+    bold = "**" * (text[: dates[0].start].count("**") % 2)
+    rest = text[dates[0].end :].lstrip(_EDGES + "])")
+    return rest[2:].lstrip(_EDGES) if bold and rest.startswith(bold) else bold + rest
+
+
+def _says_nothing(part: str) -> bool:
+    """Whether it is as `Key changes` or `Session 12` are. A version number says something."""
+    words = heading_words(part).split()
+    return all(w in phrases("label.plain") or len(w) < 2 for w in words) and not re.search(r"\d\.\d", part)
+
+
+@functools.lru_cache(maxsize=4096)
+def brief(title: str) -> str:
+    """Without dates, asides and parts that say nothing, so it may be empty."""
+    text = _ASIDE.sub(r"\1", after_date(_NUMBERED.sub("", title[:_LOOKED_AT])))
+    for found in reversed(find_dates(text)):
+        if found.end == len(text) or not text[found.end :].strip(" ")[:1].isalnum():
+            text = text[: found.start] + text[found.end :]
+    parts = [part.strip(_EDGES).rstrip(".。") for part in _PARTS.split(text)]
+    parts = [part for part in parts if not _says_nothing(part)]
+    while columns(" - ".join(parts)) > WIDTH and columns(" - ".join(parts[:-1])) > WIDTH // 3:
+        parts.pop()
+    text = " - ".join(parts)
+    text = shorten(text, WIDTH * len(text) // max(1, columns(text)))
+    return text.replace("`", "") if text.count("`") % 2 else text

@@ -1,0 +1,1 @@
+"""Summaries that a model writes: `--plan`, `--apply` and `--summarizer`."""

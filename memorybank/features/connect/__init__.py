@@ -1,0 +1,1 @@
+"""`mb connect`: give coding agents and git their rules, hooks and settings."""

@@ -1,0 +1,1 @@
+"""`mb context`: pack the memory into a token budget, the most needed first."""

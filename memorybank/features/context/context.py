@@ -1,0 +1,71 @@
+"""`mb context`: as much of the memory as fits a budget, the most needed first."""
+
+import datetime
+from dataclasses import dataclass
+
+from memorybank.bank.cache import content_key
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.features.search.corpus import left_unread, open_corpus
+from memorybank.reports import Finding
+
+HOOK_BYTES = 10_000
+"""Hosts cut what a hook prints at about this size."""
+SUMMARY_BUDGET = 800
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    budget: int | None = None
+    """In tokens. By default the config's, or for a summary 800 if that is less."""
+    task: str | None = None
+    spec: str | None = None
+    category: str | None = None
+    days: int | None = None
+    summary: bool = False
+    reader: str | None = None
+    max_bytes: int | None = None
+    """The text is shorter than this in UTF-8."""
+
+
+@dataclass(frozen=True)
+class ContextReport:
+    text: str
+    """Exactly what to print, with its last line end. Empty if the budget is too small for anything."""
+    tokens: int
+    omitted: int
+    """The live statements that did not fit."""
+    omitted_by_file: dict[str, int]
+    budget: int
+    warnings: list[Finding]
+
+
+def _spec_text(workspace: Workspace, spec: str) -> str:
+    from memorybank.features.specs.store import spec_context
+    from memorybank.git.tags import completed_phases
+
+    phases = completed_phases(workspace, spec)
+    blocks = [f"Completed phases: {', '.join(phases)}.\n"] if phases else []
+    return "".join(block.removesuffix("\n") + "\n" for block in (*blocks, *spec_context(workspace, spec)))
+
+
+def context(workspace: Workspace, request: ContextRequest, today: datetime.date) -> ContextReport:
+    usual = workspace.config.context_budget
+    budget = request.budget
+    if budget is None:
+        budget = min(usual, SUMMARY_BUDGET) if request.summary else usual
+    if budget < 1:
+        raise MbError("The budget must be 1 token or more.", f"Leave it out to get {usual:,}.")
+    corpus = open_corpus(workspace)
+    spec = _spec_text(workspace, request.spec) if request.spec else ""
+
+    def compose() -> tuple[str, int, dict[str, int]]:
+        from memorybank.features.context.compose import fit
+
+        return fit(corpus, request, budget, spec, today)
+
+    # A hook, a task and a plain call alternate, so each keeps its own slot.
+    slot = repr((bool(request.task), bool(request.max_bytes), request.summary))
+    key = content_key(corpus.key, repr(request), spec, today.isoformat())
+    text, tokens, omitted = corpus.bank.cache.memo("context", slot, key, compose)
+    return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))

@@ -1,0 +1,1 @@
+"""`mb forget`: the one deliberate deletion."""

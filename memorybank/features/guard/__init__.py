@@ -1,0 +1,1 @@
+"""The guard: find what a commit had that is now neither live nor archived."""

@@ -1,0 +1,1 @@
+"""`mb hook`: answer the hooks that `mb connect` has installed."""

@@ -1,0 +1,54 @@
+"""What a conversation found when it began, and what it was reminded of. Kept in `.mb/local/sessions/`."""
+
+import contextlib
+import json
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from memorybank.bank.cache import content_key
+from memorybank.bank.replace_files import write_durably
+from memorybank.bank.workspace import Workspace
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Baseline(NamedTuple):
+    commit: str
+    """Empty before the first commit."""
+    code: str
+    """A hash of how the code differed from that commit."""
+    bank: str
+
+
+class Conversation:
+    def __init__(self, workspace: Workspace, id: str) -> None:
+        self._path = workspace.local("sessions") / content_key(workspace.bank_name, id)
+
+    def baseline(self) -> Baseline | None:
+        with contextlib.suppress(OSError, RecursionError, TypeError, ValueError):
+            if self._path.is_file() and not self._path.is_symlink():
+                baseline = Baseline(*json.loads(self._path.read_bytes()))
+                # It is passed to git, and the folder can come with a clone.
+                return baseline if re.fullmatch("[0-9a-f]*", baseline.commit) else None
+        return None
+
+    def begin(self, baseline: Baseline) -> None:
+        _sweep(self._path.parent)
+        write_durably(self._path, json.dumps(baseline).encode())
+
+    def claim_reminder(self, bank: str) -> bool:
+        """True only once for this state of the bank, even for two hooks that run at the same moment."""
+        try:
+            self._path.with_suffix(f".{bank}").touch(exist_ok=False)
+        except OSError:
+            return False
+        return True
+
+
+def _sweep(folder: Path) -> None:
+    for path in folder.iterdir():
+        with contextlib.suppress(OSError):
+            if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
+                path.unlink()

@@ -1,0 +1,1 @@
+"""`mb init`: start a bank, or adopt one."""

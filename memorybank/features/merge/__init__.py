@@ -1,0 +1,1 @@
+"""`mb merge-driver`: merge two branches' versions of a file, entry by entry."""

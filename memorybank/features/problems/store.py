@@ -1,0 +1,116 @@
+"""The files in `.mb/problems/`: a folder for each problem, and in it a file for each event."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memorybank.bank.bank import Bank
+from memorybank.bank.cache import Cache, content_key
+from memorybank.bank.files import MB, Change, TextFile, decode
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.features.problems.events import Event
+from memorybank.features.problems.problem import Problem, Unreadable
+
+FOLDER = ".mb/problems"
+_LARGEST_EVENT = 2 * MB
+
+_Files = dict[str, bytes | str]
+"""By path from the root: the bytes, or why there are none."""
+
+
+def _is_id(name: str) -> bool:
+    return len(name) == 8 and not name.strip("0123456789abcdef")
+
+
+def _content(item: os.DirEntry[str]) -> bytes | str:
+    try:
+        if not item.is_file(follow_symlinks=False):
+            return "it is a link or a folder"
+        if item.stat().st_size > _LARGEST_EVENT:
+            return f"it is over {_LARGEST_EVENT // MB} MB"
+        with open(item.path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        return str(error.strerror)
+
+
+def _files(folder: Path) -> _Files:
+    name = f"{FOLDER}/{folder.name}"
+    if folder.is_symlink():
+        return {name: "it is a link"}
+    try:
+        items = [item for item in os.scandir(folder) if item.name.endswith(".md") and item.name[0] != "."]
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        return {name: str(error.strerror)}
+    return {f"{name}/{item.name}": _content(item) for item in sorted(items, key=lambda item: item.name)}
+
+
+def _folders(workspace: Workspace, only: str | None = None) -> Iterator[tuple[str, _Files]]:
+    if not os.path.lexists(workspace.root / FOLDER):
+        return
+    try:
+        top = workspace.state("problems")
+        ids = sorted(filter(_is_id, os.listdir(top) if only is None else [only]))
+    except (MbError, OSError) as error:
+        yield "", {FOLDER: str(error.strerror) if isinstance(error, OSError) else "it is a link"}
+        return
+    yield from ((id, files) for id in ids if (files := _files(top / id)))
+
+
+def _key(files: _Files) -> str:
+    return content_key(*(part for pair in files.items() for part in pair))
+
+
+def _parse(files: _Files) -> tuple[list[Event], list[Unreadable]]:
+    from memorybank.features.problems.event_file import NewerEvent, parse_event
+
+    events, unreadable = {}, []
+    for path, content in files.items():
+        try:
+            if isinstance(content, str):
+                raise MbError(f"{path} cannot be read: {content}.", "Get it back from git.")
+            event = parse_event(path, decode(content, path))
+            events[event.id] = event
+        except MbError as error:
+            unreadable.append(Unreadable(path, error.message, error.hint, isinstance(error, NewerEvent)))
+    return list(events.values()), unreadable
+
+
+def _problem(id: str, files: _Files, cache: Cache) -> Problem:
+    rows, unreadable = cache.memo("problem", id, _key(files), lambda: _parse(files))
+    events = (event._replace(parents=tuple(event.parents)) for event in map(Event._make, rows))
+    return Problem(id, events, map(Unreadable._make, unreadable))
+
+
+def read_problems(workspace: Workspace, cache: Cache, only: str | None = None) -> list[Problem]:
+    """Every problem, or the one with this id, even if none of its events can be read. Newest first."""
+    problems = [_problem(id, files, cache) for id, files in _folders(workspace, only)]
+    return sorted(problems, key=lambda problem: problem.updated, reverse=True)
+
+
+def load_problems(bank: Bank) -> list[Problem]:
+    """The problems, the one last worked on first. What cannot be read is left out and raises nothing."""
+    return [problem for problem in read_problems(bank.workspace, bank.cache) if problem.events]
+
+
+def problems_key(workspace: Workspace) -> str:
+    """Changes whenever any event file does."""
+    return content_key(*(_key(files) for _, files in _folders(workspace)))
+
+
+def new_id() -> str:
+    """Random, so that two branches never start the same problem."""
+    return os.urandom(4).hex()
+
+
+def with_event(workspace: Workspace, problem: Problem, event: Event) -> tuple[Problem, Event, Change]:
+    """The problem and the event as they will be read back, and the change that stores the event."""
+    from memorybank.features.problems.event_file import parse_event, render_event
+
+    name, text = render_event(event, new_id())
+    change = TextFile(workspace.state(f"problems/{problem.id}") / name, None).changed_to(text)
+    stored = parse_event(f"{FOLDER}/{problem.id}/{name}", text)
+    return Problem(problem.id, [*problem.events, stored], problem.unreadable), stored, change

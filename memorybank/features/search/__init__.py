@@ -1,0 +1,1 @@
+"""`mb search`: index the memory, and rank its passages for a query."""

@@ -1,0 +1,139 @@
+"""All that a project remembers, as documents, and a cheap way to tell whether any of it has changed."""
+
+import contextlib
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from memorybank.bank.bank import LARGEST_BANK, Bank
+from memorybank.bank.cache import content_key
+from memorybank.bank.files import read_text
+from memorybank.bank.workspace import Workspace, find_workspace
+from memorybank.errors import MbError
+from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, PROBLEM, Document
+from memorybank.git.commit_notes import history_key
+from memorybank.markdown.outline import Entry
+from memorybank.reports import Finding
+
+if TYPE_CHECKING:
+    from memorybank.features.problems.problem import Problem
+    from memorybank.features.search.passages import Passage
+    from memorybank.memory.memory import Memory, Record
+
+
+def _archive_keys(workspace: Workspace) -> Iterator[str]:
+    for name in workspace.listing("archive"):
+        with contextlib.suppress(MbError):
+            file = read_text(workspace.state(f"archive/{name}"), largest=LARGEST_BANK)
+            yield content_key(name, file.data or b"")
+
+
+def _of_record(record: "Record") -> Document:
+    entry = record.entry._replace(start=0, end=record.text.count("\n") + 1)
+    origin, closed = ARCHIVE if record.ref else COMMIT, [0] if record.closed else []
+    return Document(origin, record.file, record.line, record.text, [entry], closed, record.archived)
+
+
+def _of_problem(problem: "Problem") -> Iterator[Document]:
+    for event in problem.events:
+        if event.text.strip():
+            text = f"{event.type}: {event.text}\n"
+            end = text.count("\n")
+            entry = Entry(problem.id, 0, end, end, "event", event.date, problem.title)
+            yield Document(PROBLEM, event.path, 1, text, [entry], [] if problem.is_open else [0])
+
+
+def _document_key(document: Document) -> str:
+    """It leaves out the document's line, which moves with every edit above a digest."""
+    entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
+    return content_key(
+        document.text, repr((document.origin, document.file, document.archived, document.closed, entries))
+    )
+
+
+class Corpus:
+    """Nothing is parsed until it is asked for, so that a cached answer costs only the hashing."""
+
+    def __init__(self, bank: Bank) -> None:
+        self.bank = bank
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Changes with anything that the documents are made from."""
+        workspace = self.bank.workspace
+        parts = [self.bank.key, history_key(workspace), *workspace.listing("forgotten")]
+        parts += [*_archive_keys(workspace), *(error.message for error in self.bank.unreadable.values())]
+        if workspace.listing("problems"):
+            from memorybank.features.problems.store import problems_key
+
+            parts.append(problems_key(workspace))
+        return content_key(*parts)
+
+    @functools.cached_property
+    def memory(self) -> "Memory":
+        from memorybank.memory.memory import Memory
+
+        return Memory(self.bank, commits=True)
+
+    @functools.cached_property
+    def problems(self) -> list["Problem"]:
+        from memorybank.features.problems.store import load_problems
+
+        return load_problems(self.bank)
+
+    @functools.cached_property
+    def documents(self) -> dict[str, Document]:
+        """By content: the files in reading order, then archived entries, commits' notes and problems."""
+        files, apart = [], []
+        closed: dict[str, list[int]] = defaultdict(list)
+        for record in (*self.memory.records, *self.memory.orphans):
+            if record.ref or record.file not in self.bank.files:
+                apart.append(_of_record(record))
+            elif record.closed:
+                closed[record.file].append(record.entry.start)
+        for path, file in self.bank.files.items():
+            outline = self.bank.outline(file)
+            files.append(
+                Document(
+                    FILE, path, 1, file.text, outline.entries, closed[path], not file.live, outline.digests
+                )
+            )
+        events = [document for problem in self.problems for document in _of_problem(problem)]
+        return {_document_key(document): document for document in (*files, *apart, *events)}
+
+    def passages(self, document: Document) -> list["Passage"]:
+        """A file's are cached, so that after an edit to one file the others are not parsed again."""
+        from memorybank.features.search.passages import Passage, cut
+
+        if document.origin != FILE:
+            return cut(document.text)
+        key = self.bank.files[document.file].key
+        rows = self.bank.cache.memo("passages", document.file, key, lambda: cut(document.text))
+        return list(map(Passage._make, rows))
+
+
+def remembers(workspace: Workspace) -> bool:
+    """Whether there is a bank, or else a problem or a note in a commit. Asking leaves no `.mb/` behind."""
+    if workspace.has_bank:
+        return True
+    corpus = Corpus(Bank(workspace, dry_run=not (workspace.root / ".mb").is_dir()))
+    return bool(corpus.bank.cache.memo("remembers", "", corpus.key, lambda: bool(corpus.documents)))
+
+
+def open_corpus(workspace: Workspace) -> Corpus:
+    if not remembers(workspace):
+        find_workspace(None, workspace.cwd)  # which says that there is no bank
+    return Corpus(Bank(workspace))
+
+
+def left_unread(corpus: Corpus) -> list[Finding]:
+    """A warning for each file or archive that cannot be read."""
+
+    def find() -> list[Finding]:
+        from memorybank.memory.health import unread
+
+        return list(unread(corpus.memory))
+
+    rows = corpus.bank.cache.memo("unread", "", corpus.key, find)
+    return [Finding(*row) for row in rows]

@@ -1,0 +1,61 @@
+"""Make results of ranked passages: each with as much of the text around it as fits, and none twice."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+WIDTH = 700
+"""The most characters in a result."""
+
+
+class Hit(NamedTuple):
+    """A passage in the index."""
+
+    row: int
+    text: str
+    merit: float
+    document: str
+    """The key of its document."""
+    at: int
+    file: str
+    line: int
+    archived: bool
+    id: str | None
+    date: str | None
+    title: str
+    closed: bool
+    digest: bool
+    score: float = 0.0
+
+    def order(self) -> tuple[float, int, str, int, str, int]:
+        """The best first, then the newest. No tie is left to the order in which the index was built."""
+        day = int((self.date or "").replace("-", "").ljust(8, "0"))
+        return -round(self.score, 9), -day, self.file, self.line, self.document, self.row
+
+
+def _grown(hit: Hit, beside: Mapping[int, str], scores: Mapping[int, float]) -> range:
+    """The rows around the hit that fit, taken from whichever side matches better."""
+    first, last, room = hit.row, hit.row, WIDTH - len(hit.text)
+    while fitting := [row for row in (last + 1, first - 1) if row in beside and len(beside[row]) <= room]:
+        row = max(fitting, key=lambda row: scores.get(row, 0))
+        first, last, room = min(first, row), max(last, row), room - len(beside[row])
+    return range(first, last + 1)
+
+
+def excerpts(hits: Sequence[Hit], around: Callable[[int], Iterable[tuple[int, str]]]) -> Iterator[Hit]:
+    """The hits in their order, with longer texts. `around` gives the rows near one, with their texts."""
+    scores = {hit.row: hit.score for hit in hits}
+    with_originals = {hit.file for hit in hits if hit.archived}
+    shown: set[int] = set()
+    said: set[tuple[str | None, str]] = set()
+    for hit in hits:
+        if (
+            hit.row in shown
+            or (hit.id, hit.text.strip()) in said
+            or (hit.digest and hit.file in with_originals)
+        ):
+            continue
+        texts = {row: text for row, text in around(hit.row) if row not in shown}
+        rows = _grown(hit, texts, scores)
+        shown.update(rows)
+        said.update((hit.id, texts[row].strip()) for row in rows)
+        yield hit._replace(text="".join(texts[row] for row in rows).strip("\n").rstrip())

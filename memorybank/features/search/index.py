@@ -1,0 +1,103 @@
+"""Ask the search index for the passages that best match a query."""
+
+import heapq
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from memorybank.bank.cache import code_version
+from memorybank.features.search.corpus import Corpus
+from memorybank.features.search.database import check_seal, seal, with_database
+from memorybank.features.search.excerpts import Hit
+from memorybank.features.search.query import Form, Query
+from memorybank.features.search.ranking import TOPIC_BITS, Postings, match
+
+T = TypeVar("T")
+
+_HITS = f"""
+    SELECT row, text, merit, key, at, file, documents.line + passages.line, archived,
+        id, date, title, closed, digest
+    FROM passages JOIN topics ON topic = row >> {TOPIC_BITS} JOIN documents ON key = document"""
+_REACH = 24
+"""How many rows on either side of a hit may join it in a result."""
+
+
+def _expression(form: Form) -> str:
+    """Terms are letters, digits, `+` and `#`, so in quotes none is read as syntax."""
+    return f'"{form.prefix}"*' if form.prefix else " OR ".join(f'"{term}"' for term in form.terms)
+
+
+class Index:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def _having(self, column: str, expression: str) -> list[int]:
+        found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({expression})",))
+        return [row for (row,) in found]
+
+    def matches(self, query: Query) -> dict[int, float]:
+        """How well each row matches the query's terms."""
+        found, any_match = [], False
+        for forms in query.forms:
+            postings = [
+                Postings(
+                    form.weight, *(self._having(column, _expression(form)) for column in ("own", "above"))
+                )
+                for form in forms
+            ]
+            any_match |= any(each.own and not form.guess for form, each in zip(forms, postings, strict=True))
+            found.append(postings)
+        if not any_match:
+            return {}
+        (passages,) = self._database.execute("SELECT passages FROM state").fetchone()
+        return match(found, passages, dict(self._database.execute("SELECT topic, size FROM topics")))
+
+    def containing(self, words: Sequence[str]) -> set[int]:
+        """The rows that have these words in this order, whatever the case of their ASCII letters."""
+        if not words:
+            return set()
+        escaped = (word.replace("\\", "\\\\").replace("%", r"\%").replace("_", r"\_") for word in words)
+        query = r"SELECT row FROM passages WHERE text LIKE ? ESCAPE '\'"
+        return {row for (row,) in self._database.execute(query, (f"%{'%'.join(escaped)}%",))}
+
+    def hits(self, scores: Mapping[int, float], most: int) -> list[Hit]:
+        """The passages that match best, each with its score times its merit, the highest first."""
+        rows = json.dumps(heapq.nlargest(most, scores, key=scores.__getitem__))
+        found = self._database.execute(f"{_HITS} WHERE row IN (SELECT value FROM json_each(?))", (rows,))
+        hits = (Hit(*values) for values in found)
+        return sorted((hit._replace(score=scores[hit.row] * hit.merit) for hit in hits), key=Hit.order)
+
+    def around(self, row: int) -> Iterator[tuple[int, str]]:
+        query = "SELECT row, text FROM passages WHERE row BETWEEN ? AND ?"
+        return self._database.execute(query, (row - _REACH, row + _REACH))
+
+    def texts(self) -> dict[int, str]:
+        return dict(self._database.execute("SELECT row, text FROM passages"))
+
+
+def _reflects(database: sqlite3.Connection, key: str) -> bool:
+    made = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchall()
+    if made:
+        check_seal(database)
+    return bool(made) and database.execute("SELECT key FROM state").fetchall() == [(key,)]
+
+
+def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
+    """Bring the index up to date and ask it, in one transaction, so that no other process comes between."""
+
+    def work(database: sqlite3.Connection) -> T:
+        database.execute("BEGIN")
+        if not _reflects(database, corpus.key):
+            from memorybank.features.search.index_refresh import refresh
+
+            database.execute("ROLLBACK")
+            database.execute("BEGIN IMMEDIATE")
+            if not _reflects(database, corpus.key):
+                refresh(database, corpus)
+                seal(database)
+        answer = ask(Index(database))
+        database.execute("COMMIT")
+        return answer
+
+    return with_database(corpus.bank.workspace, "search", code_version(), work)

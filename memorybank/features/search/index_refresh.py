@@ -1,0 +1,79 @@
+"""Bring the search index up to date, touching only the documents that have changed."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from memorybank.errors import MbError
+from memorybank.features.search.corpus import Corpus
+from memorybank.features.search.documents import Document, printable
+from memorybank.features.search.ranking import TOPIC_BITS
+from memorybank.features.search.topics import Topic, topics_of
+
+_TABLES = (
+    "state (key TEXT, passages INTEGER)",
+    "documents (key TEXT PRIMARY KEY, file TEXT, line INTEGER, archived INTEGER)",
+    "topics (topic INTEGER PRIMARY KEY, document TEXT, size INTEGER, id TEXT, date TEXT, title TEXT,"
+    " closed INTEGER, digest INTEGER)",
+    "passages (row INTEGER PRIMARY KEY, at INTEGER, line INTEGER, text TEXT, merit REAL)",
+)
+# The terms are cut beforehand, so FTS5 has only to split them at the spaces.
+_WORDS = (
+    """words USING fts5(own, above, tokenize = "ascii tokenchars '+#'", detail = column, columnsize = 0)"""
+)
+
+
+def _create(database: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+    database.execute("CREATE INDEX IF NOT EXISTS topics_by_document ON topics (document)")
+    try:
+        database.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS {_WORDS}")
+    except sqlite3.OperationalError as error:
+        if "no such module" not in str(error):
+            raise
+        raise MbError(
+            "This Python's SQLite lacks FTS5.", "Install mb with another build of Python."
+        ) from None
+
+
+def _remove(database: sqlite3.Connection, key: str) -> None:
+    for (topic,) in database.execute("SELECT topic FROM topics WHERE document = ?", (key,)).fetchall():
+        rows = topic << TOPIC_BITS, (topic + 1) << TOPIC_BITS
+        database.execute("DELETE FROM words WHERE rowid >= ? AND rowid < ?", rows)
+        database.execute("DELETE FROM passages WHERE row >= ? AND row < ?", rows)
+    database.execute("DELETE FROM topics WHERE document = ?", (key,))
+    database.execute("DELETE FROM documents WHERE key = ?", (key,))
+
+
+def _add(database: sqlite3.Connection, key: str, document: Document, topics: Iterable[Topic]) -> None:
+    database.execute(
+        "INSERT INTO documents VALUES (?, ?, ?, ?)",
+        (key, printable(document.file), document.line, document.archived),
+    )
+    for *about, rows in topics:
+        size = sum(len(row.own) for row in rows)
+        topic = database.execute("INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (key, size, *about))
+        numbered = list(enumerate(rows, (topic.lastrowid or 0) << TOPIC_BITS))
+        database.executemany(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
+            ((id, row.at, row.line, row.text, row.merit) for id, row in numbered),
+        )
+        database.executemany(
+            "INSERT INTO words (rowid, own, above) VALUES (?, ?, ?)",
+            ((id, " ".join(row.own), " ".join(row.above)) for id, row in numbered),
+        )
+
+
+def refresh(database: sqlite3.Connection, corpus: Corpus) -> None:
+    """Call this in a transaction."""
+    _create(database)
+    indexed = dict(database.execute("SELECT key, line FROM documents"))
+    for gone in indexed.keys() - corpus.documents.keys():
+        _remove(database, gone)
+    for key, document in corpus.documents.items():
+        if key not in indexed:
+            _add(database, key, document, topics_of(document, corpus.passages(document)))
+        elif indexed[key] != document.line:
+            database.execute("UPDATE documents SET line = ? WHERE key = ?", (document.line, key))
+    database.execute("DELETE FROM state")
+    database.execute("INSERT INTO state SELECT ?, count(*) FROM passages", (corpus.key,))

@@ -1,0 +1,1 @@
+"""`mb spec`: Kiro's specs."""

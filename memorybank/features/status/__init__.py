@@ -1,0 +1,1 @@
+"""`mb status`: size, open items and warnings."""

@@ -1,0 +1,129 @@
+"""`mb status`: how big the bank is, what is open in it, and what is wrong with it."""
+
+import datetime
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memorybank.bank.bank import Bank
+from memorybank.bank.workspace import Workspace
+from memorybank.features.connect.connections import Connection, connections
+from memorybank.features.guard.guard import LOST, lost_since_head
+from memorybank.features.problems.store import read_problems
+from memorybank.features.problems.warnings import warnings_of
+from memorybank.markdown.chronology import recency
+from memorybank.memory import health
+from memorybank.memory.memory import Memory, Record
+from memorybank.memory.unrecorded import newest, unrecorded_work
+from memorybank.reports import Finding
+from memorybank.words.tokens import ENCODING
+
+
+class FileStatus(NamedTuple):
+    path: str
+    role: str | None
+    layer: str
+    live: bool
+    tokens: int
+    budget: int | None
+    entries: int
+    last_update: str | None
+
+
+class Item(NamedTuple):
+    id: str | None
+    """None for a plain bullet, which is closed by editing it."""
+    file: str
+    line: int
+    text: str
+
+
+class OpenProblem(NamedTuple):
+    id: str
+    title: str
+    state: str
+    dead_ends: list[str]
+
+
+@dataclass(frozen=True)
+class StatusReport:
+    bank: str
+    encoding: str
+    tokens: int
+    budget: int
+    entries: int
+    archived: int
+    last_update: str | None
+    files: list[FileStatus]
+    open_questions: list[Item]
+    next_steps: list[Item]
+    problems: list[OpenProblem]
+    hosts: list[Connection]
+    warnings: list[Finding]
+
+
+def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
+    """Notes of the category, the newest first, and then the plain bullets in its section."""
+    notes = [record for record in live if record.entry.category == category and not record.closed]
+    notes.sort(key=lambda record: recency(record.entry), reverse=True)
+    items = [Item(record.entry.id, record.file, record.line, record.entry.title) for record in notes]
+    for file in bank.live_files:
+        if file.layer == "activity":
+            marks = (mark for mark in bank.outline(file).items if mark.kind == category.lower())
+            items += [Item(None, file.path, mark.line + 1, mark.text) for mark in marks]
+    return items
+
+
+def status(workspace: Workspace, today: datetime.date) -> StatusReport:
+    bank = Bank(workspace)
+    memory = Memory(bank)
+    tokens = bank.tokens(list(bank.files.values()))
+    live = [record for record in memory.records if not record.archived]
+    by_file = itertools.groupby(live, key=lambda record: record.file)
+    latest = {path: record for path, records in by_file if (record := newest(records, today))}
+    last = newest(latest.values(), today)
+    files = [
+        FileStatus(
+            file.path,
+            file.role,
+            file.layer,
+            file.live,
+            tokens[file.path],
+            bank.budget(file) if file.live else None,
+            len(bank.outline(file).entries),
+            latest[file.path].entry.date if file.path in latest else None,
+        )
+        for file in bank.files.values()
+    ]
+    problems = read_problems(workspace, bank.cache)
+    warnings = [
+        *lost_since_head(memory),
+        *health.over_budget(bank, tokens),
+        *health.crowding(memory, tokens),
+        *health.in_memory(memory),
+        *(finding for problem in problems for finding in warnings_of(problem)),
+        *unrecorded_work(bank, last),
+        *health.in_files(bank, today),
+    ]
+    return StatusReport(
+        bank=str(workspace.bank),
+        encoding=ENCODING,
+        tokens=sum(file.tokens for file in files if file.live),
+        budget=workspace.config.bank_budget,
+        entries=len(live),
+        archived=len(memory.records) - len(live),
+        last_update=last.entry.date if last else None,
+        files=files,
+        open_questions=_items(bank, live, "Open"),
+        next_steps=_items(bank, live, "Next"),
+        problems=[
+            OpenProblem(
+                problem.id, problem.title, problem.state, [event.summary for event in problem.dead_ends]
+            )
+            for problem in problems
+            if problem.events and problem.is_open
+        ],
+        hosts=connections(bank),
+        warnings=sorted(warnings, key=lambda finding: finding.code not in (LOST, *health.DAMAGE)),
+    )

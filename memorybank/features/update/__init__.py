@@ -1,0 +1,1 @@
+"""`mb update`: record a plan, a result or notes."""

@@ -1,0 +1,72 @@
+"""The notes in git's history, read with one `git log` and cached by commit."""
+
+from typing import Any, NamedTuple
+
+from memorybank.bank.bank import Bank
+from memorybank.bank.cache import content_key
+from memorybank.bank.files import read_bytes
+from memorybank.bank.workspace import Workspace
+from memorybank.git.run import ask_git, own_paths
+from memorybank.markdown.notes import note_id, split_suffixes
+from memorybank.markdown.outline import Entry, entry_from_json
+
+PREFIX = "git:"
+"""What stands before the commit's hash where a note's file would be."""
+
+
+class _Tip(NamedTuple):
+    commit: str
+    key: str
+
+
+def _tip(workspace: Workspace) -> _Tip | None:
+    answer = ask_git(workspace.root, "rev-parse", "--git-path", "shallow", "--verify", "HEAD")
+    if not answer:
+        return None
+    shallow, commit = answer.split("\n")[:2]
+    # Deepening a shallow clone gives the same commit more history.
+    return _Tip(commit, content_key(commit, read_bytes(workspace.root / shallow) or b""))
+
+
+def history_key(workspace: Workspace) -> str:
+    """Changes whenever the history does. Empty without git or without a commit."""
+    tip = _tip(workspace)
+    return tip.key if tip else ""
+
+
+def _entries_in(date: str, message: str) -> list[Entry]:
+    from memorybank.git.commit_message import read_commit
+
+    entries = []
+    for category, text, spec in read_commit(message):
+        title, suffixes = split_suffixes(text)
+        entry = Entry(
+            note_id(category or "", title), 0, 1, 1, "commit", date, title, category=category, own=True
+        )
+        entries.append(entry._replace(spec=suffixes.spec or spec, by=suffixes.by, closes=suffixes.closes))
+    return entries
+
+
+def _read_history(workspace: Workspace, tip: _Tip, known: dict[str, Any]) -> dict[str, Any]:
+    from memorybank.git.commit_message import WORTH_READING
+
+    options = ("-z", "--format=%H %as%n%B", "--encoding=UTF-8", "--no-show-signature", "--extended-regexp")
+    selection = (f"--grep={WORTH_READING}", tip.commit, *own_paths(workspace.root))
+    history = {}
+    for record in (ask_git(workspace.root, "log", *options, *selection) or "").split("\0"):
+        header, _, message = record.partition("\n")
+        if header:
+            commit, _, date = header.partition(" ")
+            history[commit] = known.get(commit) or _entries_in(date, message)
+    return history
+
+
+def commit_entries(bank: Bank) -> list[tuple[str, Entry]]:
+    """Each note in the history of HEAD with its place, `git:` and a short hash, the newest first."""
+    if not (tip := _tip(bank.workspace)):
+        return []
+    key, history = bank.cache.get("commits", "", "") or ("", {})
+    if key != tip.key:
+        history = _read_history(bank.workspace, tip, history)
+        bank.cache.put("commits", "", "", (tip.key, history))
+    return [(PREFIX + commit[:7], entry_from_json(row)) for commit, rows in history.items() for row in rows]

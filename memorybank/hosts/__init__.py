@@ -1,1 +1,0 @@
-"""What each coding agent reads and speaks, and pure edits to its files."""

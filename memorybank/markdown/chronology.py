@@ -1,0 +1,57 @@
+"""Which way a run of entries reads: oldest first or newest first."""
+
+import datetime
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+
+from memorybank.markdown.outline import Digest, Entry
+
+
+def runs_newest_first(entries: Sequence[Entry], digests: Sequence[Digest] = ()) -> bool | None:
+    """What most neighbours say, or None where they say nothing. A digest is older than its day's entries."""
+    dated = [(entry.start, entry.date, 1, entry.time) for entry in entries if entry.date]
+    dated += [(digest.start, digest.last_date, 0, "") for digest in digests if digest.last_date]
+    balance = 0
+    for (_, *above), (_, *below) in itertools.pairwise(sorted(dated)):
+        compared = 3 if above[2] and below[2] else 2
+        balance += (above[:compared] > below[:compared]) - (above[:compared] < below[:compared])
+    return balance > 0 if balance else None
+
+
+def digests_beside(
+    siblings: Sequence[Entry], digests: Sequence[Digest], start: int, end: int
+) -> list[Digest]:
+    """The digests between two lines that stand in for entries like these."""
+    levels = {entry.level for entry in siblings}
+    return [digest for digest in digests if start <= digest.start < end and digest.level in levels]
+
+
+def ranked(entries: Sequence[Entry], digests: Sequence[Digest], ends: dict[int, int]) -> list[Entry]:
+    """The entries with their `rank`. `ends` maps the first line of each section to its end."""
+    siblings: dict[int, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        siblings[entry.under].append(entry)
+    in_file = runs_newest_first(entries, digests)
+    in_section = {
+        under: runs_newest_first(group, digests_beside(group, digests, under, ends[under]))
+        for under, group in siblings.items()
+    }
+
+    def rank(entry: Entry) -> int:
+        newest_first = in_section[entry.under]
+        if newest_first is None:  # in such a section `update` appends
+            newest_first = bool(in_file) and not entry.own
+        return -entry.start if newest_first else entry.start
+
+    return [entry._replace(rank=rank(entry)) for entry in entries]
+
+
+def latest_day(today: datetime.date) -> str:
+    """The last date that is not in the future, with a day's grace for a teammate's time zone."""
+    return (today + datetime.timedelta(days=1)).isoformat()
+
+
+def recency(entry: Entry) -> tuple[str, bool, int]:
+    """A key that sorts the entries of one file from oldest to newest."""
+    return entry.date or "", entry.section == "recent", entry.rank

@@ -1,0 +1,70 @@
+"""A digest as it stands in a live file: its markers and its first line."""
+
+import re
+from collections.abc import Sequence
+
+from memorybank.markdown.lines import heading_level
+from memorybank.markdown.outline import Digest
+
+VERSION = 1
+END = "<!-- /mb:digest -->"
+
+_BEGIN = re.compile(r" {0,3}<!-- mb:digest v(\d{1,6})\b(.*)-->\s*$")
+_ADDRESS = re.compile(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))? $")
+
+
+def address(archive: str, part: int) -> str:
+    """How a marker and `mb show` name one of an archive's digests."""
+    return archive if part == 1 else f"{archive}.{part}"
+
+
+def begin_marker(name: str, date_order: str) -> str:
+    """`date_order` is kept because the dates that settled it may all be archived."""
+    return f"<!-- mb:digest v{VERSION} {name}{' ' + date_order if date_order else ''} -->"
+
+
+def date_span(dates: Sequence[str]) -> str:
+    """The first to the last, or the only one. Empty if there is none."""
+    return " to ".join(dict.fromkeys((min(dates), max(dates)))) if dates else ""
+
+
+def lead_line(name: str, level: int, entries: int, dates: Sequence[str]) -> str:
+    """What a digest says of itself. It is a heading where it stands in for headings."""
+    span = date_span(dates)
+    what = (
+        f"Digest of {entries} archived {'entry' if entries == 1 else 'entries'}{', ' + span if span else ''}"
+    )
+    return f"{'#' * level} {what} (`mb show {name}`)".lstrip()
+
+
+def escape_markers(text: str) -> str:
+    """Text that someone supplied, made unable to pass for a marker."""
+    return re.sub(r"<!--(?= /?mb:)", "&lt;!--", text)
+
+
+def _unmarked_end(lines: Sequence[str], start: int, limit: int) -> int:
+    """Where a digest that lost its end marker stops: after its first line and one run of text."""
+    at = start + 1
+    if at < limit and "mb show" in lines[at]:
+        at += 1
+        at += at + 1 < limit and not lines[at].strip() and lines[at + 1].startswith("- ")
+        while at < limit and lines[at].startswith(("- ", "  ")):
+            at += 1
+    return at
+
+
+def find_digests(lines: Sequence[str]) -> list[Digest]:
+    """Every marked range. One whose marker names no archive has an empty `archive`."""
+    begins = [(at, m) for at, line in enumerate(lines) if "mb:digest" in line and (m := _BEGIN.match(line))]
+    digests = []
+    for index, (start, begin) in enumerate(begins):
+        limit = begins[index + 1][0] if index + 1 < len(begins) else len(lines)
+        end = next((at + 1 for at in range(start, limit) if lines[at].strip() == END), 0)
+        end = end or _unmarked_end(lines, start, limit)
+        lead = next((line for line in lines[start + 1 : end] if line.strip()), "")
+        level = heading_level(lead)
+        last_date = max(re.findall(r"\d{4}-\d\d(?:-\d\d)?", lead), default="")
+        named = _ADDRESS.match(begin[2])
+        archive, part, order = named.groups("") if named else ("", "", "")
+        digests.append(Digest(start, end, int(begin[1]), archive, int(part or 1), level, last_date, order))
+    return digests

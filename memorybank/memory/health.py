@@ -1,0 +1,124 @@
+"""What is wrong with a bank: each finding with its file, its line and the command that mends it."""
+
+import datetime
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
+
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.errors import MbError
+from memorybank.markdown.chronology import latest_day
+from memorybank.markdown.lines import shorten
+from memorybank.memory.memory import Memory
+from memorybank.reports import Finding
+
+DAMAGE = frozenset(
+    {"unreadable", "conflict-markers", "open-fence", "missing-archive", "orphaned-archive", "forgotten-entry"}
+)
+
+_FLAWS = {
+    "conflict-markers": (
+        "Git's conflict markers are still here.",
+        "mb check --repair, or resolve them by hand",
+    ),
+    "open-fence": ("This block is never closed, so it hides all that follows.", "add {text} where it ends"),
+    "fenced-file": ("The whole file is one code block, so no entry in it is read.", "delete the outer fence"),
+    "unfilled-template": ("This is still a template.", 'fill it in, or tell your agent "update memory bank"'),
+    "ambiguous-date": (
+        "This date could be day first or month first.",
+        'write the year first, or set date_order = "day-first" in .mb/config.toml',
+    ),
+    "impossible-date": ("This date is not in the calendar.", "correct the date"),
+    "non-english": ("Much of this is not English, which costs more tokens.", "write new entries in English"),
+}
+_CROWDED = 0.5
+"""The share of a budget at which standing notes crowd it."""
+_OLDEST_LISTED = 3
+
+
+def over_budget(bank: Bank, tokens: Mapping[str, int]) -> Iterator[Finding]:
+    def over(count: int, budget: int) -> str:
+        return f"{count:,} tokens, {count - budget:,} over its budget of {budget:,}."
+
+    for file in sorted(bank.live_files, key=lambda file: -tokens[file.path]):
+        if tokens[file.path] > bank.budget(file):
+            dated = sum(entry.lead_end - entry.start for entry in bank.outline(file).entries)
+            undated = f" {shlex.quote(file.path)} --undated" if dated < file.text.count("\n") / 4 else ""
+            message = f"It has {over(tokens[file.path], bank.budget(file))}"
+            yield Finding("over-budget", file.path, 1, message, f"mb compress{undated}")
+    budget = bank.workspace.config.bank_budget
+    if (total := sum(tokens[file.path] for file in bank.live_files)) > budget:
+        yield Finding("over-budget", None, None, f"The bank has {over(total, budget)}", "mb compress")
+
+
+def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:
+    """Standing notes are never archived, so only closing some makes room."""
+    standing = [r for r in memory.records if r.entry.is_standing and not r.closed and not r.archived]
+    for path in dict.fromkeys(record.file for record in standing):
+        file = memory.bank.files[path]
+        notes = sorted((r for r in standing if r.file == path), key=lambda record: record.entry.date or "")
+        share = sum(len(record.text) for record in notes) / len(file.text)
+        if share * tokens[path] > _CROWDED * memory.bank.budget(file):
+            oldest = "; ".join(f"{r.entry.id} {shorten(r.entry.title, 30)}" for r in notes[:_OLDEST_LISTED])
+            message = f"{len(notes)} standing notes crowd the budget. The oldest: {oldest}"
+            yield Finding(
+                "standing-notes", path, notes[0].line, message, "mb update --closes ID, for each that is past"
+            )
+
+
+def _broken_links(bank: Bank, file: BankFile) -> Iterator[Finding]:
+    workspace = bank.workspace
+    for kind, line, target in bank.outline(file).links:
+        path = unquote(target)
+        # People write paths from the file, and agents often from the root.
+        places = ((workspace.bank / file.path).parent / path, workspace.root / path.lstrip("/"))
+        try:
+            if not any(workspace.inside(place).exists() for place in places):
+                message = f"The {kind} {shorten(target, 60)} leads nowhere."
+                yield Finding("broken-link", file.path, line + 1, message, f"correct or remove the {kind}")
+        except (MbError, OSError, ValueError):
+            continue  # what is outside the project is not looked at
+
+
+def in_files(bank: Bank, today: datetime.date) -> Iterator[Finding]:
+    latest = latest_day(today)
+    for file in bank.live_files:
+        outline = bank.outline(file)
+        for code, line, text in outline.flaws:
+            message, fix = _FLAWS[code]
+            yield Finding(code, file.path, line + 1, message, fix.format(text=text))
+        for entry in outline.entries:
+            if entry.date and entry.date > latest:
+                message = f"The date {entry.date} is in the future."
+                yield Finding(
+                    "future-date", file.path, entry.start + 1, message, "correct it; `git blame` has the day"
+                )
+        yield from _broken_links(bank, file)
+
+
+def unread(memory: Memory) -> Iterator[Finding]:
+    """What any result leaves out, because it could not be read."""
+    for path, error in memory.bank.unreadable.items():
+        message = error.message.replace(f"{memory.bank.workspace.bank}{os.sep}", "")
+        yield Finding("unreadable", path, 1, message, error.hint)
+    for path, digest, error in memory.faults:
+        yield Finding("missing-archive", path, digest.start + 1, error.message, error.hint)
+
+
+def in_memory(memory: Memory) -> Iterator[Finding]:
+    yield from unread(memory)
+    for path in dict.fromkeys(record.file for record in memory.orphans):
+        lost = [record for record in memory.orphans if record.file == path]
+        message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
+        yield Finding("orphaned-archive", path, 1, message, "mb check --repair")
+    for entry, path, line, *_, ref in memory.resurfaced:
+        by_hand = f"mb forget {entry.id}, or delete .mb/forgotten/{entry.id} to keep it"
+        message = f"The entry {entry.id} was forgotten, but is back{' in an archive' if ref else ''}."
+        yield Finding("forgotten-entry", path, line, message, "mb check --repair" if ref else by_hand)
+    for record, closure in memory.unmatched:
+        if not record.archived:
+            message = f"This closes {closure.id}, which matches nothing by id or by words."
+            yield Finding(
+                "unmatched-closure", record.file, record.line, message, "find the id with `mb log --archived`"
+            )

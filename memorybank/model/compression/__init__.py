@@ -1,1 +1,0 @@
-"""Decide what a file archives, and fold that into digests within a budget."""

@@ -1,1 +1,0 @@
-"""Pack passages into a token budget, the most needed first."""

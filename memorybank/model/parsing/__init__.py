@@ -1,1 +1,0 @@
-"""Read Markdown into an outline of sections and dated entries."""

@@ -1,1 +1,0 @@
-"""A problem as a graph of events, and the rule that guards VERIFIED."""

@@ -1,1 +1,0 @@
-"""Cut memory into passages, and rank them for a query."""

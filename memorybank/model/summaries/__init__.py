@@ -1,1 +1,0 @@
-"""Say what is worth keeping of entries: by selecting statements, or through a model."""

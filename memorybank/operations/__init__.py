@@ -1,1 +1,0 @@
-"""Use cases, one a module. Each returns a dataclass and never prints."""

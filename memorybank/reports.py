@@ -1,0 +1,31 @@
+"""What the reports of all commands share: their warnings, and their form as plain data."""
+
+import dataclasses
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    """Something wrong with the bank: where it is, and the command that mends it."""
+
+    code: str
+    file: str | None
+    line: int | None
+    message: str
+    fix: str
+
+    @property
+    def place(self) -> str:
+        """Where it is, ready to stand before the message."""
+        line = f":{self.line}" if self.line and self.line > 1 else ""
+        return f"{self.file}{line}: " if self.file else ""
+
+
+def plain_data(value: object) -> object:
+    """A report as dictionaries and lists, which is what `--json` and the MCP tools give."""
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain_data(inner) for key, inner in value.items()}
+    return [plain_data(inner) for inner in value] if isinstance(value, list | tuple) else value

@@ -1,1 +1,0 @@
-"""All input and output: files, locks, caches, git and the tokenizer."""

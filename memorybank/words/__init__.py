@@ -1,0 +1,1 @@
+"""Text as words: their normal form, terms, likeness, worth and tokens. It knows nothing of files."""

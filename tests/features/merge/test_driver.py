@@ -1,0 +1,209 @@
+import codecs
+import os
+import random
+import shutil
+import sys
+
+import pytest
+
+from memorybank.bank.opening import open_workspace
+from memorybank.features.connect.connect_git import connect_git
+from tests.support import Project, chores, today
+
+SEEDS = int(os.environ.get("MERGE_SEEDS", "2"))
+START = "# Active Context\n\nWe keep queues.\n\n## Recent Changes\n\n"
+FILE = "activeContext.md"
+
+
+def connected(repo, content):
+    repo.put(FILE, content)
+    connect_git(open_workspace(cwd=repo.root))
+    repo.commit()
+    return repo
+
+
+def diverge(repo, ours, theirs):
+    repo.git("checkout", "--quiet", "-b", "side")
+    theirs()
+    repo.commit()
+    repo.git("checkout", "--quiet", "main")
+    ours()
+    repo.commit()
+
+
+def both_add(repo):
+    diverge(repo, *(lambda t=t: repo.mb("update", t, "-m", f"{t} done.") for t in ("Ours", "Theirs")))
+
+
+def test_same_title_and_last_line_while_one_side_compresses(repo):
+    connected(repo, START + chores(20))
+
+    def ours():
+        repo.mb("update", "Fix", "-m", "Login was wrong.\n\nAll tests pass.")
+        repo.mb("compress", "--budget", 400)
+
+    diverge(repo, ours, lambda: repo.mb("update", "Fix", "-m", "Cache was wrong.\n\nAll tests pass."))
+    before = repo.get(FILE)
+    repo.git("merge", "side")
+    added = f"### {today()} - Fix\n\nCache was wrong.\n\nAll tests pass.\n"
+    assert repo.get(FILE).split() == (before + added).split()
+    repo.mb("restore")
+    assert sorted(repo.titles()) == sorted(["Fix", "Fix", *(f"Chore {n}" for n in range(20))])
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")]
+)
+def test_encoding_and_line_ends_are_kept(repo, mark, encoding):
+    def stored(*firsts):
+        text = START + "".join(chores(1, first=first) for first in firsts)
+        return mark + text.replace("\n", "\r\n").encode(encoding)
+
+    connected(repo, stored(0))
+    diverge(repo, lambda: repo.put(FILE, stored(0, 2)), lambda: repo.put(FILE, stored(0, 1)))
+    repo.git("merge", "side")
+    assert (repo.bank / FILE).read_bytes() == stored(0, 1, 2)
+
+
+def test_both_sides_add_a_file_with_an_awkward_name(repo):
+    connected(repo, START)
+    name = "sub/-it's $(x).md"
+    diverge(repo, *(lambda n=n: repo.put(name, START + chores(1, first=n)) for n in (1, 0)))
+    repo.git("merge", "side")
+    assert repo.get(name) == START + chores(2)
+
+
+def test_a_clash_in_prose_is_an_ordinary_conflict(repo):
+    connected(repo, START)
+    diverge(repo, *(lambda w=w: repo.put(FILE, START.replace("queues", w)) for w in ("logs", "bees")))
+    repo.git("merge", "side", code=1)
+    assert repo.git("status", "--porcelain") == f"UU memory-bank/{FILE}\n"
+    marked = "<<<<<<< ours\nWe keep logs.\n=======\nWe keep bees.\n>>>>>>> theirs"
+    assert repo.get(FILE) == START.replace("We keep queues.", marked)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The PATH is made of links.")
+@pytest.mark.parametrize("script", [None, "exit 1", "exit 0", "echo Usage; exit 2"])
+def test_a_missing_or_broken_mb_gives_gits_own_merge(repo, tmp_path, monkeypatch, script):
+    connected(repo, START + chores(1)).put("notes.md", "one\n\ntwo\n\nthree\n")
+    repo.commit()
+
+    def change(title, notes):
+        repo.mb("update", title)
+        repo.put("notes.md", notes)
+
+    diverge(
+        repo, lambda: change("Ours", "1\n\ntwo\n\nthree\n"), lambda: change("Theirs", "one\n\ntwo\n\n3\n")
+    )
+    tools = Project(tmp_path / "tools")
+    (tools.root / "git").symlink_to(shutil.which("git"))
+    if script:
+        tools.write("mb", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools.root))
+    repo.git("merge", "side", code=1)
+    assert all(part in repo.get(FILE) for part in ("<<<<<<< ours", "- Ours", "- Theirs"))
+    assert repo.get("notes.md") == "1\n\ntwo\n\n3\n"
+
+
+def test_a_clone_without_the_driver_gets_a_conflict(repo, tmp_path):
+    both_add(connected(repo, START))
+    repo.git("clone", "--quiet", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    clone.git("merge", "origin/side", code=1)
+    assert "Ours done." in clone.get(FILE) and "Theirs done." in clone.get(FILE)
+
+
+def test_unreadable_input_leaves_ours_alone(project):
+    for name, content in (("base", b"a\n"), ("ours", b"b\n"), ("theirs", b"caf\xe9\n")):
+        project.write(name, content)
+    assert project.mb("merge-driver", "base", "ours", "theirs", "x.md", code=2).out == ""
+    assert "does not exist" in project.mb("merge-driver", "base", "ours", "gone", "x.md", code=2).err
+    assert project.read("ours") == "b\n"
+
+
+class Team:
+    """Random work on a bank, and a list of all that it wrote."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.titles = []
+        self.bodies = []
+
+    def work(self, project, days, *, commits):
+        for day in sorted(self.random.sample(days, commits)):
+            for _ in range(self.random.randint(1, 3)):
+                self._step(project, f"2021-01-{day:02}")
+            project.commit()
+
+    def _step(self, project, date):
+        mark = f"item {len(self.titles)}x"
+        step = self.random.choice(
+            ["act", "act", "twin", "plan", "note", "note", "compress", "compress", "restore"]
+        )
+        if step == "compress":
+            project.mb("compress", "--budget", self.random.choice([200, 500, 800]), code=None)
+        elif step == "restore":
+            project.mb("restore")
+        elif step == "note":
+            project.mb("update", self.random.choice(["--decision", "--next", "--done"]), mark, "--date", date)
+            self.titles.append(mark)
+        else:
+            title, body = (
+                "Fix" if step == "twin" else mark,
+                f"Changed {mark} because it broke.\n\nAll tests pass.\n",
+            )
+            project.mb(
+                "update", title, "-m", body, "--date", date, "--phase", "plan" if step == "plan" else "act"
+            )
+            self.titles.append(title)
+            self.bodies.append(f" - {title}\n\n{body}")
+
+
+def play(repo, way, seed, folder):
+    team = Team(f"{way}{seed}")
+    old = [chores(1, first=n) for n in range(14)]
+    connected(repo, START + "".join(old[:: team.random.choice([1, -1])]))
+    team.titles += [f"Chore {n}" for n in range(14)]
+    team.work(repo, range(1, 5), commits=2)
+    repo.git("worktree", "add", "--quiet", "-b", "side", folder)
+    side = Project(folder)
+    team.work(side, range(5, 20), commits=3)
+    team.work(repo, range(5, 20), commits=3)
+    if way == "merge":
+        repo.git("merge", "side")
+    elif way == "cherry-pick":
+        repo.git("cherry-pick", "--keep-redundant-commits", "main..side")
+    else:
+        side.git(way.removesuffix(" in a worktree"), "main")
+        repo = side
+
+    for parent in ("main", "side"):
+        repo.mb("check", "--only", "loss", "--base", parent)
+    repo.mb("check", "--only", "damage")
+    assert sorted(repo.titles("--archived")) == sorted(team.titles)
+    repo.mb("restore")
+    assert sorted(repo.titles()) == sorted(team.titles)
+    text = repo.get(FILE)
+    assert {text.count(whole.rstrip()) for whole in (*old, *team.bodies)} == {1}
+    headings = [line for line in text.splitlines() if line.startswith("## ")]
+    assert len(headings) == len(set(headings))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("way", ["merge", "merge in a worktree", "rebase in a worktree", "cherry-pick"])
+def test_after_random_work_each_entry_is_there_exactly_once(repo, tmp_path, way, seed):
+    play(repo, way, seed, tmp_path / "side")
+
+
+def test_overlapping_digests_restore_in_the_old_order(repo):
+    asides = (f"{chores(6, first=6 * n)}### Aside {n}\n\n{'It has no date. ' * 30}\n\n" for n in range(4))
+    text = START + "".join(asides) + chores(1, first=24)
+    connected(repo, text)
+    diverge(
+        repo,
+        lambda: repo.mb("compress", "--budget", 1200),
+        lambda: repo.mb("compress", "--budget", 400, "--undated"),
+    )
+    repo.git("merge", "side")
+    repo.mb("restore")
+    assert repo.get(FILE).split() == text.split()

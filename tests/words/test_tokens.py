@@ -1,0 +1,72 @@
+import gzip
+import inspect
+from unittest import mock
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiktoken_ext import openai_public
+
+from memorybank.words import tokens
+from memorybank.words.tokens import TokenCounter, full_encoding, partial_encoding
+
+AWKWARD = [
+    "\n",
+    "\r\n",
+    "\r",
+    " ",
+    "  ",
+    "\t",
+    "/",
+    "//",
+    ".",
+    "'s",
+    "a",
+    "Word",
+    "123",
+    "認証",
+    "\u2028",
+    "\x1c",
+    "\x85",
+    "😀",
+]
+TEXTS = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=30).map("".join)
+
+
+def test_the_shipped_table_and_pattern_are_tiktokens_own():
+    import hashlib
+
+    assert hashlib.sha256(gzip.decompress(tokens.TABLE.read_bytes())).hexdigest() in inspect.getsource(
+        openai_public.o200k_base
+    )
+    with mock.patch.object(openai_public, "load_tiktoken_bpe"):
+        assert openai_public.o200k_base()["pat_str"] == tokens.PATTERN
+
+
+def test_the_table_is_in_order_of_rank():
+    ranks = gzip.decompress(tokens.TABLE.read_bytes()).split()[1::2]
+    assert list(map(int, ranks)) == list(range(199_998))
+
+
+@given(TEXTS)
+@settings(max_examples=1000)
+def test_counting_by_line_is_exact_and_within_its_bounds(text):
+    exact = len(full_encoding().encode_ordinary(text))
+    low, high = TokenCounter().bounds(text)
+    assert low <= TokenCounter()(text) == exact <= high
+
+
+@given(st.lists(TEXTS, min_size=10, max_size=10))
+@settings(max_examples=10)
+def test_the_ranks_that_occur_give_the_same_tokens_as_all_of_them(texts):
+    partial = partial_encoding(texts)
+    assert [partial.encode_ordinary(text) for text in texts] == [
+        full_encoding().encode_ordinary(t) for t in texts
+    ]
+
+
+def test_special_tokens_are_ordinary_text():
+    assert TokenCounter()("<|endoftext|>") == 7
+
+
+def test_a_run_that_would_make_tiktoken_panic_is_counted():
+    assert TokenCounter()(" " * 2_048_000 + "x") in (16_001, 16_002)
