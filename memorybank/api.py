@@ -14,6 +14,7 @@ from memorybank.features.browse import show as _show
 from memorybank.features.compress import compress as _compress
 from memorybank.features.compress import restore as _restore
 from memorybank.features.context import context as _context
+from memorybank.features.context.request import ContextRequest
 from memorybank.features.init import init as _init
 from memorybank.features.search import search as _search
 from memorybank.features.status import status as _status
@@ -126,7 +127,7 @@ def context(
     bank: _Path | None = None,
 ) -> _context.ContextReport:
     """As much of the memory as fits a budget, as Markdown."""
-    request = _context.ContextRequest(budget, task, spec, category, days, summary, reader)
+    request = ContextRequest(budget, task, spec, category, days, summary, reader)
     return _context.context(open_workspace(bank, required=False), request, datetime.date.today())
 
 

@@ -1,14 +1,50 @@
 import ast
+import graphlib
 import json
 import subprocess
 import sys
+from collections import Counter, defaultdict
 
 import pytest
 
 from tests.support import REPOSITORY, chores
 
 PACKAGE = REPOSITORY / "memorybank"
-LAYERS = {"errors": 0, "model": 1, "hosts": 2, "storage": 3, "operations": 4, "api": 5, "mcp": 5, "cli": 6}
+LAYERS = [
+    "errors",
+    "reports",
+    "words",
+    "markdown",
+    "bank",
+    "git",
+    "archive",
+    "memory",
+    "features",
+    "api",
+    "mcp",
+    "cli",
+    "__main__",
+]
+"""From the bottom up. Each may import only those before it."""
+FEATURES = {
+    "browse": {"problems"},
+    "check": {"forget", "guard", "merge", "problems"},
+    "commits": set(),
+    "compress": set(),
+    "connect": set(),
+    "context": {"search", "specs"},
+    "forget": {"guard"},
+    "guard": set(),
+    "hooks": {"connect", "context"},
+    "init": {"connect"},
+    "merge": set(),
+    "problems": set(),
+    "search": {"problems"},
+    "specs": set(),
+    "status": {"connect", "guard", "problems"},
+    "update": set(),
+}
+"""Each feature, and the other features that it imports."""
 IMPURE = {"os", "sys", "subprocess", "socket", "sqlite3", "shutil", "time", "typer", "rich"}
 HEAVY = {
     "frontmatter",
@@ -32,28 +68,76 @@ print(json.dumps([*sys.modules, *["the full tokenizer"] * bool(whole and whole.c
 """
 
 
+def modules():
+    """The syntax tree of each module by its dotted name, less the package's own lazy `__init__`."""
+    paths = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
+    names = (".".join(path.relative_to(REPOSITORY).with_suffix("").parts) for path in paths)
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in paths)
+    return {name.removesuffix(".__init__"): tree for name, tree in zip(names, trees, strict=True)}
+
+
 def imports():
-    for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    """Each pair of a module and one that it imports, anywhere in its code."""
+    trees = modules()
+    for name, tree in trees.items():
+        for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                yield from ((path.name, layer, alias.name) for alias in node.names)
+                yield from ((name, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                yield from ((path.name, layer, f"{node.module}.{alias.name}") for alias in node.names)
+                assert not node.level, f"{name} has a relative import"
+                for alias in node.names:
+                    inner = f"{node.module}.{alias.name}"
+                    yield name, inner if inner in trees else node.module
+
+
+def own_imports():
+    return [(name, imported) for name, imported in imports() if imported.startswith("memorybank.")]
+
+
+def layer(module):
+    return module.split(".")[1]
+
+
+def feature(module):
+    return module.split(".")[2] if module.startswith("memorybank.features.") else None
+
+
+def test_every_layer_and_feature_is_known():
+    assert set(map(layer, modules())) == set(LAYERS)
+    assert set(map(feature, modules())) - {None} == set(FEATURES)
 
 
 def test_imports_run_downwards_only():
-    ours = [
-        (file, layer, name.split(".")[1]) for file, layer, name in imports() if name.startswith("memorybank.")
-    ]
-    assert len(ours) > 100
-    assert [found for found in ours if LAYERS.get(found[2], 0) > LAYERS.get(found[1], 9)] == []
+    pairs = own_imports()
+    assert len(pairs) > 100
+    assert [(a, b) for a, b in pairs if LAYERS.index(layer(b)) > LAYERS.index(layer(a))] == []
 
 
-def test_the_model_and_the_host_recipes_are_pure():
-    assert [
-        found for found in imports() if found[1] in ("model", "hosts") and found[2].split(".")[0] in IMPURE
-    ] == []
+def test_features_import_just_the_features_that_are_listed():
+    used = {name: set() for name in FEATURES}
+    for name, imported in own_imports():
+        if feature(name) and feature(imported) not in (None, feature(name)):
+            used[feature(name)].add(feature(imported))
+    assert used == FEATURES
+
+
+def test_there_is_no_cycle_among_modules_or_features():
+    graph = defaultdict(set)
+    for name, imported in own_imports():
+        graph[name].add(imported)
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > 100
+    assert len(list(graphlib.TopologicalSorter(FEATURES).static_order())) == len(FEATURES)
+
+
+def test_words_and_markdown_are_pure():
+    pure = [(name, imported) for name, imported in imports() if layer(name) in ("words", "markdown")]
+    assert pure and [pair for pair in pure if pair[1].split(".")[0] in IMPURE] == []
+
+
+def test_no_class_name_is_used_twice():
+    nodes = (node for tree in modules().values() for node in ast.walk(tree))
+    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 def loaded(project, *args):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.tree import read_outline
+from memorybank.markdown.outlining import read_outline
 from tests.support import Project, is_insertion, tokens
 
 FILE = "activeContext.md"

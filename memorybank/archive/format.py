@@ -176,3 +176,8 @@ def parse_archive(name: str, text: str) -> Archive:
         raise damaged(name, error) from None
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError):
         raise damaged(name, "a marker in it has been changed") from None
+
+
+def forgotten_piece() -> Piece:
+    """What takes the place of a forgotten original."""
+    return Piece("", fingerprint([]), copy=0)  # or it would pass for the first piece of blank lines

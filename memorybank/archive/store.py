@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Iterator
 
-from memorybank.archive.format import NAME, Archive, Piece, parse_archive, render_archive
+from memorybank.archive.format import NAME, Archive, Piece, forgotten_piece, parse_archive, render_archive
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
@@ -50,10 +50,10 @@ class Archives:
         if not self.forgotten:
             return self.stored(name)
         if name not in self._remembered:
-            from memorybank.features.forget.erase import blanked
-
             gone = {at for at, entry in enumerate(self.entries(name)) if entry and entry.id in self.forgotten}
-            self._remembered[name] = blanked(self.stored(name), gone, {})
+            stored = self.stored(name)
+            pieces = [forgotten_piece() if at in gone else piece for at, piece in enumerate(stored.pieces)]
+            self._remembered[name] = stored._replace(pieces=pieces)
         return self._remembered[name]
 
     def stored(self, name: str) -> Archive:
@@ -95,15 +95,13 @@ class Archives:
 
 
 def _entry_in(piece: Piece) -> Entry | None:
-    from memorybank.features.compress.undated import first_line_title
-    from memorybank.markdown.tree import read_fragment
+    from memorybank.markdown.inline import first_line_title
+    from memorybank.markdown.outlining import read_fragment
 
     if not piece.form or not piece.text.strip():
         return None
     entry = read_fragment(piece.text) if piece.form != "undated" else None
-    entry = entry or Entry(
-        "", 0, 1, 1, piece.form, None, first_line_title(piece.text.lstrip().partition("\n")[0])
-    )
+    entry = entry or Entry("", 0, 1, 1, piece.form, None, first_line_title(piece.text))
     # Its date, section and extent were settled by the file that it stood in.
     id = entry.id if entry.category and not entry.only_closes else piece.key[:8]
     return entry._replace(id=id, date=piece.date, section=piece.section)

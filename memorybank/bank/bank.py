@@ -152,7 +152,7 @@ class Bank:
             if cached := self.cache.get("outline", file.path, self._outline_key(file)):
                 self._outlines[file.key] = outline_from_json(cached)
             else:
-                from memorybank.markdown.tree import read_outline
+                from memorybank.markdown.outlining import read_outline
 
                 self.remember(file, read_outline(file.text, self.workspace.config.conventions))
         return self._outlines[file.key]

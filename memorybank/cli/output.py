@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
 from memorybank.errors import MbError
-from memorybank.markdown.lines import harmless
 from memorybank.reports import plain_data
+from memorybank.words.display import harmless
 
 if TYPE_CHECKING:
     from rich.console import Console

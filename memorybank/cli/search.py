@@ -32,7 +32,8 @@ def _show(result: "Result", *, with_project: bool) -> None:
     output.say(
         (f"[{result.project}] " if with_project else "", "magenta"),
         (f"{result.file}:{result.line}", "green"),
-        (f"  {result.id}" if result.id else "", "cyan"),
+        (f"  {result.block}", "cyan"),
+        (f" in {result.id}" if result.id not in (None, result.block) else "", "dim"),
         f"  {result.date}" if result.date else "",
         (f"  {result.title}" if result.title and result.title not in result.text else "", "bold"),
         (f"  ({', '.join(states)})" if states else "", "yellow"),

@@ -6,7 +6,7 @@ import typer
 
 from memorybank.cli import options, output
 from memorybank.cli.connect import say_outcomes
-from memorybank.markdown.lines import shorten
+from memorybank.words.display import shorten
 
 _BAR = 10
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memorybank.cli import options, output
 from memorybank.cli.output import Span, counted, say
-from memorybank.markdown.lines import columns, shorten
+from memorybank.words.display import columns, shorten
 
 if TYPE_CHECKING:
     from memorybank.features.connect.connections import Connection

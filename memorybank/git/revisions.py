@@ -14,7 +14,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.git.run import ask_git, require_git, run_git
 
-Tree = dict[str, str]
+Snapshot = dict[str, str]
 """Object ids, by path from the repository's top."""
 
 
@@ -36,22 +36,22 @@ class Repository(NamedTuple):
         found = self.ask("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}") or ""
         return found.strip() if found.strip().isalnum() else None
 
-    def _list(self, *command: str, id_at: int) -> Tree:
+    def _list(self, *command: str, id_at: int) -> Snapshot:
         state = self.workspace.root / ".mb"
         folders = (self.workspace.bank, state / "archive", state / "forgotten")
-        tree = {}
+        snapshot = {}
         for row in (self.ask(*command, "--", *map(self.name, folders)) or "").split("\0")[:-1]:
             fields, _, path = row.partition("\t")
             wanted = path.lower().endswith(".md") or path.startswith(self.name(folders[-1]))
             if wanted and fields.startswith("100"):  # neither a link nor a submodule
-                tree[path] = fields.split()[id_at]
-        return tree
+                snapshot[path] = fields.split()[id_at]
+        return snapshot
 
-    def tree(self, commit: str) -> Tree:
+    def snapshot(self, commit: str) -> Snapshot:
         """The bank's files, archives and tombstones in a commit."""
         return self._list("ls-tree", "-r", "-z", commit, id_at=2)
 
-    def staged(self) -> Tree:
+    def staged(self) -> Snapshot:
         """The same as the next commit would have them."""
         return self._list("ls-files", "--stage", "-z", id_at=1)
 
@@ -97,14 +97,14 @@ class Repository(NamedTuple):
         return self.read([f"{commit}:{name}"]).get(f"{commit}:{name}") if commit else None
 
     @contextlib.contextmanager
-    def bank_of(self, tree: Tree) -> Iterator[Bank]:
+    def bank_of(self, snapshot: Snapshot) -> Iterator[Bank]:
         """A copy in a temporary folder, so that it is read by the very rules of the working bank."""
         import tempfile
 
-        blobs = self.read(tree.values())
+        blobs = self.read(snapshot.values())
         with tempfile.TemporaryDirectory(prefix="mb-") as folder:
             top = Path(folder).resolve()
-            for name, id in tree.items():
+            for name, id in snapshot.items():
                 if id not in blobs:
                     raise MbError(f"Git cannot read its copy of {name}.", "Run `git fsck`.")
                 path = confine(top / name, top)
@@ -130,14 +130,14 @@ def need_repository(workspace: Workspace) -> Repository:
     raise MbError(f"{workspace.bank} is outside the repository.", "Pass its real path with --bank.")
 
 
-def base_tree(workspace: Workspace, revision: str | None) -> tuple[Repository | None, Tree]:
+def base_snapshot(workspace: Workspace, revision: str | None) -> tuple[Repository | None, Snapshot]:
     """What the guard compares with: the revision, which must exist, or HEAD if there is one."""
     if revision is None:
         repository = find_repository(workspace)
-        return repository, repository.tree("HEAD") if repository else {}
+        return repository, repository.snapshot("HEAD") if repository else {}
     repository = need_repository(workspace)
     if commit := repository.commit(revision):
-        return repository, repository.tree(commit)
+        return repository, repository.snapshot(commit)
     raise MbError(
         f"Git has no commit '{revision}'.",
         "Name a branch, tag or commit. In a shallow clone, fetch it first.",

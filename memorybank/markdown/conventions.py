@@ -16,7 +16,8 @@ class Conventions(NamedTuple):
         return dict(self.section_titles).get(kind, TITLES[kind])
 
     def kind_of(self, title: str) -> str:
-        from memorybank.markdown.sections import heading_words, section_kind
+        from memorybank.markdown.sections import section_kind
+        from memorybank.words.normal import heading_words
 
         own = (kind for kind, name in self.section_titles if heading_words(name) == heading_words(title))
         return next(own, "") or section_kind(title)

@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from memorybank.markdown.dates import Found, find_dates
-from memorybank.markdown.sections import heading_words
 from memorybank.words.languages import SPACELESS, phrases
+from memorybank.words.normal import heading_words
 
 _OWN = re.compile(r"\d{4}([-/.])\d\d\1\d\d - (?=\S)")
 _SEPARATORS = " \t\u00a0\u3000-–—:：|·,，、"
 _RANGE_WORDS = ("", "to", "→", "->", "~", "〜", "～", "..", "/", "至", "through")
 _OPENERS, _CLOSERS = "([（【", ")]）】"
+_AFTER_A_DATE = " \t:：,;|-–—"
+_UNFILLED = re.compile(r"\[YYYY-MM-DD[ HMS:]*\]")
 _LOOKED_AT = 2000
 """Dates further into a line than this are in running text."""
 
@@ -172,3 +174,15 @@ def in_row(row: str, header: str, order: str) -> Dateline | None:
             others = [other.replace("**", "") for other in cells[:index] + cells[index + 1 :] if other]
             return Dateline(dates[0], " | ".join(others))
     return None
+
+
+def after_date(text: str) -> str:
+    """The text without the date that opens it, if one does."""
+    if unfilled := _UNFILLED.match(text):
+        return text[unfilled.end() :].lstrip(_AFTER_A_DATE)
+    dates = find_dates(text[:60])
+    if not dates or any(map(str.isalnum, text[: dates[0].start])):
+        return text
+    bold = "**" * (text[: dates[0].start].count("**") % 2)
+    rest = text[dates[0].end :].lstrip(_AFTER_A_DATE + "])")
+    return rest[2:].lstrip(_AFTER_A_DATE) if bold and rest.startswith(bold) else bold + rest

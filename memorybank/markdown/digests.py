@@ -8,6 +8,8 @@ from memorybank.markdown.outline import Digest
 
 VERSION = 1
 END = "<!-- /mb:digest -->"
+COSTLIEST_NAME = "1a2b3c4d"
+"""Stands in for the archive's name while planning: no name takes more tokens."""
 
 _BEGIN = re.compile(r" {0,3}<!-- mb:digest v(\d{1,6})\b(.*)-->\s*$")
 _ADDRESS = re.compile(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))? $")

@@ -1,4 +1,4 @@
-"""What is wrong or wasteful in one document, and what it links to."""
+"""What is wrong or wasteful in one file, and what it links to."""
 
 import re
 from collections.abc import Iterator
@@ -13,38 +13,38 @@ _SAMPLE = 20_000
 _LEAST_LETTERS = 200
 
 
-def _conflicts(document: Located) -> Iterator[Mark]:
+def _conflicts(located: Located) -> Iterator[Mark]:
     opened = -1
-    for at, line in enumerate(document.lines):
+    for at, line in enumerate(located.lines):
         if line.startswith("<<<<<<< "):
             opened = at
         elif line.startswith(">>>>>>> ") and opened >= 0:
-            if not all(inner in document.code for inner in range(opened, at + 1)):
+            if not all(inner in located.code for inner in range(opened, at + 1)):
                 yield Mark("conflict-markers", opened, "")
             opened = -1
 
 
-def _unfilled(document: Located) -> Iterator[Mark]:
+def _unfilled(located: Located) -> Iterator[Mark]:
     """The first prompt with nothing else under its heading, or a file with no text at all."""
-    if not document.blocks:
+    if not located.spans:
         yield Mark("unfilled-template", 0, "")
     prompt, filled = -1, False
-    for block in (*document.blocks, None):
-        if block is None or (block.kind == "heading" and prompt >= 0 and not filled):
-            if prompt >= 0 and not filled and not (block and re.match(r"\d{4}\D", block.text)):
+    for span in (*located.spans, None):
+        if span is None or (span.kind == "heading" and prompt >= 0 and not filled):
+            if prompt >= 0 and not filled and not (span and re.match(r"\d{4}\D", span.text)):
                 yield Mark("unfilled-template", prompt, "")
                 return
             prompt = -1
-        elif block.kind == "heading":
+        elif span.kind == "heading":
             prompt, filled = -1, False
-        elif block.kind in ("paragraph", "item") and is_prompt(document.lines[block.start]):
-            prompt = block.start if prompt < 0 else prompt
-        elif block.kind != "rule":
+        elif span.kind in ("paragraph", "item") and is_prompt(located.lines[span.start]):
+            prompt = span.start if prompt < 0 else prompt
+        elif span.kind != "rule":
             filled = True
 
 
-def _mostly_foreign(document: Located) -> bool:
-    prose = "".join(line for at, line in enumerate(document.lines) if at not in document.code)
+def _mostly_foreign(located: Located) -> bool:
+    prose = "".join(line for at, line in enumerate(located.lines) if at not in located.code)
     step = max(1, len(prose) // _SAMPLE * 2)
     sample = "".join(prose[at : at + 500] for at in range(0, len(prose), 500 * step))
     words = re.findall(r"[^\W\d_]+", sample.lower())
@@ -58,22 +58,22 @@ def _mostly_foreign(document: Located) -> bool:
     return len(common) >= 20 and sum(common) < len(common) / 2
 
 
-def find_flaws(document: Located) -> list[Mark]:
-    flaws = [*_conflicts(document), *_unfilled(document)]
-    if document.closer:
-        flaws.append(Mark("open-fence", document.unclosed, document.closer))
-    elif [block.kind for block in document.blocks] == ["code"]:
-        flaws.append(Mark("fenced-file", document.blocks[0].start, ""))
-    if _mostly_foreign(document):
+def find_flaws(located: Located) -> list[Mark]:
+    flaws = [*_conflicts(located), *_unfilled(located)]
+    if located.closer:
+        flaws.append(Mark("open-fence", located.unclosed, located.closer))
+    elif [span.kind for span in located.spans] == ["code"]:
+        flaws.append(Mark("fenced-file", located.spans[0].start, ""))
+    if _mostly_foreign(located):
         flaws.append(Mark("non-english", 0, ""))
     return flaws
 
 
-def find_links(document: Located) -> list[Mark]:
+def find_links(located: Located) -> list[Mark]:
     """The links and images that point at files, as against the web or a place on the page."""
     links = []
-    for at, line in enumerate(document.lines):
-        if "](" in line and at not in document.code:
+    for at, line in enumerate(located.lines):
+        if "](" in line and at not in located.code:
             for image, bracketed, plain in _LINK.findall(re.sub(r"`[^`]*`", "code", line)):
                 target = re.sub(r"(?::\d[\d:-]*)?(?:[#?].*)?$", "", bracketed or plain)
                 if target and ":" not in target and not target.startswith("//"):

@@ -2,12 +2,10 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Sequence
 
 # str.splitlines() also breaks on form feeds and U+2028, where Markdown does not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _TICKS = ("[x]", "[X]", "[-]", "[~]")
 
 
@@ -68,26 +66,7 @@ def fingerprint(lines: Sequence[str], digits: int = 12) -> str:
     return short_hash(text, digits)
 
 
-def columns(text: str) -> int:
-    """The text's width in a terminal, where CJK counts double."""
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
     """How many lines, or bytes, both begin with."""
     differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
-
-
-def shorten(text: str, width: int) -> str:
-    """One line of at most `width` characters, cut at a word where there is one."""
-    text = " ".join(text.split())
-    if len(text) <= width:
-        return text
-    cut = text[: width - 1]
-    return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut).rstrip(",;:") + "…"
-
-
-def harmless(text: str) -> str:
-    """The text with LF line ends and nothing that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", with_line_end(text))

@@ -1,12 +1,12 @@
 """Notes: their categories, their ids, and the suffixes that attribute and close."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
+from memorybank.words.normal import normal_words
 
 
 class Category(NamedTuple):
@@ -79,12 +79,6 @@ def read_note(text: str) -> Note | None:
     category = _BY_WORD.get(label.strip("*").lower())
     words = words.removeprefix("**").strip()
     return Note(category.name, words) if colon and category and words else None
-
-
-def normal_words(text: str) -> str:
-    """The words without case, emphasis or a full stop. Symbols stay: `C++` is not `C#`."""
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("`", "").replace("**", "")
-    return " ".join(plain.split()).rstrip(".。")
 
 
 def note_id(category: str, text: str) -> str:

@@ -97,6 +97,10 @@ class Outline(NamedTuple):
     newest_first: bool | None
 
 
+EMPTY = Outline([], [], [], [], [], [], "", "", "", None)
+"""The outline of a text in which nothing is found."""
+
+
 def entry_from_json(row: Sequence[Any]) -> Entry:
     return Entry._make([*row[:-1], tuple(map(Closure._make, row[-1]))])
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from memorybank.words.languages import phrases
+from memorybank.words.normal import heading_words
 
 TITLES = {
     "focus": "Current Focus",
@@ -28,12 +29,6 @@ LIVE_STATE = ("focus", "status", "next", "decided", "open", "issues", "left")
 
 _MOST_OTHER_WORDS = 1
 _MOST_OTHER_CHARACTERS = 5
-
-
-def heading_words(title: str) -> str:
-    """The heading's words alone, in lower case."""
-    text = unicodedata.normalize("NFKC", title).casefold().replace("'", "").replace("’", "")
-    return " ".join(re.findall(r"[^\W\d_]+", text))
 
 
 @functools.cache

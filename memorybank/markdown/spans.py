@@ -1,4 +1,7 @@
-"""Locate the top-level blocks of a Markdown text. Parsing only finds lines; nothing is ever rendered."""
+"""The first step of the parse: ask markdown-it which lines make each top-level part of a text.
+
+It only locates them. Rendering from its tokens would rewrite what people wrote.
+"""
 
 import functools
 import re
@@ -36,7 +39,7 @@ _DEEPEST = 80
 """In columns. Past its limit of nesting the parser would skip the rest of the file."""
 
 
-class Block(NamedTuple):
+class Span(NamedTuple):
     kind: str
     """front, heading, paragraph, item (of a list, with all nested in it), row, quote, code, html, rule
     or digest."""
@@ -49,7 +52,7 @@ class Block(NamedTuple):
 
 class Located(NamedTuple):
     lines: list[str]
-    blocks: list[Block]
+    spans: list[Span]
     digests: list[Digest]
     code: frozenset[int]
     """Every line of code, nested or not."""
@@ -88,7 +91,7 @@ def _front_matter_end(lines: Sequence[str]) -> int:
 
 
 def _closer(token: "Token", source: Sequence[str], start: int, end: int) -> str:
-    """What the block lacks in order to end."""
+    """What the span lacks in order to end."""
     if token.type == "fence":
         last = source[end - 1]
         closed = end - start > 1 and re.fullmatch(rf" {{0,3}}{token.markup}{token.markup[0]}*[ \t]*", last)
@@ -101,25 +104,25 @@ def _closer(token: "Token", source: Sequence[str], start: int, end: int) -> str:
     return ""
 
 
-def _paragraph(source: Sequence[str], start: int, end: int) -> Iterator[Block]:
+def _paragraph(source: Sequence[str], start: int, end: int) -> Iterator[Span]:
     """A paragraph, less the `===` heading that opens it and the table rows in it."""
     if end - start > 1 and re.fullmatch(r" {0,3}=+\s*", source[start + 1]) and source[start + 1] != "=" * 7:
-        yield Block("heading", start, start + 2, 1, source[start].strip())
+        yield Span("heading", start, start + 2, 1, source[start].strip())
         start += 2
     for at in range(start, end):
         if source[at].lstrip().startswith("|"):
             if start < at:
-                yield Block("paragraph", start, at)
-            yield Block("row", at, at + 1)
+                yield Span("paragraph", start, at)
+            yield Span("row", at, at + 1)
             start = at + 1
     if start < end:
-        yield Block("paragraph", start, end)
+        yield Span("paragraph", start, end)
 
 
-def _is_underlined(block: Block, rule: int, source: Sequence[str]) -> bool:
-    text = source[block.start].strip()
+def _is_underlined(span: Span, rule: int, source: Sequence[str]) -> bool:
+    text = source[span.start].strip()
     return (
-        (block.kind, block.start + 1, block.end) == ("paragraph", rule, rule)
+        (span.kind, span.start + 1, span.end) == ("paragraph", rule, rule)
         and not source[rule].strip().strip("-")
         and len(text) <= _LONGEST_UNDERLINED
         and not text.endswith((".", "。", "*"))
@@ -127,7 +130,7 @@ def _is_underlined(block: Block, rule: int, source: Sequence[str]) -> bool:
     )
 
 
-def parse_document(text: str) -> Located:
+def locate(text: str) -> Located:
     lines = split_lines(text)
     source = [_flattened(line.rstrip("\r\n")) for line in lines]
     front = _front_matter_end(source)
@@ -136,7 +139,7 @@ def parse_document(text: str) -> Located:
     for digest in digests.values():
         source[digest.start : digest.end] = ["<!---->"] + [""] * (digest.end - digest.start - 1)
 
-    blocks = [Block("front", 0, front)] if front else []
+    spans = [Span("front", 0, front)] if front else []
     code: set[int] = set()
     unclosed, closer = -1, ""
     tokens = _parser().parse("\n".join(source) + "\n")
@@ -150,21 +153,21 @@ def parse_document(text: str) -> Located:
             code.update(range(start, end))
         if token.type == "list_item_open" and token.level == 1:
             lead = tokens[index + 2].content if tokens[index + 1].type == "paragraph_open" else ""
-            blocks.append(Block("item", start, end, text=" ".join(lead.split())))
+            spans.append(Span("item", start, end, text=" ".join(lead.split())))
         if token.level or not (kind := _KINDS.get(token.type)):
             continue
         if lacking := _closer(token, source, start, end):
             unclosed, closer = start, lacking
         if start in digests:
-            blocks.append(Block("digest", start, digests[start].end, digests[start].level))
+            spans.append(Span("digest", start, digests[start].end, digests[start].level))
         elif kind == "heading":
-            blocks.append(Block(kind, start, end, len(token.markup), tokens[index + 1].content))
+            spans.append(Span(kind, start, end, len(token.markup), tokens[index + 1].content))
         elif kind == "paragraph":
-            blocks.extend(_paragraph(source, start, end))
-        elif kind == "rule" and blocks and _is_underlined(blocks[-1], start, source):
-            blocks[-1] = Block("heading", start - 1, end, 2, source[start - 1].strip())
+            spans.extend(_paragraph(source, start, end))
+        elif kind == "rule" and spans and _is_underlined(spans[-1], start, source):
+            spans[-1] = Span("heading", start - 1, end, 2, source[start - 1].strip())
         else:
-            blocks.append(Block(kind, start, end))
+            spans.append(Span(kind, start, end))
     # A marker in a closed fence is an example. One below a fence that was left open is still a marker.
     real = [d for d in digests.values() if d.start not in code or 0 <= unclosed < d.start]
-    return Located(lines, blocks, real, frozenset(code), unclosed, closer)
+    return Located(lines, spans, real, frozenset(code), unclosed, closer)

@@ -13,9 +13,9 @@ from memorybank.markdown.entries import is_footer
 from memorybank.markdown.lines import ending, is_filler, is_rule, line_end, split_lines, with_line_end
 from memorybank.markdown.notes import CLOSED, Suffixes
 from memorybank.markdown.outline import Entry, Outline, Section
-from memorybank.markdown.sections import heading_words
-from memorybank.markdown.spans import Block, parse_document
-from memorybank.markdown.tree import read_outline
+from memorybank.markdown.outlining import read_outline
+from memorybank.markdown.spans import Span, locate
+from memorybank.words.normal import heading_words
 
 _DEEPEST_ENTRY = 5
 """A heading any deeper would leave no level for the headings in its body."""
@@ -44,25 +44,25 @@ class Spliced(NamedTuple):
     entry: Entry
     section: str
     closed: str
-    """What had to be added first to close an open fence or HTML block."""
+    """What had to be added first to close an open fence or HTML span."""
 
 
 def as_body(text: str, level: int) -> str:
     """The text as the body of a heading at this level: its own headings deeper, and nothing left open."""
     # The blank line keeps a leading rule from being read as front matter.
-    document = parse_document("\n" + escape_markers(with_line_end(text)).rstrip() + "\n")
-    lines = list(document.lines)
+    located = locate("\n" + escape_markers(with_line_end(text)).rstrip() + "\n")
+    lines = list(located.lines)
     # A last rule, and a sign-off below it, would be read as the file's and not the entry's.
-    for block in reversed(document.blocks):
-        if block.kind == "rule":
-            lines[block.start] = "\n" if lines[block.start - 1].strip() else ""
-        elif not is_footer(lines, block):
+    for span in reversed(located.spans):
+        if span.kind == "rule":
+            lines[span.start] = "\n" if lines[span.start - 1].strip() else ""
+        elif not is_footer(lines, span):
             break
-    headings = [block for block in document.blocks if block.kind == "heading"]
-    shift = max(0, level + 1 - min((block.level for block in headings), default=6))
-    for block in reversed(headings):
-        lines[block.start : block.end] = [f"{'#' * min(6, block.level + shift)} {block.text}\n"]
-    return ("".join(lines) + document.closer).strip("\n")
+    headings = [span for span in located.spans if span.kind == "heading"]
+    shift = max(0, level + 1 - min((span.level for span in headings), default=6))
+    for span in reversed(headings):
+        lines[span.start : span.end] = [f"{'#' * min(6, span.level + shift)} {span.text}\n"]
+    return ("".join(lines) + located.closer).strip("\n")
 
 
 def _render(draft: Draft, level: int, separator: str) -> str:
@@ -105,7 +105,7 @@ def _text_end(lines: list[str], start: int, end: int) -> int:
     while above > start + 1 and not is_filler(lines[above - 1]):
         above -= 1
     ruled = next((line for line in reversed(lines[max(start, 0) + 2 : above]) if line.strip()), "")
-    if is_rule(ruled) and is_footer(lines, Block("paragraph", above, end)):
+    if is_rule(ruled) and is_footer(lines, Span("paragraph", above, end)):
         end = above
     # A rule right under text may underline a heading or end front matter, so it is not passed.
     while end > start + 1 and (

@@ -1,26 +1,47 @@
-"""Find the open tasks in an entry, which a digest must carry."""
+"""The open tasks in a part of a tree, which a digest must carry."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from memorybank.markdown.spans import Located
+from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.tree import Tree
 
-_OPEN = re.compile(r"(\s*)(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
-_STARTS_A_BLOCK = re.compile(r"\s*(?:[-*+] |\d+[.)] |[#>|<]|```|~~~|$)")
+_OPEN = re.compile(r"\s*(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
+"""`- [ ] Renew it`, `2. [~] Under way`, and Kiro's optional `- [ ]* Add tests`."""
+_BOXES = ("[ ]", "[~]", "[-]")
 
 
-def open_tasks(document: Located, start: int, end: int) -> Iterator[list[str]]:
-    """Each open task between two lines, as the lines of a bullet of its own."""
+class OpenTask(NamedTuple):
+    line: int
+    text: str
+    """As a bullet of its own, with no line end after it."""
+
+
+def _in_item(tree: Tree, item: Block) -> Iterator[OpenTask]:
+    first, *rest = tree.lines[item.start : item.own_end]
+    if task := _OPEN.match(first):
+        continued = (f"\n  {line.strip()}" for line in rest if line[0].isspace())
+        yield OpenTask(item.start, f"- {task[1].rstrip()}{''.join(continued)}")
+
+
+def _hidden_by_mistake(tree: Tree, block: Block) -> Iterator[OpenTask]:
+    """The tasks in HTML, in indented text, and in what is code only because a fence was never closed.
+
+    Where someone forgot to close a fence, the next one's opening line does it here, so that no task hides.
+    """
     fence = ""
-    for at in range(start, end):
-        line = document.lines[at]
-        # Where someone forgot to close a fence, the next one's opening line does it here: no task hides.
-        if (mark := line.lstrip()[:3]) in ("```", "~~~") and fence in ("", mark):
+    for at in range(block.start, block.own_end):
+        mark = tree.lines[at].lstrip()[:3]
+        if mark in ("```", "~~~") and fence in ("", mark):
             fence = "" if fence else mark
-        elif (task := _OPEN.match(line)) and not (fence and at in document.code):
-            lines = [f"- {task[2].rstrip()}"]
-            for below in document.lines[at + 1 : end]:
-                if _STARTS_A_BLOCK.match(below) or not below.startswith(task[1] + " "):
-                    break
-                lines.append(f"  {below.strip()}")
-            yield lines
+        elif not fence and (task := _OPEN.match(tree.lines[at])):
+            yield OpenTask(at, f"- {task[1].rstrip()}")
+
+
+def open_tasks(tree: Tree, start: int, end: int) -> Iterator[OpenTask]:
+    """Each open task between two lines."""
+    text = "".join(tree.lines[start:end])
+    if any(box in text for box in _BOXES):
+        for block in tree.blocks_in(start, end):
+            yield from _in_item(tree, block) if block.kind is Kind.ITEM else _hidden_by_mistake(tree, block)

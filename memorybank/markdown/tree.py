@@ -1,72 +1,80 @@
-"""Read a file's text into its outline."""
+"""The one parse: a text as a tree of blocks, which every feature reads.
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+    spans.py      markdown-it locates the top-level spans
+    entries.py    finds the sections and the dated entries among them: the outline
+    cutting.py    cuts the spans into blocks
+    nesting.py    puts the blocks into each other
+    ids.py        gives each an id
 
-from memorybank.markdown.chronology import ranked, runs_newest_first
+Each step is taken only when its result is first asked for, since `mb update` needs just the outline.
+"""
+
+import bisect
+import functools
+import textwrap
+
+from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
-from memorybank.markdown.dates import settle_order
-from memorybank.markdown.entries import Scanner
-from memorybank.markdown.flaws import find_flaws, find_links
-from memorybank.markdown.lines import shorten
-from memorybank.markdown.outline import Entry, Mark, Outline
-from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.spans import Located, parse_document
+from memorybank.markdown.ids import Origin, block_ids
+from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.outline import EMPTY, Entry, Outline
+from memorybank.markdown.spans import locate
 
 
-def _date_separator(document: Located, entries: list[Entry]) -> str:
-    """How the file writes year-first dates: in its entries, or failing those anywhere."""
-    for lines in ([document.lines[entry.start] for entry in entries], document.lines):
-        if used := Counter(
-            re.findall(r"(?<![\w/-])\d{4}([-/])\d\d\1\d\d(?![\d/-])", "".join(lines), re.ASCII)
-        ):
-            return str(used.most_common(1)[0][0])
-    return ""
+class Tree:
+    def __init__(self, text: str, conventions: Conventions = USUAL, outline: Outline | None = None) -> None:
+        """`outline` is the text's own, where a cache has it."""
+        self.located = locate(text)
+        self.lines = self.located.lines
+        self.origin: Origin | None = None
+        if outline is None:
+            from memorybank.markdown.outlining import outline_of
+
+            outline = outline_of(self.located, conventions)
+        self.outline = outline
+
+    @functools.cached_property
+    def blocks(self) -> list[Block]:
+        """All of them, in reading order."""
+        from memorybank.markdown.cutting import cut_spans, unwrapped
+        from memorybank.markdown.nesting import nest
+
+        located = unwrapped(self.located)
+        breaks = {entry.start for entry in self.outline.entries}
+        return nest(cut_spans(located, located.spans, breaks), self.lines, self.outline)
+
+    @functools.cached_property
+    def ids(self) -> dict[Block, str]:
+        return block_ids(self.blocks, self.lines, self.origin)
+
+    @property
+    def top_blocks(self) -> list[Block]:
+        """Those that stand in no other."""
+        return [block for block in self.blocks if block.parent is None]
+
+    def blocks_in(self, start: int, end: int) -> list[Block]:
+        """The blocks that begin in this range of lines."""
+        first = bisect.bisect_left(self.blocks, start, key=lambda block: block.start)
+        return self.blocks[first : bisect.bisect_left(self.blocks, end, key=lambda block: block.start)]
+
+    def own_text(self, block: Block) -> str:
+        return "".join(self.lines[block.start : block.own_end])
+
+    def text(self, block: Block) -> str:
+        """The block with all that is in it."""
+        return "".join(self.lines[block.start : block.end])
 
 
-def _items(document: Located, scanner: Scanner) -> Iterator[Mark]:
-    taken = {
-        at for entry in scanner.entries if entry.form != "heading" for at in range(entry.start, entry.end)
-    }
-    for kind in ("open", "next"):
-        sections = [section for section in scanner.sections if section.kind == kind]
-        if not sections:
-            continue
-        latest = max(sections, key=lambda section: (section.date or "9", -section.level))
-        for block in document.blocks:
-            listed = (
-                block.kind == "item" and latest.start < block.start < latest.end and block.start not in taken
-            )
-            done = block.text.startswith(("[x]", "[X]", "~~", "✅"))
-            if listed and block.text and not done and not is_prompt(block.text):
-                yield Mark(kind, block.start, shorten(block.text.removeprefix("[ ]").replace("**", ""), 200))
+def fragment_tree(text: str, entry: Entry | None = None, origin: Origin | None = None) -> Tree:
+    """The tree of text that has no file: an archived original, or a note from a commit.
 
-
-def read_outline(text: str, conventions: Conventions = USUAL) -> Outline:
-    return outline_of(parse_document(text), conventions)
-
-
-def outline_of(document: Located, conventions: Conventions = USUAL) -> Outline:
-    remembered = next((digest.date_order for digest in document.digests if digest.date_order), "")
-    settled = settle_order("".join(document.lines)) or remembered
-    scanner = Scanner(document, conventions._replace(date_order=settled or conventions.date_order))
-    ends = {-1: len(document.lines)} | {section.start: section.end for section in scanner.sections}
-    return Outline(
-        sections=scanner.sections,
-        entries=ranked(scanner.entries, document.digests, ends),
-        digests=document.digests,
-        flaws=[*find_flaws(document), *scanner.doubts],
-        links=find_links(document),
-        items=list(_items(document, scanner)),
-        closer=document.closer,
-        date_order=settled,
-        date_separator=_date_separator(document, scanner.entries),
-        newest_first=runs_newest_first(scanner.entries, document.digests),
-    )
-
-
-def read_fragment(text: str) -> Entry | None:
-    """The entry that opens a piece of text which was cut out of its file."""
-    entries = Scanner(parse_document(text), USUAL, fragment=True).entries
-    return entries[0] if entries and entries[0].start == 0 else None
+    Only its file could say whether it is an entry, so the caller does. It has LF line ends.
+    """
+    text = textwrap.dedent(with_line_end(text))  # or a nested item would be read as code
+    outline = EMPTY
+    if entry:
+        end = text.count("\n") + 1
+        outline = EMPTY._replace(entries=[entry._replace(start=0, end=end, lead_end=end)])
+    tree = Tree(text, outline=outline)
+    tree.origin = origin
+    return tree

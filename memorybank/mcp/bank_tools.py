@@ -10,6 +10,7 @@ from memorybank.features.compress import compress
 from memorybank.features.compress.by_model.plan_and_apply import apply_summaries, plan_summaries
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
+from memorybank.features.context.request import ContextRequest
 from memorybank.features.search import search
 from memorybank.features.status import status
 from memorybank.features.update import update
@@ -33,7 +34,7 @@ class BankTools:
         reader: str | None = None,
     ) -> str:
         """Project memory within a token budget. Call before a task."""
-        request = context.ContextRequest(budget, task, spec, category, days, reader=reader)
+        request = ContextRequest(budget, task, spec, category, days, reader=reader)
         report = context.context(self._session.workspace(required=False), request, datetime.date.today())
         return with_warnings(report.text or "Nothing fits in that budget. Raise it.", report.warnings)
 

@@ -1,15 +1,15 @@
 """Work out what is closed: by `(closes …)`, or by a later plan."""
 
-import difflib
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from memorybank.markdown.notes import FORGOTTEN, Closure, first_words, normal_words
+from memorybank.markdown.notes import FORGOTTEN, Closure, first_words
 from memorybank.markdown.outline import Entry
-
-_LIKENESS = 0.85
+from memorybank.words.likeness import TYPO, letter_set, likeness
+from memorybank.words.normal import normal_words
 
 
 class Closed(NamedTuple):
@@ -18,22 +18,29 @@ class Closed(NamedTuple):
     """Closures that match nothing, each with the index of the entry that carries it."""
 
 
+def typo_likeness(quoted: str, title: str) -> float:
+    """How like a closure's quoted words are to how a title begins; 0 if more than a typo differs."""
+    opening = first_words(title)
+    # `Step 2` is no typo for `Step 3`.
+    if re.findall(r"\d+", normal_words(opening)) != re.findall(r"\d+", normal_words(quoted)):
+        return 0
+    score = likeness(_letters(quoted), _letters(opening))
+    return score if score >= TYPO else 0
+
+
+_letters = functools.lru_cache(maxsize=4096)(letter_set)
+
+
 def _by_words(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> str | None:
     """The id of the entry that begins most like the quoted words, and the oldest of those."""
-    matcher = difflib.SequenceMatcher(b=normal_words(closure.words), autojunk=False)
-    numbers = re.findall(r"\d+", normal_words(closure.words))
     likely = []
     for entry in entries:
-        if entry.id != closer.id and not entry.only_closes and (entry.date or "") <= (closer.date or "9"):
-            matcher.set_seq1(words := normal_words(first_words(entry.title)))
-            # `Step 2` is no typo for `Step 3`.
-            if (
-                re.findall(r"\d+", words) == numbers
-                and matcher.quick_ratio() >= _LIKENESS
-                and matcher.ratio() >= _LIKENESS
-            ):
-                likely.append((-matcher.ratio(), entry.date or "", entry.rank, entry.id))
-    return min(likely)[-1] if likely and closure.words else None
+        is_earlier = (entry.date or "") <= (closer.date or "9")
+        if is_earlier and entry.id != closer.id and not entry.only_closes:
+            score = typo_likeness(closure.words, entry.title)
+            if score:
+                likely.append((-score, entry.date or "", entry.rank, entry.id))
+    return min(likely)[-1] if likely else None
 
 
 def _is_open_again(copies: Sequence[Entry], closed_on: Sequence[str]) -> bool:

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.chronology import latest_day
-from memorybank.markdown.lines import shorten
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
 DAMAGE = frozenset(
     {"unreadable", "conflict-markers", "open-fence", "missing-archive", "orphaned-archive", "forgotten-entry"}

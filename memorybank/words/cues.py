@@ -5,24 +5,7 @@ import re
 from collections import defaultdict
 
 from memorybank.words.languages import LANGUAGES, SPACELESS, phrases
-
-_WORD = re.compile(r"[^\W_]+(?:'\w+)?")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ly|es|(?<!s)s|e)$")
-
-
-@functools.lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
-
-
-def stems(text: str) -> list[str]:
-    """The words in lower case, without their English endings."""
-    return list(map(_stem, _WORD.findall(text.lower().replace("’", "'"))))
-
-
-def terms(text: str) -> list[str]:
-    """The stems, with each character of a spaceless script as one."""
-    return stems(text if text.isascii() else re.sub(f"[{SPACELESS}-\ud7ff]", r" \g<0> ", text))
+from memorybank.words.terms import stems_of
 
 
 class _Lexicon:
@@ -37,7 +20,7 @@ class _Lexicon:
                 if phrase[0] >= SPACELESS:
                     self.spaceless[phrase].append(name)
                 else:
-                    words = stems(phrase)
+                    words = stems_of(phrase)
                     self.by_first[words[0]].append((words, name))
 
     @functools.cached_property
@@ -50,18 +33,15 @@ _lexicon = functools.cache(_Lexicon)
 
 def cues(text: str, family: str = "cue") -> dict[str, int]:
     """For each topic of the family, such as `reason` for `cue.reason`, how many of its phrases occur."""
-    lexicon, words = _lexicon(family), stems(text)
-    found = {
-        (topic, word)
-        for at, word in enumerate(words)
-        if word in lexicon.by_first
-        for phrase, topic in lexicon.by_first[word]
-        if words[at : at + len(phrase)] == phrase
-    }
+    lexicon, words = _lexicon(family), stems_of(text)
+    found = set()
+    for at, word in enumerate(words):
+        for phrase, topic in lexicon.by_first.get(word, ()):
+            if words[at : at + len(phrase)] == phrase:
+                found.add((topic, word))
     if not text.isascii() and max(text) >= SPACELESS:
-        found.update(
-            (t, phrase) for phrase in lexicon.pattern.findall(text) for t in lexicon.spaceless[phrase]
-        )
+        for spaceless in lexicon.pattern.findall(text):
+            found.update((topic, spaceless) for topic in lexicon.spaceless[spaceless])
     counts: dict[str, int] = {}
     for topic, _ in found:
         counts[topic] = counts.get(topic, 0) + 1
@@ -74,4 +54,5 @@ def _openers(topic: str) -> tuple[str, ...]:
 
 
 def opens_with(text: str, topic: str) -> bool:
+    """Whether the text begins with one of the topic's phrases."""
     return re.sub("[,'’]", " ", text[:20].lower()).startswith(_openers(topic))

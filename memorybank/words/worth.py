@@ -1,4 +1,4 @@
-"""How much a returning developer would regret losing a statement.
+"""The one judge of what a statement is worth: how much a returning developer would regret losing it.
 
 A value is on a log scale: one more is worth e times the tokens. Zero is a plain statement of fact.
 """
@@ -6,7 +6,8 @@ A value is on a log scale: one more is worth e times the tokens. Zero is a plain
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from memorybank.words.cues import cues
 
@@ -39,6 +40,8 @@ WEIGHTS = {
     "stress": 0.6,
     "only a title": -0.6,
 }
+_NOTE_VALUES = {1: 4.0, 2: 3.0, 3: 2.0}
+"""What being a note adds, by its category's priority: someone chose to write it down."""
 
 _CODE = re.compile(r"`[^`]*`|\b\w++(?:[./]\w++)+|\b[^\W_]++_\w+", re.ASCII)
 _ERROR_NAME = re.compile(r"[a-z](?:Error|Exception)\b")
@@ -48,49 +51,63 @@ _LONGEST_LABEL = 40
 _USUAL_TOKENS, _MOST_TOKENS = 20, 60
 _KINDS = {"risk": "Risk", "rule": "Constraint", "choice": "Decision"}
 
-Signs = dict[str, float]
-"""How much of each thing in WEIGHTS a statement shows."""
+
+class Standing(NamedTuple):
+    """Where a statement stands, for a caller that knows."""
+
+    leads: Sequence[str]
+    """The headings and labels above it, from the outside in."""
+    tokens: int
+    opening: bool = False
+    """Whether it is the first under its heading or label."""
+    only_a_title: bool = False
 
 
-@functools.lru_cache(maxsize=4096)
-def _in_lead(lead: str) -> frozenset[str]:
-    return frozenset(cues(lead, "label") if len(lead) < _LONGEST_LABEL else ()) - {"plain", "field"}
+class Worth(NamedTuple):
+    value: float
+    kind: str
+    """Decision, Constraint or Risk, if the statement reads as one."""
 
 
-def in_words(text: str) -> Signs:
+def _signs_in_words(text: str) -> dict[str, float]:
+    """How much of each thing in WEIGHTS the words show."""
     prose = _CODE.sub(" ", text)
     found = cues(prose)
     if _ERROR_NAME.search(text):
         found.setdefault("failure", 1)
-    return {topic: math.sqrt(times) for topic, times in found.items()} | {
-        "routine first": "routine" in found
-        and "firm" not in found
-        and "routine" in cues(text.partition(" ")[0][:12]),
-        "stress": bool(_STRESS.search(prose)),
-        "code": 1 - len(prose) / max(1, len(text)),
-        "figures": min(1.0, len(re.findall(r"\d+", prose)) / 5),
-        "commas": min(1.0, max(0, text.count(", ") + text.count("、") - 1) / 4),
-    }
+    signs = {topic: math.sqrt(times) for topic, times in found.items()}
+    if "routine" in found and "firm" not in found:
+        first_word = text.partition(" ")[0][:12]
+        signs["routine first"] = "routine" in cues(first_word)
+    commas = text.count(", ") + text.count("、")
+    signs["stress"] = bool(_STRESS.search(prose))
+    signs["code"] = 1 - len(prose) / max(1, len(text))
+    signs["figures"] = min(1.0, len(re.findall(r"\d+", prose)) / 5)
+    signs["commas"] = min(1.0, max(0, commas - 1) / 4)
+    return signs
 
 
-def in_place(leads: Sequence[str], tokens: int, *, opening: bool) -> Signs:
-    """`leads` run from the outside in, and the nearest that is of a known kind counts."""
-    nearest = next(filter(None, map(_in_lead, reversed(leads))), ())
-    return {f"under {topic}": 1.0 for topic in nearest} | {
-        "length": math.log(min(tokens, _MOST_TOKENS) / _USUAL_TOKENS),
-        "opening": opening,
-    }
+@functools.lru_cache(maxsize=4096)
+def _topics_of_label(label: str) -> frozenset[str]:
+    topics = cues(label, "label") if len(label) < _LONGEST_LABEL else ()
+    return frozenset(topics) - {"plain", "field"}
 
 
-def weigh(signs: Mapping[str, float]) -> float:
-    return math.fsum(WEIGHTS[name] * amount for name, amount in signs.items())
+def _signs_in_standing(standing: Standing) -> dict[str, float]:
+    """Of the leads, the nearest that is of a known kind counts."""
+    nearest = next(filter(None, map(_topics_of_label, reversed(standing.leads))), ())
+    signs = {f"under {topic}": 1.0 for topic in nearest}
+    signs["length"] = math.log(min(standing.tokens, _MOST_TOKENS) / _USUAL_TOKENS)
+    signs["opening"] = standing.opening
+    signs["only a title"] = standing.only_a_title
+    return signs
 
 
-def kind_of(signs: Mapping[str, float]) -> str:
-    """Decision, Constraint or Risk, if the statement reads as one."""
-    return next((kind for sign, kind in _KINDS.items() if sign in signs), "")
-
-
-def worth(text: str) -> float:
-    """By its words alone. Zero or less is routine."""
-    return weigh(in_words(text))
+def worth(text: str, standing: Standing | None = None, *, note_priority: int = 0) -> Worth:
+    """`note_priority` is that of the statement's category, if it is a note."""
+    signs = _signs_in_words(text)
+    if standing:
+        signs |= _signs_in_standing(standing)
+    value = math.fsum(WEIGHTS[name] * amount for name, amount in signs.items())
+    kind = next((kind for sign, kind in _KINDS.items() if sign in signs), "")
+    return Worth(value + _NOTE_VALUES.get(note_priority, 0), kind)

@@ -2,8 +2,8 @@ import pytest
 
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outlining import read_outline
 from memorybank.markdown.sections import section_kind
-from memorybank.markdown.tree import read_outline
 
 TITLE = "# Log\n\n"
 

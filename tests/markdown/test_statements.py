@@ -1,12 +1,15 @@
 import pytest
 
 from memorybank.features.compress.builtin.titles import brief
-from memorybank.markdown.statements import sentences, statements
+from memorybank.markdown.statements import statements
+from memorybank.markdown.tree import Tree
+from memorybank.words.sentences import sentences
 from memorybank.words.worth import worth
 
 
 def said(text):
-    return [(*statement.leads, statement.text) for statement in statements(text)]
+    tree = Tree(text)
+    return [(*statement.leads, statement.text) for statement in statements(tree, tree.blocks)]
 
 
 def test_sentences_are_not_cut_in_code_or_brackets():
@@ -76,7 +79,7 @@ def test_a_title_is_cut_to_its_subject(title, expected):
     ],
 )
 def test_reasons_are_worth_more_than_routine(valuable, routine):
-    assert worth(valuable) > 1 and worth(routine) < 0
+    assert worth(valuable).value > 1 and worth(routine).value < 0
 
 
 def test_a_sentence_is_not_cut_at_an_aside():
@@ -84,4 +87,4 @@ def test_a_sentence_is_not_cut_at_an_aside():
         "Any export that the nightly worker cannot finish in time — as when the ledger is locked by "
         "the month's closing run — is dropped without a word to the person who asked for it."
     )
-    assert [statement.text for statement in statements(sentence)] == [sentence]
+    assert said(sentence) == [(sentence,)]

@@ -41,7 +41,7 @@ def _whole(memory: Memory, record: Record) -> str:
         and record.file in memory.bank.files
         and not memory.faults
     ):
-        from memorybank.markdown.tree import read_outline
+        from memorybank.markdown.outlining import read_outline
 
         expansion = memory.expand(memory.bank.files[record.file])
         for entry in read_outline(expansion.text, memory.bank.workspace.config.conventions).entries:

@@ -11,7 +11,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.guard.guard import LOST, described, lost_since
 from memorybank.features.problems.warnings import problem_warnings
-from memorybank.git.revisions import Repository, Tree, base_tree, need_repository
+from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.memory import health
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
@@ -38,10 +38,10 @@ class CheckReport:
     diff: str | None = None
 
 
-def _unstaged_archives(memory: Memory, repository: Repository, tree: Tree) -> Iterator[Finding]:
+def _unstaged_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> Iterator[Finding]:
     """Entries that were written and archived since the last commit are in no commit but through these."""
     if memory.faults:
-        with repository.bank_of(tree) as before:
+        with repository.bank_of(snapshot) as before:
             old = {fault.digest.archive for fault in Memory(before).faults}
         for path, digest, _ in memory.faults:
             if digest.archive not in old:
@@ -79,20 +79,20 @@ def check(
     _refuse_clashes(only, base, staged, repair)
     if only == "loss" or staged:
         need_repository(workspace)
-    repository, tree = base_tree(workspace, base) if only != "budget" or staged else (None, {})
-    if not staged and not (tree and only in (None, "loss")):
+    repository, snapshot = base_snapshot(workspace, base) if only != "budget" or staged else (None, {})
+    if not staged and not (snapshot and only in (None, "loss")):
         workspace.require_bank()
     report = CheckReport(True, [], [])
     if repair:
         from memorybank.features.check import repair as repairing
 
-        repaired, diff = repairing.repair(workspace, repository, tree, only, dry_run=dry_run)
+        repaired, diff = repairing.repair(workspace, repository, snapshot, only, dry_run=dry_run)
         report = replace(report, repaired=repaired, diff=diff)
 
     with contextlib.ExitStack() as stack:
         if staged and repository:
             index = repository.staged()
-            if only == "loss" and index == tree:
+            if only == "loss" and index == snapshot:
                 return report
             bank = stack.enter_context(repository.bank_of(index))
         else:
@@ -111,8 +111,8 @@ def check(
                 ]
                 failures += [finding for finding in found if finding.code in health.DAMAGE]
             if only != "damage" and repository:
-                lost = lost_since(memory, repository, tree)
-                if staged and only and (unstaged := list(_unstaged_archives(memory, repository, tree))):
+                lost = lost_since(memory, repository, snapshot)
+                if staged and only and (unstaged := list(_unstaged_archives(memory, repository, snapshot))):
                     failures, lost = unstaged, []  # what they hold would only be listed as lost
     fix = _loss_fix(base, staged)
     failures += [Finding(LOST, entry.file, None, f"Lost: {described(entry)}", fix) for entry in lost]

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from memorybank.archive.format import Piece
 from memorybank.features.merge.merge import alike, merge_trees, reads_back
-from memorybank.features.merge.nodes import Node, read_tree
+from memorybank.features.merge.nodes import Node, read_nodes
 from memorybank.features.merge.sibling_order import weave
 from memorybank.markdown import digests as digest
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import heading_level, line_end, with_line_end
-from memorybank.markdown.spans import parse_document
 from memorybank.markdown.tasks import open_tasks
+from memorybank.markdown.tree import Tree, fragment_tree
 
 _NO_SECTION = "Earlier Entries"
 
 
 def _closed(text: str, end: str) -> str:
     """The text with its last line ended and no fence left open, so that more can follow."""
-    closer = parse_document(text).closer
+    closer = Tree(text).outline.closer
     return alike([text], end)[0] + (closer and closer + end)
 
 
@@ -67,7 +67,7 @@ class _Revival:
 def revive(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str | None:
     """`now` with the entries and digests that begin at these lines of `old`, if they read back there."""
     end = line_end(now or old)
-    was, ours = (read_tree(text, conventions) for text in (alike([old], end)[0], _closed(now, end)))
+    was, ours = (read_nodes(text, conventions) for text in (alike([old], end)[0], _closed(now, end)))
     revival = _Revival(was, ours, starts)
     base, theirs = (Node("file", children=list(revival.side(was, with_lost=way))) for way in (False, True))
     tree = merge_trees(base, ours, theirs, end)
@@ -80,15 +80,15 @@ def digest_lines(name: str, pieces: Sequence[Piece]) -> list[str]:
     lead = digest.lead_line(
         name, heading_level(pieces[0].text), sum(bool(piece.form) for piece in pieces), dates
     )
-    documents = (parse_document(piece.text) for piece in pieces)
-    tasks = dict.fromkeys(tuple(task) for d in documents for task in open_tasks(d, 0, len(d.lines)))
-    return [lead, *[""] * bool(tasks), *(digest.escape_markers(line) for task in tasks for line in task)]
+    trees = (fragment_tree(piece.text) for piece in pieces)
+    tasks = dict.fromkeys(task.text for tree in trees for task in open_tasks(tree, 0, len(tree.lines)))
+    return [lead, *[""] * bool(tasks), *"\n".join(map(digest.escape_markers, tasks)).splitlines()]
 
 
 def attach(text: str, name: str, pieces: Sequence[Piece], conventions: Conventions) -> str | None:
     """The text with a digest of these pieces in the kind of section that they came from."""
     end, level, kind = line_end(text), heading_level(pieces[0].text), pieces[0].section
-    tree = read_tree(_closed(text, end), conventions)
+    tree = read_nodes(_closed(text, end), conventions)
     marked = "\n".join([digest.begin_marker(name, ""), *digest_lines(name, pieces), digest.END, ""])
     title = conventions.title_of(kind) if kind else _NO_SECTION
 
@@ -101,7 +101,7 @@ def attach(text: str, name: str, pieces: Sequence[Piece], conventions: Conventio
     if parent is None:
         parent = next((node for node in tree.children if node.key == "title" and level != 1), tree)
         marked = marked if level in (1, 2) else f"## {title}\n\n{marked}"
-    added = read_tree(with_line_end(f"\n{marked}", end), conventions).children
+    added = read_nodes(with_line_end(f"\n{marked}", end), conventions).children
     rows = [[(node, node) for node in side] for side in ([], parent.children, added)]
     parent.children = weave({node: node for node in (*parent.children, *added)}, rows, end)
     return tree.render() if reads_back(tree, conventions) else None

@@ -15,14 +15,13 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.check.put_back import attach, digest_lines, revive
-from memorybank.features.compress.folding import COSTLIEST_NAME
 from memorybank.features.forget.erase import unquoted
 from memorybank.features.forget.forget import forget
 from memorybank.features.guard.compare import Held, find_lost
 from memorybank.features.guard.guard import holdings, holdings_in, lost_since
 from memorybank.features.merge.conflict_markers import resolve, sides_of
-from memorybank.git.revisions import Repository, Tree
-from memorybank.markdown.digests import address
+from memorybank.git.revisions import Repository, Snapshot
+from memorybank.markdown.digests import COSTLIEST_NAME, address
 from memorybank.markdown.lines import heading_level, line_end
 from memorybank.memory.memory import Memory
 
@@ -37,12 +36,14 @@ class Repaired(NamedTuple):
     """How many it concerns."""
 
 
-def _missing_archives(memory: Memory, repository: Repository, tree: Tree) -> Iterator[tuple[str, Change]]:
+def _missing_archives(
+    memory: Memory, repository: Repository, snapshot: Snapshot
+) -> Iterator[tuple[str, Change]]:
     """From git, each archive that a digest needs, and those that lost entries were in."""
     folder = repository.name(repository.workspace.root / ".mb/archive")
     wanted = [fault.digest.archive for fault in memory.faults]
-    if lost_since(memory, repository, tree):
-        wanted += [PurePosixPath(name).stem for name in tree if name.startswith(f"{folder}/")]
+    if lost_since(memory, repository, snapshot):
+        wanted += [PurePosixPath(name).stem for name in snapshot if name.startswith(f"{folder}/")]
     for name in (wanted := list(dict.fromkeys(wanted))):
         with contextlib.suppress(MbError):
             file = memory.archives.file(name)
@@ -83,8 +84,8 @@ def _stretches(memory: Memory, path: str, keys: Collection[str]) -> Iterator[Str
 class _Repair:
     """Each step reads the bank as the last one has left it."""
 
-    def __init__(self, bank: Bank, repository: Repository | None, tree: Tree) -> None:
-        self._bank, self._repository, self._tree = bank, repository, tree
+    def __init__(self, bank: Bank, repository: Repository | None, snapshot: Snapshot) -> None:
+        self._bank, self._repository, self._tree = bank, repository, snapshot
         self._conventions = bank.workspace.config.conventions
         self._before: dict[str, BankFile] = {}
         self._archives: list[Change] = []
@@ -186,10 +187,10 @@ class _Repair:
 
 
 def _fetch_archives(
-    workspace: Workspace, repository: Repository, tree: Tree, *, dry_run: bool
+    workspace: Workspace, repository: Repository, snapshot: Snapshot, *, dry_run: bool
 ) -> tuple[list[str], str | None]:
     def plan() -> tuple[list[Change], list[str]]:
-        missing = dict(_missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, tree))
+        missing = dict(_missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, snapshot))
         return list(missing.values()), list(missing)
 
     return write(workspace, plan, dry_run=dry_run)
@@ -205,17 +206,24 @@ def _forget_again(workspace: Workspace, *, dry_run: bool) -> tuple[list[Repaired
 
 
 def repair(
-    workspace: Workspace, repository: Repository | None, tree: Tree, only: str | None, *, dry_run: bool
+    workspace: Workspace,
+    repository: Repository | None,
+    snapshot: Snapshot,
+    only: str | None,
+    *,
+    dry_run: bool,
 ) -> tuple[list[Repaired], str | None]:
-    """What was mended, and for a dry run the diff. `tree` is what lost entries come back from."""
-    names, diff = _fetch_archives(workspace, repository, tree, dry_run=dry_run) if repository else ([], None)
+    """What was mended, and for a dry run the diff. `snapshot` is what lost entries come back from."""
+    names, diff = (
+        _fetch_archives(workspace, repository, snapshot, dry_run=dry_run) if repository else ([], None)
+    )
     fetched = [Repaired("missing-archive", f".mb/archive/{name}.md") for name in names]
     if fetched and dry_run:
         return fetched, diff  # the other steps would have to read them
     erased, erasure = _forget_again(workspace, dry_run=dry_run)
 
     def plan() -> tuple[list[Change], list[Repaired]]:
-        work = _Repair(Bank(workspace, dry_run=dry_run), repository, tree)
+        work = _Repair(Bank(workspace, dry_run=dry_run), repository, snapshot)
         if only != "loss":
             work.resolve_conflicts()
         if only != "damage":

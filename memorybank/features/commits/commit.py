@@ -13,7 +13,7 @@ from memorybank.git.commit_message import compose
 from memorybank.git.run import ask_git, head, require_git, run_git
 from memorybank.markdown.notes import CATEGORIES, Note, note_id, tidy_notes
 from memorybank.markdown.outline import Entry
-from memorybank.markdown.tree import read_outline
+from memorybank.markdown.outlining import read_outline
 from memorybank.memory.closures import find_closed
 from memorybank.words.secrets import refuse_secrets
 

@@ -16,7 +16,7 @@ from memorybank.features.compress.history import History
 from memorybank.features.compress.still_live import Census, Kept
 from memorybank.features.compress.workload import CompressRequest as CompressRequest
 from memorybank.features.compress.workload import Progress, Workload, quietly
-from memorybank.markdown.tree import read_outline
+from memorybank.markdown.outlining import read_outline
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 

@@ -11,15 +11,15 @@ from memorybank.archive.expansion import Skeleton, line_hash
 from memorybank.archive.format import Archive, Part, Piece, Ref, Run
 from memorybank.features.compress.history import History, Source, outermost
 from memorybank.markdown import digests as digest
-from memorybank.markdown.lines import ending, fingerprint, is_filler, is_rule, shorten
+from memorybank.markdown.digests import COSTLIEST_NAME
+from memorybank.markdown.lines import ending, fingerprint, is_filler, is_rule
 from memorybank.markdown.tasks import open_tasks
+from memorybank.words.display import shorten
 
 Count = Callable[[str], int]
 Summary = Mapping[int, Sequence[str]]
 """The lines that a digest says for each entry, by the entry's first line."""
 
-COSTLIEST_NAME = "1a2b3c4d"
-"""Stands in for the archive's name while planning: no name takes more tokens."""
 
 _DATED = re.compile(r"- (\d{4}-\d\d(?:-\d\d)?)(?: (?!to \d)|$)")
 _OPENS_A_BLOCK = re.compile(r"\s*(?:[#|>]|[-*+] |\d+[.)] |```|~~~|<!--)")
@@ -30,7 +30,7 @@ _SHARE_FOR_A_DIGEST = 0.25
 
 
 @dataclass
-class _Span:
+class _Stretch:
     """Archived lines that stand together."""
 
     start: int
@@ -43,7 +43,7 @@ class _Span:
 class _Group:
     """The spans that one digest stands for."""
 
-    spans: list[_Span]
+    spans: list[_Stretch]
     line: int
     level: int
     sources: list[Source]
@@ -85,10 +85,10 @@ class Folding:
         self._gone = {at for span in self._spans for at in range(span.start, span.end)}
         self._kept = [at for at in range(len(self._lines)) if at not in self._gone]
 
-    def _join(self, count: Count) -> list[_Span]:
-        ranges = [_Span(s.entry.start, s.entry.end, [s], count(s.text)) for s in self.sources]
-        ranges += [_Span(placed.start, placed.end) for placed in self._history.expansion.placed]
-        spans: list[_Span] = []
+    def _join(self, count: Count) -> list[_Stretch]:
+        ranges = [_Stretch(s.entry.start, s.entry.end, [s], count(s.text)) for s in self.sources]
+        ranges += [_Stretch(placed.start, placed.end) for placed in self._history.expansion.placed]
+        spans: list[_Stretch] = []
         for span in sorted(ranges, key=lambda span: span.start):
             if spans and all(is_filler(self._lines[at]) for at in range(spans[-1].end, span.start)):
                 spans[-1].end = max(spans[-1].end, span.end)
@@ -98,7 +98,7 @@ class Folding:
                 spans.append(span)
         return spans
 
-    def _holds_apart(self, span: _Span) -> bool:
+    def _holds_apart(self, span: _Stretch) -> bool:
         """Whether the text below the span would run on from the text above it, with no digest between."""
         if not span.sources or span.start == 0 or span.end == len(self._lines):
             return False
@@ -107,10 +107,10 @@ class Folding:
             return False
         return not any(e.start == span.end and e.form == "line" for e in self._history.outline.entries)
 
-    def _by_section(self) -> list[list[_Span]]:
+    def _by_section(self) -> list[list[_Stretch]]:
         tops = [section for section in self._history.outline.sections if section.level == 2]
         starts = [section.start for section in tops]
-        sections: dict[int, list[_Span]] = defaultdict(list)
+        sections: dict[int, list[_Stretch]] = defaultdict(list)
         alone = []
         for span in self._spans:
             if self._holds_apart(span):
@@ -120,7 +120,7 @@ class Folding:
             sections[at if at >= 0 and span.start < tops[at].end else -1].append(span)
         sizes = {at: sum(span.tokens for span in spans) for at, spans in sections.items()}
         large = sum(sizes.values()) * _SHARE_FOR_A_DIGEST
-        groups: list[list[_Span]] = []
+        groups: list[list[_Stretch]] = []
         for at in sorted(sections, key=lambda at: -sizes[at]):
             distinct = sizes[at] >= large or (at >= 0 and tops[at].kind)
             if not groups or (distinct and sizes[at] >= _WORTH_A_DIGEST):
@@ -129,7 +129,7 @@ class Folding:
                 groups[0] += sections[at]
         return groups + alone
 
-    def _group(self, spans: list[_Span]) -> _Group:
+    def _group(self, spans: list[_Stretch]) -> _Group:
         host = max(spans, key=lambda span: span.tokens)
         line = host.start
         while (
@@ -154,7 +154,7 @@ class Folding:
             sorted(spans, key=lambda span: span.start), line, level, sources, list(self._tasks(sources))
         )
 
-    def _take_separator(self, span: _Span) -> None:
+    def _take_separator(self, span: _Stretch) -> None:
         """Text that leaves no digest behind should not leave two blank lines or two rules either."""
         above = self._lines[max(0, span.start - 2) : span.start]
         ruled = any(map(is_rule, above))
@@ -167,20 +167,15 @@ class Folding:
                 span.end += 1
 
     def _tasks(self, sources: Sequence[Source]) -> Iterator[str]:
-        carried: set[tuple[str, ...]] = set()
+        carried: set[str] = set()
         for entry in (source.entry for source in sources):
-            tasks = [
-                t
-                for t in open_tasks(self._history.document, entry.start, entry.end)
-                if tuple(t) not in carried
-            ]
-            carried.update(map(tuple, tasks))
+            found = (task.text for task in open_tasks(self._history.tree, entry.start, entry.end))
+            tasks = [task for task in found if task not in carried]
+            carried.update(tasks)
             if tasks:
-                yield from (
-                    "",
-                    " ".join(filter(None, ("Open from", entry.date, shorten(entry.title, 50)))) + ":",
-                )
-                yield from itertools.chain(*tasks)
+                yield ""
+                yield " ".join(filter(None, ("Open from", entry.date, shorten(entry.title, 50)))) + ":"
+                yield from "\n".join(tasks).split("\n")
 
     def _body(self, group: _Group, summary: Summary) -> list[str]:
         said = _by_day([line for source in group.sources for line in summary.get(source.entry.start, ())])
@@ -238,7 +233,7 @@ class _Cutter:
         self._live = Counter(fingerprint(self._lines[entry.start : entry.lead_end]) for entry in live)
         self._copies: Counter[str] = Counter()
 
-    def refs(self, span: _Span) -> Iterator[Ref]:
+    def refs(self, span: _Stretch) -> Iterator[Ref]:
         start = span.start
         while start < span.end:
             old = self._old.get(start)

@@ -3,15 +3,15 @@
 import bisect
 import datetime
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memorybank.archive.expansion import Expansion
 from memorybank.features.compress.undated import undated_entry, undated_units
 from memorybank.markdown.chronology import recency
 from memorybank.markdown.lines import trimmed
-from memorybank.markdown.outline import Entry, Outline, Section
-from memorybank.markdown.sections import LIVE_STATE, section_kind
-from memorybank.markdown.spans import Located
+from memorybank.markdown.live_state import live_state
+from memorybank.markdown.outline import Entry, Outline
+from memorybank.markdown.tree import Tree
 
 _LASTING = ("constraints", "principles", "gotchas", "lessons", "patterns", "preferences")
 """Undated text in such sections is knowledge more than history, so it goes last, with the notes."""
@@ -34,6 +34,8 @@ class Source:
     entry: Entry
     text: str
     closed: bool
+    tree: Tree = field(compare=False, repr=False)
+    """That of the file, with its digests expanded."""
     heading: str = ""
     """For undated text, the heading above it, which may be all that says what it is about."""
 
@@ -43,13 +45,16 @@ class History:
     """A file with its digests expanded. All line numbers are the expansion's."""
 
     expansion: Expansion
-    document: Located
-    outline: Outline
+    tree: Tree
     closed: Collection[int]
     """The first lines of the closed entries."""
     archived: list[Source]
     movable: list[Source]
     """In the order in which they should go."""
+
+    @property
+    def outline(self) -> Outline:
+        return self.tree.outline
 
 
 def outermost(sources: Iterable[Source]) -> list[Source]:
@@ -61,24 +66,6 @@ def outermost(sources: Iterable[Source]) -> list[Source]:
     return found
 
 
-def live_state(outline: Outline) -> list[Section]:
-    """The latest section of each kind that says how things stand: the newest dated one, and the undated."""
-    titled = (
-        Section(entry.start, entry.end, entry.level, entry.title, section_kind(entry.title), entry.date)
-        for entry in outline.entries
-        if entry.form == "heading" and not entry.own
-    )
-    sections = sorted({section.start: section for section in (*titled, *outline.sections)}.values())
-    latest = []
-    for kind in LIVE_STATE:
-        oldest_first = [s for s in (sections[::-1] if outline.newest_first else sections) if s.kind == kind]
-        if dated := [section for section in oldest_first if section.date]:
-            latest.append(max(reversed(dated), key=lambda section: section.date or ""))
-        undated = [section for section in oldest_first if not section.date]
-        latest += undated[-1:] if outline.newest_first is not None else undated[:1] + undated[1:][-1:]
-    return latest
-
-
 def _newest(entries: Sequence[Entry], policy: Policy) -> list[Entry]:
     """A date in the future is a mistake, so it does not make an entry the newest."""
     dated = [entry for entry in entries if entry.date and not entry.only_closes]
@@ -88,7 +75,8 @@ def _newest(entries: Sequence[Entry], policy: Policy) -> list[Entry]:
     return past[: policy.keep]
 
 
-def _movable(document: Located, outline: Outline, closed: Collection[int], policy: Policy) -> Iterator[Entry]:
+def _movable(tree: Tree, closed: Collection[int], policy: Policy) -> Iterator[Entry]:
+    outline = tree.outline
     sections = {section.start for section in outline.sections}
     staying = {entry.start for entry in _newest(outline.entries, policy)}
     staying |= {section.start for section in live_state(outline)}
@@ -96,7 +84,7 @@ def _movable(document: Located, outline: Outline, closed: Collection[int], polic
     for entry in outline.entries:
         stands = (entry.is_standing or entry.is_plan) and entry.start not in closed
         # Once restored, a block that is left open would swallow all that was written below its digest.
-        if stands or entry.start <= document.unclosed < entry.lead_end or entry.id in policy.forgotten:
+        if stands or entry.start <= tree.located.unclosed < entry.lead_end or entry.id in policy.forgotten:
             staying.add(entry.start)
         if not entry.date or entry.date >= limit[: len(entry.date)]:
             staying.add(entry.start)
@@ -126,10 +114,11 @@ def _archived(expansion: Expansion, outline: Outline, gone: Collection[int]) -> 
             yield undated_entry(lines, start, end)._replace(form=piece.form or "undated", date=piece.date)
 
 
-def _movable_undated(document: Located, outline: Outline, gone: set[int], policy: Policy) -> list[Entry]:
+def _movable_undated(tree: Tree, gone: set[int], policy: Policy) -> list[Entry]:
+    outline = tree.outline
     state = {at for section in live_state(outline) for at in range(section.start, section.end)}
-    staying = gone | state | {document.unclosed}
-    units = sorted(undated_units(document, outline, staying), key=lambda unit: unit.rank)
+    staying = gone | state | {tree.located.unclosed}
+    units = sorted(undated_units(tree, staying), key=lambda unit: unit.rank)
     units = [unit for unit in units if unit.id not in policy.forgotten]
     # Where nothing has a date, the file's order says what is newest.
     return units if _newest(outline.entries, policy) else units[: -policy.keep]
@@ -141,15 +130,14 @@ def _turn(source: Source) -> tuple[object, ...]:
     return not source.closed, lasting, recency(entry)
 
 
-def sort_history(
-    expansion: Expansion, document: Located, outline: Outline, closed: Collection[int], policy: Policy
-) -> History:
-    """`document` and `outline` are those of the expanded text."""
+def sort_history(expansion: Expansion, tree: Tree, closed: Collection[int], policy: Policy) -> History:
+    """`tree` is that of the expanded text."""
+    outline = tree.outline
 
     def source(entry: Entry) -> Source:
         text = "".join(expansion.lines[entry.start : entry.end])
         heading = "" if entry.date else headings[entry.start]
-        return Source(entry, text, entry.start in closed or entry.only_closes, heading)
+        return Source(entry, text, entry.start in closed or entry.only_closes, tree, heading)
 
     headings = [""] * len(expansion.lines)
     for start, end, level, title, kind, _ in outline.sections:
@@ -158,9 +146,7 @@ def sort_history(
 
     gone = {at for placed in expansion.placed for at in range(placed.start, placed.end)}
     archived = outermost(map(source, _archived(expansion, outline, gone))) if gone else []
-    movable = [
-        source(entry) for entry in _movable(document, outline, closed, policy) if entry.start not in gone
-    ]
+    movable = [source(entry) for entry in _movable(tree, closed, policy) if entry.start not in gone]
     if policy.undated:
-        movable += map(source, _movable_undated(document, outline, gone, policy))
-    return History(expansion, document, outline, closed, archived, sorted(movable, key=_turn))
+        movable += map(source, _movable_undated(tree, gone, policy))
+    return History(expansion, tree, closed, archived, sorted(movable, key=_turn))

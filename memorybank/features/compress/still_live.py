@@ -37,11 +37,12 @@ class Census:
         staying = (
             e for e in history.outline.entries if e.start not in gone and e.start not in history.closed
         )
-        for source in (Source(e, "".join(lines[e.start : e.lead_end]), False) for e in staying):
+        for source in (Source(e, "".join(lines[e.start : e.lead_end]), False, history.tree) for e in staying):
             for kind, text in self._summariser.kinds(source):
                 self._note(kind, text, True)
         after = {line.strip().partition("]")[2] for line in folding.text({}).splitlines()}
-        for first, *_ in open_tasks(history.document, 0, len(lines)):
+        for task in open_tasks(history.tree, 0, len(lines)):
+            first = task.text.partition("\n")[0]
             self._note("task", first, first.partition("]")[2] in after)
 
     def result(self) -> dict[str, Kept]:

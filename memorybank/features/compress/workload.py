@@ -11,9 +11,7 @@ from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.history import History, Policy, sort_history
 from memorybank.features.compress.undated import holds_history
 from memorybank.markdown.dates import parse_day
-from memorybank.markdown.outline import Outline
-from memorybank.markdown.spans import Located, parse_document
-from memorybank.markdown.tree import outline_of
+from memorybank.markdown.tree import Tree
 from memorybank.memory.closures import find_closed
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
@@ -70,11 +68,11 @@ class Workload:
         self.before = bank.tokens(files)
         needed = files if self._move_all or self.over(self.before) else []
         # Read before the memory is, which then finds their outlines and need not parse them again.
-        self._parsed: dict[str, tuple[Located, Outline]] = {}
+        self._parsed: dict[str, Tree] = {}
         for done, file in enumerate(needed):
             progress("Reading", done, len(needed))
             if "mb:digest" not in file.text:
-                bank.remember(file, self._parse(file.text)[1])
+                bank.remember(file, self._parse(file.text).outline)
         self.memory = Memory(bank)
         self.floors: dict[str, int] = {}
         """Once fitted, the tokens that each file has with all else archived."""
@@ -86,10 +84,9 @@ class Workload:
             files, Policy(today, request.keep, day, forgotten=self.memory.forgotten)
         )
 
-    def _parse(self, text: str) -> tuple[Located, Outline]:
+    def _parse(self, text: str) -> Tree:
         if text not in self._parsed:
-            document = parse_document(text)
-            self._parsed[text] = document, outline_of(document, self.bank.workspace.config.conventions)
+            self._parsed[text] = Tree(text, self.bank.workspace.config.conventions)
         return self._parsed[text]
 
     def _histories(self, files: Sequence[BankFile], policy: Policy) -> dict[str, History]:
@@ -97,7 +94,7 @@ class Workload:
         memory = self.memory
         expansions = {file.path: memory.expand(file) for file in files}
         parsed = {path: self._parse(expansion.text) for path, expansion in expansions.items()}
-        outlines = {path: outline for path, (_, outline) in parsed.items()}
+        outlines = {path: tree.outline for path, tree in parsed.items()}
         entries = [(path, entry) for path, outline in outlines.items() for entry in outline.entries]
         entries += [("", record.entry) for record in memory.records if record.file not in outlines]
         closed: dict[str, set[int]] = {path: set() for path in ("", *outlines)}
@@ -106,7 +103,7 @@ class Workload:
         return {
             path: sort_history(
                 expansions[path],
-                *parsed[path],
+                parsed[path],
                 closed[path],
                 replace(policy, undated=path in self.undated),
             )

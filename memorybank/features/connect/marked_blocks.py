@@ -47,12 +47,12 @@ def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
 
 def _top(text: str) -> int | None:
     """Where a block goes if the end of the text is no good: it would be cut off, or inside a fence."""
-    from memorybank.markdown.spans import parse_document
+    from memorybank.markdown.spans import locate
 
-    document = parse_document(text)
+    document = locate(text)
     if not document.closer and len(text.encode()) < _LONG:
         return None
-    front = [block.end for block in document.blocks[:1] if block.kind == "front"]
+    front = [span.end for span in document.spans[:1] if span.kind == "front"]
     return len("".join(document.lines[: sum(front)]))
 
 

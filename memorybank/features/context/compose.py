@@ -8,17 +8,18 @@ from collections.abc import Collection, Iterable, Sequence
 
 from memorybank.bank.config import Reader
 from memorybank.features.context.claims import claims_on
-from memorybank.features.context.context import ContextRequest
 from memorybank.features.context.framing import Frame
 from memorybank.features.context.packing import pack
 from memorybank.features.context.points import Point, lay_out, render
 from memorybank.features.context.readers import reader_named, reads_file
+from memorybank.features.context.request import ContextRequest
 from memorybank.features.context.sources import bearing_on, is_live, sources, stale_statements
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import COMMIT, MADE, PROBLEM, printable
+from memorybank.features.search.documents import COMMIT, MADE, PROBLEM
 from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter, make_filter
+from memorybank.words.display import printable
 from memorybank.words.tokens import TokenCounter
 
 _BYTES_A_TOKEN = 4

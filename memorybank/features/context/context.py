@@ -6,26 +6,13 @@ from dataclasses import dataclass
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+from memorybank.features.context.request import ContextRequest
 from memorybank.features.search.corpus import left_unread, open_corpus
 from memorybank.reports import Finding
 
 HOOK_BYTES = 10_000
 """Hosts cut what a hook prints at about this size."""
 SUMMARY_BUDGET = 800
-
-
-@dataclass(frozen=True)
-class ContextRequest:
-    budget: int | None = None
-    """In tokens. By default the config's, or for a summary 800 if that is less."""
-    task: str | None = None
-    spec: str | None = None
-    category: str | None = None
-    days: int | None = None
-    summary: bool = False
-    reader: str | None = None
-    max_bytes: int | None = None
-    """The text is shorter than this in UTF-8."""
 
 
 @dataclass(frozen=True)

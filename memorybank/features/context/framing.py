@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from memorybank.markdown.lines import shorten
+from memorybank.words.display import shorten
 
 _FILES_NAMED = 3
 _GET_MORE = "Get more with `mb search QUERY`, `mb show ID` or `mb context --task TEXT`.\n"

@@ -5,19 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.features.search.documents import (
-    ARCHIVE,
-    COMMIT,
-    FILE,
-    PROBLEM,
-    Document,
-    innermost,
-    printable,
-)
+from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, PROBLEM, Document, innermost
 from memorybank.features.search.passages import Passage
-from memorybank.markdown.notes import normal_words
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.prompts import is_prompt
+from memorybank.words.display import printable
+from memorybank.words.normal import normal_words
 
 _CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Iterator
 
-from memorybank.features.compress.history import live_state
 from memorybank.features.context.claims import PROBLEMS, SPEC
 from memorybank.features.context.points import Material
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, MADE, PROBLEM, Document, printable
-from memorybank.features.search.passages import cut
-from memorybank.features.search.query import Query
+from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, MADE, PROBLEM, Document
+from memorybank.features.search.passages import passages_of
+from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Section
 from memorybank.markdown.sections import LIVE_STATE
 from memorybank.markdown.statements import statements
+from memorybank.markdown.tree import fragment_tree
 from memorybank.memory.filters import Filter
+from memorybank.words.display import printable
 
 _FIRST = ("projectbrief", "activeContext", SPEC, PROBLEMS, "progress")
 _LAST = (COMMIT, PROBLEM, ARCHIVE)
@@ -24,8 +25,7 @@ def bearing_on(corpus: Corpus, task: str, most: int) -> list[tuple[str, int]]:
     """Each passage as its document's key and its index, best first."""
     from memorybank.features.search.index import consult
 
-    query = Query(task)
-    hits = consult(corpus, lambda index: index.hits(index.matches(query), most))
+    hits = consult(corpus, lambda index: index.hits(index.matches(index.query(task)), most))
     return [
         (hit.document, hit.at) for hit in hits if not hit.digest and hit.score >= _WEAKEST * hits[0].score
     ]
@@ -42,7 +42,8 @@ def stale_statements(corpus: Corpus) -> Iterator[str]:
         if record.closed and record.ref and record.entry.category:
             yield record.entry.title
         elif record.closed and record.ref:
-            yield from (statement.text for statement in statements(record.text))
+            tree = fragment_tree(record.text)
+            yield from (statement.text for statement in statements(tree, tree.blocks))
 
 
 def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
@@ -56,7 +57,9 @@ def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
 
 def _made(role: str, name: str, text: str) -> Material:
     text = printable(text)
-    return Material(role, Document(MADE, name, 1, text), cut(text) if text else [], role)
+    return Material(
+        role, Document(MADE, name, 1, text), passages_of(fragment_tree(text)) if text else [], role
+    )
 
 
 def _source(corpus: Corpus, key: str, document: Document) -> Material:

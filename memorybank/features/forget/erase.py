@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from memorybank.archive.expansion import Skeleton, line_hash
 from memorybank.archive.format import Archive, Part, Piece, Run
-from memorybank.features.guard.compare import phrases_of, words_of
 from memorybank.markdown.lines import fingerprint, is_filler, split_lines
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import Digest, Entry
+from memorybank.words.likeness import pair_set, word_set
 
 _QUOTE = re.compile(r"\(closes ([0-9a-f]{8}): [^()\r\n]*\)")
 _TASK = re.compile(r"\s*- \[.\] ")
@@ -53,7 +53,7 @@ def statement_lines(
     """The digest's lines that tell of what is gone, judged by their words: any summariser wrote them."""
 
     def terms(text: str) -> set[str]:
-        return phrases_of(text) | set(words_of(text))
+        return pair_set(text) | word_set(text)
 
     theirs, rest = ([terms(p.text) | terms(p.date or "") for p in pieces] for pieces in (gone, others))
     only_theirs = {term for term in set().union(*theirs).difference(*rest) if len(term) >= _TELLING}

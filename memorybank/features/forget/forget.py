@@ -18,7 +18,7 @@ from memorybank.errors import MbError
 from memorybank.features.forget.erase import blanked, entry_lines, reanchored, statement_lines, unquoted
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.guard import holdings, holdings_in
-from memorybank.git.revisions import Repository, Tree, base_tree
+from memorybank.git.revisions import Repository, Snapshot, base_snapshot
 from memorybank.markdown.lines import line_end, split_lines, with_line_end
 from memorybank.markdown.notes import first_words
 from memorybank.markdown.outline import Digest, Entry
@@ -121,12 +121,14 @@ class _Eraser:
                 yield file.changed_to(with_line_end(render_archive(archive), line_end(file.text)))
 
 
-def _all_ids(memory: Memory, ids: Sequence[str], repository: Repository | None, tree: Tree) -> list[str]:
-    """The ids, which must exist, and those of any wordings in the tree that the guard would miss next."""
+def _all_ids(
+    memory: Memory, ids: Sequence[str], repository: Repository | None, snapshot: Snapshot
+) -> list[str]:
+    """The ids, which must exist, and those of any wordings in the snapshot that the guard would miss next."""
     known = {entry.id for entry in (*(r.entry for r in memory.records), *memory.archives.all_entries())}
     earlier = []
-    if repository and tree:
-        before, now = holdings_in(tree, repository, memory), holdings(memory)
+    if repository and snapshot:
+        before, now = holdings_in(snapshot, repository, memory), holdings(memory)
         known |= {entry.id for entry in before.entries}
         after = now._replace(entries=[entry for entry in now.entries if entry.id not in ids])
         lost = set(find_lost(before, now))
@@ -154,12 +156,12 @@ def forget(
 ) -> ForgetReport:
     """An entry that is already gone can be forgotten too, if `base` or else HEAD has it."""
     asked = list(dict.fromkeys(id.strip().lower() for id in ids))
-    repository, tree = base_tree(workspace, base)
+    repository, snapshot = base_snapshot(workspace, base)
 
     def plan() -> tuple[list[Change], ForgetReport]:
         bank = Bank(workspace, dry_run=dry_run)
         memory = Memory(bank, commits=True)
-        forgotten = _all_ids(memory, asked, repository, tree)
+        forgotten = _all_ids(memory, asked, repository, snapshot)
         eraser = _Eraser(memory, forgotten)
         edits = {path: file.content.changed_to(eraser.text_of(file)) for path, file in bank.files.items()}
         edits = {path: change for path, change in edits.items() if change.after != (change.before or b"")}

@@ -7,10 +7,11 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.files import decode
 from memorybank.errors import MbError
 from memorybank.features.guard.compare import Held, Holdings, find_lost, only_inserted
-from memorybank.git.revisions import Repository, Tree, find_repository, is_blob
-from memorybank.markdown.lines import shorten, split_lines
+from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
+from memorybank.markdown.lines import split_lines
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
 LOST = "lost-entry"
 
@@ -35,12 +36,12 @@ def holdings(memory: Memory) -> Holdings:
     return Holdings(entries, [line.strip() for line in prose if line.strip()], digests)
 
 
-def _only_grew(memory: Memory, repository: Repository, tree: Tree) -> bool:
-    """Whether each of the tree's files is still there with all of its lines, which needs no parsing."""
+def _only_grew(memory: Memory, repository: Repository, snapshot: Snapshot) -> bool:
+    """Whether each of the snapshot's files is still there with all of its lines, which needs no parsing."""
     folder = repository.name(repository.workspace.bank)
     files = {f"{folder}/{path}".removeprefix("./"): file for path, file in memory.bank.files.items()}
     state = repository.name(repository.workspace.root / ".mb") + "/"
-    had = {name: id for name, id in tree.items() if not name.startswith(state)}
+    had = {name: id for name, id in snapshot.items() if not name.startswith(state)}
     if memory.faults or not had.keys() <= files.keys():
         return False
     changed = {name: id for name, id in had.items() if not is_blob(files[name].content.data or b"", id)}
@@ -51,11 +52,11 @@ def _only_grew(memory: Memory, repository: Repository, tree: Tree) -> bool:
         return False
 
 
-def holdings_in(tree: Tree, repository: Repository, memory: Memory) -> Holdings:
-    cache, key = memory.bank.cache, content_key(repr(tree), repr(repository.workspace.config))
+def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> Holdings:
+    cache, key = memory.bank.cache, content_key(repr(snapshot), repr(repository.workspace.config))
     if cached := cache.get("holdings", "", key):
         return Holdings(list(map(Held._make, cached[0])), *cached[1:])
-    with repository.bank_of(tree) as bank:
+    with repository.bank_of(snapshot) as bank:
         then = Memory(bank)
         held, quotes_forgotten = holdings(then), bool(then.resurfaced)
     # What was forgotten must not come back from git into a cache.
@@ -64,18 +65,18 @@ def holdings_in(tree: Tree, repository: Repository, memory: Memory) -> Holdings:
     return held
 
 
-def lost_since(memory: Memory, repository: Repository, tree: Tree) -> list[Held]:
-    """The tree's entries that the memory has lost, each at the place that it had."""
+def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
+    """The snapshot's entries that the memory has lost, each at the place that it had."""
 
     def compare() -> list[Held]:
-        if _only_grew(memory, repository, tree):
+        if _only_grew(memory, repository, snapshot):
             return []
-        return find_lost(holdings_in(tree, repository, memory), holdings(memory), memory.forgotten)
+        return find_lost(holdings_in(snapshot, repository, memory), holdings(memory), memory.forgotten)
 
-    if not tree:
+    if not snapshot:
         return []
     archived = " ".join(record.entry.id for record in memory.records if record.ref)
-    key = content_key(repr(tree), memory.bank.key, archived, *sorted(memory.forgotten))
+    key = content_key(repr(snapshot), memory.bank.key, archived, *sorted(memory.forgotten))
     return list(map(Held._make, memory.bank.cache.memo("lost", "", key, compare)))
 
 
@@ -88,7 +89,7 @@ def lost_since_head(memory: Memory) -> Iterator[Finding]:
     lost: list[Held] = []
     if repository := find_repository(memory.bank.workspace):
         with contextlib.suppress(MbError, OSError):  # `mb check` says why a commit cannot be read
-            lost = lost_since(memory, repository, repository.tree("HEAD"))
+            lost = lost_since(memory, repository, repository.snapshot("HEAD"))
     for path in dict.fromkeys(entry.file for entry in lost):
         first, *others = (entry for entry in lost if entry.file == path)
         more = f" and {len(others):,} more" if others else ""

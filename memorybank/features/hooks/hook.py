@@ -69,7 +69,8 @@ def _now(workspace: Workspace, bank: str) -> Baseline:
 
 
 def _start(workspace: Workspace, call: Call, today: datetime.date) -> str:
-    from memorybank.features.context.context import ContextRequest, context
+    from memorybank.features.context.context import context
+    from memorybank.features.context.request import ContextRequest
 
     with contextlib.suppress(MbError, OSError):  # a read-only checkout still gets its context
         session = Conversation(workspace, call.session)

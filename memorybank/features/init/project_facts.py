@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from memorybank.bank.files import read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.markdown.lines import shorten
-from memorybank.markdown.spans import parse_document
+from memorybank.markdown.blocks import Kind
+from memorybank.markdown.tree import Tree
+from memorybank.words.display import shorten
 
 _MOST_DEPENDENCIES = 8
 
@@ -79,14 +80,16 @@ def _plain(markdown: str) -> str:
 
 
 def _readme(text: str, _: Workspace) -> Facts:
-    document = parse_document(text)
-    opening = list(itertools.takewhile(lambda block: block.level < 2, document.blocks))
-    prose = (
-        _plain("".join(document.lines[b.start : b.end])) for b in opening if b.kind in ("paragraph", "quote")
-    )
+    """The title, and the first paragraph above any other heading."""
+    tree = Tree(text)
+    opening = list(itertools.takewhile(lambda block: block.level < 2, tree.blocks))
+    titles = (_plain(tree.lines[block.start].strip("# \r\n")) for block in opening if block.level)
+    paragraphs = (_plain(tree.own_text(block)) for block in opening if block.kind is Kind.PARAGRAPH)
     # A row of links, or a link's definition, describes nothing.
-    description = next((words for words in prose if words and words[0] != "[" and " | " not in words), "")
-    return Facts(next((_plain(block.text) for block in opening if block.level), ""), description)
+    description = next(
+        (words for words in paragraphs if words and words[0] != "[" and " | " not in words), ""
+    )
+    return Facts(next(titles, ""), description)
 
 
 _READERS: dict[str, Callable[[str, Workspace], Facts]] = {

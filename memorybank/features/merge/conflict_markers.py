@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memorybank.features.merge.merge import merge
-from memorybank.features.merge.nodes import Node, read_tree
+from memorybank.features.merge.nodes import Node, read_nodes
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import split_lines
 
@@ -77,7 +77,7 @@ def _only_added(ours: Node, theirs: Node) -> bool:
 def resolve(sides: Sides, base: str | None, conventions: Conventions) -> str | None:
     """The file with fewer conflicts, if that can be done. With no base, only added entries are safe."""
     if base is None:
-        trees = (read_tree(side, conventions) for side in (sides.ours, sides.theirs))
+        trees = (read_nodes(side, conventions) for side in (sides.ours, sides.theirs))
         if sides.replaced or not _only_added(*trees):
             return None
     text, conflicts = merge(base or "", sides.ours, sides.theirs, conventions)

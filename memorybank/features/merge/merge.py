@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from memorybank.features.merge.diff3 import Merged, changed, chunks, conflict, merge_lines
-from memorybank.features.merge.nodes import Node, read_tree
+from memorybank.features.merge.nodes import Node, read_nodes
 from memorybank.features.merge.pairing import Name, archived_until, may_be_archived, named, paired
 from memorybank.features.merge.sibling_order import weave
 from memorybank.markdown.conventions import USUAL, Conventions
@@ -118,7 +118,7 @@ def _openings(tree: Node) -> Iterator[str]:
 
 def reads_back(tree: Node, conventions: Conventions) -> bool:
     """Whether each entry and digest of the tree is still one in its text, and not part of another."""
-    return not Counter(_openings(tree)) - Counter(_openings(read_tree(tree.render(), conventions)))
+    return not Counter(_openings(tree)) - Counter(_openings(read_nodes(tree.render(), conventions)))
 
 
 def alike(texts: Sequence[str], end: str) -> list[str]:
@@ -128,10 +128,10 @@ def alike(texts: Sequence[str], end: str) -> list[str]:
 
 
 def _merge(texts: Sequence[str], end: str, conventions: Conventions) -> Merged:
-    base, ours, theirs = (read_tree(text, conventions) for text in texts)
+    base, ours, theirs = (read_nodes(text, conventions) for text in texts)
     was, one, other = map(split_lines, texts)
     by_line = merge_lines(was, one, other, end)
-    if not by_line.conflicts and _is_sound(read_tree(by_line.text, conventions), base, ours, theirs):
+    if not by_line.conflicts and _is_sound(read_nodes(by_line.text, conventions), base, ours, theirs):
         return by_line
     tree = merge_trees(base, ours, theirs, end)
     conflicts = sum(node.conflicts for node in tree.below())

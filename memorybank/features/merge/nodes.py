@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from memorybank.markdown.blocks import Kind
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import fingerprint, is_filler
 from memorybank.markdown.outline import Digest, Entry
-from memorybank.markdown.spans import parse_document
-from memorybank.markdown.tree import outline_of
+from memorybank.markdown.tree import Tree
 
 
 @dataclass(eq=False)
@@ -38,43 +38,50 @@ class Node:
         return inner + self.text if self.kind == "file" else self.text + inner
 
 
-def read_tree(text: str, conventions: Conventions) -> Node:
-    document = parse_document(text)
-    lines, outline = document.lines, outline_of(document, conventions)
-    found: dict[int, tuple[Node, int]] = {}
-    for block in document.blocks[:1]:
-        if block.kind == "front":  # its fences are not rules
-            found = {at: (Node("prose", key=lines[at]), at + 1) for at in (block.start, block.end - 1)}
-    for index, section in enumerate(outline.sections):
-        underlined = not lines[section.start].lstrip().startswith("#")
-        key = "title" if (index, section.level) == (0, 1) else f"{section.level} {section.title.casefold()}"
-        found[section.start] = Node("section", key=key, level=section.level), section.start + 1 + underlined
-    for entry in outline.entries:
-        key = fingerprint(lines[entry.start : entry.lead_end])
-        found[entry.start] = Node("entry", key=key, level=entry.level, entry=entry), entry.lead_end
-    for digest in outline.digests:
-        key = f"{digest.archive}.{digest.part}"
-        found[digest.start] = Node("digest", key=key, level=digest.level, digest=digest), digest.end
+def _whole_nodes(tree: Tree) -> dict[int, tuple[Node, int]]:
+    """By its first line, the node of each section, entry and digest, and the line where its own text ends.
 
-    sections = {section.start for section in outline.sections}
-    around = [root := Node("file")]
+    All other text is merged line by line.
+    """
+    sections = {section.start: section for section in tree.outline.sections}
+    found = {}
+    for block in tree.blocks:
+        if digest := block.digest:
+            key = f"{digest.archive}.{digest.part}"
+            found[block.start] = Node("digest", key=key, level=digest.level, digest=digest), digest.end
+        elif entry := block.entry:
+            key = fingerprint(tree.lines[entry.start : entry.lead_end])
+            found[block.start] = Node("entry", key=key, level=entry.level, entry=entry), entry.lead_end
+        elif section := sections.get(block.start):
+            is_title = section.level == 1 and section is tree.outline.sections[0]
+            key = "title" if is_title else f"{section.level} {section.title.casefold()}"
+            found[block.start] = Node("section", key=key, level=section.level), block.own_end
+        elif block.kind is Kind.FRONT_MATTER:
+            for fence in (block.start, block.end - 1):  # which would pass for rules
+                found[fence] = Node("prose", key=tree.lines[fence]), fence + 1
+    return found
+
+
+def read_nodes(text: str, conventions: Conventions) -> Node:
+    """The file's block tree as the nodes that a merge pairs up."""
+    tree = Tree(text, conventions)
+    lines, whole = tree.lines, _whole_nodes(tree)
+    ends = {block.start: block.end for block in tree.blocks}
+    root = Node("file")
+    # The nodes that the next one may lie in, each with the line where it ends.
+    around = [(root, len(lines))]
     at = done = 0
     while at < len(lines):
-        if at not in found and is_filler(lines[at]):
+        if at not in whole and is_filler(lines[at]):
             at += 1
             continue
-        node, end = found.get(at) or (Node("prose", key=lines[at]), at + 1)
-        node.gap, node.text = "".join(lines[done:at]), "".join(lines[at:end])
-        while node.level and around[-1].level >= node.level:
+        node, own_end = whole.get(at) or (Node("prose", key=lines[at]), at + 1)
+        node.gap, node.text = "".join(lines[done:at]), "".join(lines[at:own_end])
+        while around[-1][1] <= at:
             around.pop()
-        # A footer is not part of the entry above it.
-        while node.kind == "prose" and (last := around[-1].entry) and last.end <= at:
-            if last.start in sections:
-                break
-            around.pop()
-        around[-1].children.append(node)
+        around[-1][0].children.append(node)
         if node.level and not node.digest:
-            around.append(node)
-        at = done = end
+            around.append((node, ends[at]))
+        at = done = own_end
     root.text = "".join(lines[done:])
     return root

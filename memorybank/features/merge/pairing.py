@@ -3,14 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from memorybank.features.guard.compare import words_of
 from memorybank.features.merge.nodes import Node
+from memorybank.words.likeness import EDITED, likeness, word_set
 
 Name = tuple[str, int]
 """A node's key, and which of the siblings with that key it is."""
-
-_EDITED = 0.5
-"""The share of their words that two versions of one thing have in common."""
 
 
 def named(siblings: Sequence[Node]) -> dict[Name, Node]:
@@ -66,7 +63,7 @@ def paired(
         n for n in gone if not base[n].digest and not (base[n].entry and may_be_archived(base[n], until))
     ]
     words = {
-        node: set(words_of(node.text if node.entry else node.render()))
+        node: word_set(node.text if node.entry else node.render())
         for node in (
             [*(base[name] for name in edits), *(nodes[name] for name in new)] if edits and new else ()
         )
@@ -78,10 +75,8 @@ def paired(
         rewritten = old not in other and not until and not (was.entry and was.entry.own)
         for name, place in new.items():
             now = nodes[name]
-            if _group(was) == _group(now):
-                likeness = 2 * len(words[was] & words[now]) / (len(words[was]) + len(words[now]) or 1)
-                if likeness >= _EDITED:
-                    scored.append((-likeness, old, name))
+            if _group(was) == _group(now) and (score := likeness(words[was], words[now])) >= EDITED:
+                scored.append((-score, old, name))
             if rewritten and (now.kind, now.level, place) == (was.kind, was.level, gone[old]):
                 scored.append((0, old, name))
     renamed: dict[Name, Name] = {}

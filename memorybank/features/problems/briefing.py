@@ -14,7 +14,7 @@ from memorybank.features.problems.events import (
     Event,
 )
 from memorybank.features.problems.problem import Problem
-from memorybank.markdown.lines import shorten
+from memorybank.words.display import shorten
 
 _LONGEST_ITEM = 600
 _OUTPUT_LINES = 15

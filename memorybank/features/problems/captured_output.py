@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from memorybank.markdown.lines import harmless, shorten
+from memorybank.words.display import harmless, shorten
 from memorybank.words.secrets import REDACTED, redact
 
 _LINES, _CHARACTERS = 40, 4000

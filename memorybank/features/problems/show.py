@@ -13,8 +13,8 @@ from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.similar import Similar, as_text
 from memorybank.features.problems.store import read_problems
 from memorybank.features.problems.warnings import warnings_of
-from memorybank.markdown.lines import shorten
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
 _MOST_NAMED = 10
 

@@ -13,8 +13,8 @@ from memorybank.features.problems.briefing import standing
 from memorybank.features.problems.events import NOTE_TYPES, START
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.store import read_problems
-from memorybank.markdown.lines import shorten
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
 _MOST = 5
 _TITLE_WEIGHT = 2

@@ -14,8 +14,8 @@ from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.show import ProblemReport, find_problem, report_on
 from memorybank.features.problems.similar import recall
 from memorybank.features.problems.store import new_id, read_problems, with_event
-from memorybank.markdown.lines import harmless
 from memorybank.reports import Finding
+from memorybank.words.display import harmless
 from memorybank.words.secrets import refuse_secrets
 
 _LONGEST_NAME = 200

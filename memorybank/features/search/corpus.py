@@ -15,10 +15,12 @@ from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, PROBLEM,
 from memorybank.git.commit_notes import history_key
 from memorybank.markdown.outline import Entry
 from memorybank.reports import Finding
+from memorybank.words.display import harmless
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
     from memorybank.features.search.passages import Passage
+    from memorybank.markdown.tree import Tree
     from memorybank.memory.memory import Memory, Record
 
 
@@ -102,14 +104,24 @@ class Corpus:
         events = [document for problem in self.problems for document in _of_problem(problem)]
         return {_document_key(document): document for document in (*files, *apart, *events)}
 
+    def tree(self, document: Document) -> "Tree":
+        """With nothing in it that a terminal would obey, since its text is shown."""
+        from memorybank.markdown.tree import Tree, fragment_tree
+
+        text = harmless(document.text)
+        if document.origin == FILE:
+            return Tree(text, outline=self.bank.outline(self.bank.files[document.file]))
+        entry = next((entry for entry in document.entries if entry.form != "undated"), None)
+        return fragment_tree(text, entry, document.stood_at)
+
     def passages(self, document: Document) -> list["Passage"]:
         """A file's are cached, so that after an edit to one file the others are not parsed again."""
-        from memorybank.features.search.passages import Passage, cut
+        from memorybank.features.search.passages import Passage, passages_of
 
         if document.origin != FILE:
-            return cut(document.text)
+            return passages_of(self.tree(document))
         key = self.bank.files[document.file].key
-        rows = self.bank.cache.memo("passages", document.file, key, lambda: cut(document.text))
+        rows = self.bank.cache.memo("passages", document.file, key, lambda: passages_of(self.tree(document)))
         return list(map(Passage._make, rows))
 
 

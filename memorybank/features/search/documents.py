@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memorybank.markdown.lines import harmless
+from memorybank.markdown.ids import Origin
 from memorybank.markdown.outline import Digest, Entry, Section
 
 FILE, ARCHIVE, COMMIT, PROBLEM = "file", "archive", "commit", "problem"
@@ -23,11 +23,8 @@ class Document(NamedTuple):
     """The first lines of the closed entries."""
     archived: bool = False
     digests: Sequence[Digest] = ()
-
-
-def printable(text: str) -> str:
-    """A file's name or an argument, which need not be valid Unicode, as text that can be stored and shown."""
-    return harmless(text).encode("utf-8", "replace").decode()
+    stood_at: Origin | None = None
+    """For an archived original, what the ids of its blocks depend on."""
 
 
 def innermost(ranges: Sequence[Entry | Section | Digest], lines: Sequence[int]) -> list[int]:

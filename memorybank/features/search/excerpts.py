@@ -24,6 +24,7 @@ class Hit(NamedTuple):
     title: str
     closed: bool
     digest: bool
+    block: str
     score: float = 0.0
 
     def order(self) -> tuple[float, int, str, int, str, int]:

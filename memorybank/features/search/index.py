@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _HITS = f"""
     SELECT row, text, merit, key, at, file, documents.line + passages.line, archived,
-        id, date, title, closed, digest
+        id, date, title, closed, digest, block
     FROM passages JOIN topics ON topic = row >> {TOPIC_BITS} JOIN documents ON key = document"""
 _REACH = 24
 """How many rows on either side of a hit may join it in a result."""
@@ -35,6 +35,11 @@ class Index:
     def _having(self, column: str, expression: str) -> list[int]:
         found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({expression})",))
         return [row for (row,) in found]
+
+    def query(self, text: str) -> Query:
+        """What was typed, stemmed for each language that a document is in."""
+        found = self._database.execute("SELECT DISTINCT language FROM documents ORDER BY language")
+        return Query(text, [language for (language,) in found])
 
     def matches(self, query: Query) -> dict[int, float]:
         """How well each row matches the query's terms."""

@@ -1,20 +1,25 @@
 """Bring the search index up to date, touching only the documents that have changed."""
 
 import sqlite3
-from collections.abc import Iterable
 
 from memorybank.errors import MbError
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import Document, printable
+from memorybank.features.search.documents import Document
 from memorybank.features.search.ranking import TOPIC_BITS
-from memorybank.features.search.topics import Topic, topics_of
+from memorybank.features.search.topics import topics_of
+from memorybank.markdown.tree import Tree
+from memorybank.words.display import printable
+from memorybank.words.stems import language_of
+from memorybank.words.terms import words_of
 
+_SAMPLE = 20_000
+"""So many characters of a document say which language it is in."""
 _TABLES = (
     "state (key TEXT, passages INTEGER)",
-    "documents (key TEXT PRIMARY KEY, file TEXT, line INTEGER, archived INTEGER)",
+    "documents (key TEXT PRIMARY KEY, file TEXT, line INTEGER, archived INTEGER, language TEXT)",
     "topics (topic INTEGER PRIMARY KEY, document TEXT, size INTEGER, id TEXT, date TEXT, title TEXT,"
     " closed INTEGER, digest INTEGER)",
-    "passages (row INTEGER PRIMARY KEY, at INTEGER, line INTEGER, text TEXT, merit REAL)",
+    "passages (row INTEGER PRIMARY KEY, at INTEGER, line INTEGER, text TEXT, merit REAL, block TEXT)",
 )
 # The terms are cut beforehand, so FTS5 has only to split them at the spaces.
 _WORDS = (
@@ -45,18 +50,19 @@ def _remove(database: sqlite3.Connection, key: str) -> None:
     database.execute("DELETE FROM documents WHERE key = ?", (key,))
 
 
-def _add(database: sqlite3.Connection, key: str, document: Document, topics: Iterable[Topic]) -> None:
-    database.execute(
-        "INSERT INTO documents VALUES (?, ?, ?, ?)",
-        (key, printable(document.file), document.line, document.archived),
-    )
-    for *about, rows in topics:
+def _add(database: sqlite3.Connection, key: str, document: Document, tree: Tree) -> None:
+    language = language_of(words_of(document.text[:_SAMPLE]))
+    about = key, printable(document.file), document.line, document.archived, language
+    database.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", about)
+    for *topic_fields, rows in topics_of(document, tree, language):
         size = sum(len(row.own) for row in rows)
-        topic = database.execute("INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (key, size, *about))
+        topic = database.execute(
+            "INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (key, size, *topic_fields)
+        )
         numbered = list(enumerate(rows, (topic.lastrowid or 0) << TOPIC_BITS))
         database.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
-            ((id, row.at, row.line, row.text, row.merit) for id, row in numbered),
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
+            ((id, row.at, row.line, row.text, row.merit, row.block) for id, row in numbered),
         )
         database.executemany(
             "INSERT INTO words (rowid, own, above) VALUES (?, ?, ?)",
@@ -72,7 +78,7 @@ def refresh(database: sqlite3.Connection, corpus: Corpus) -> None:
         _remove(database, gone)
     for key, document in corpus.documents.items():
         if key not in indexed:
-            _add(database, key, document, topics_of(document, corpus.passages(document)))
+            _add(database, key, document, corpus.tree(document))
         elif indexed[key] != document.line:
             database.execute("UPDATE documents SET line = ? WHERE key = ?", (document.line, key))
     database.execute("DELETE FROM state")

@@ -46,6 +46,8 @@ class Result(NamedTuple):
     """The ranges of `text` that match."""
     project: str
     root: str
+    block: str
+    """The id of the block that matches best, for `mb show`."""
 
 
 @dataclass(frozen=True)
@@ -76,17 +78,18 @@ def _ranked(index: Index, query: Query, likeness: Mapping[str, float], most: int
     return sorted(graded, key=Hit.order)
 
 
-def _results(corpus: Corpus, query: Query, likeness: Mapping[str, float], limit: int) -> list[Result]:
+def _results(corpus: Corpus, text: str, likeness: Mapping[str, float], limit: int) -> list[Result]:
     root = corpus.bank.workspace.root
 
     def found(index: Index) -> Iterator[Result]:
+        query = index.query(text)
         hits = _ranked(index, query, likeness, max(_CANDIDATES, limit * _CANDIDATES_A_RESULT))
         for hit in excerpts(hits, index.around):
             # Standing near a match is enough to be ranked, but not to be a result.
             if (marks := query.highlights(hit.text)) or likeness:
                 place = hit.id, hit.file, hit.line, hit.date, hit.title, hit.text
                 state = bool(hit.archived), bool(hit.closed), round(hit.score, 4)
-                yield Result(*place, *state, marks, root.name, str(root))
+                yield Result(*place, *state, marks, root.name, str(root), hit.block)
 
     return consult(corpus, lambda index: list(itertools.islice(found(index), limit)))
 
@@ -131,7 +134,7 @@ def search(
             except MbError as error:
                 warnings.append(_warning("no-semantic", error, "These results match by words alone."))
                 semantic = False
-        results += _results(corpus, query, likeness, request.limit)
+        results += _results(corpus, request.query, likeness, request.limit)
         place = "" if corpus.bank.workspace.bank == workspace.bank else f"{corpus.bank.workspace.bank}/"
         warnings += [warning._replace(file=f"{place}{warning.file}") for warning in left_unread(corpus)]
     results.sort(key=lambda result: -result.score)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from memorybank.features.connect import jsonc
 from memorybank.features.connect.marked_blocks import cut, find_block, with_block
 from memorybank.features.connect.settings import JsonSettings, TomlSettings
-from memorybank.markdown.spans import parse_document
+from memorybank.markdown.spans import locate
 
 ENDS = ["\n", "\r\n", "\r"]
 MARKDOWN = st.lists(st.sampled_from([*ENDS, "# Title", "text", " ", "```", "---\na: b\n---", "é"])).map(
@@ -40,7 +40,7 @@ def test_a_block_is_outside_any_fence_and_cuts_out_exactly(text):
     added = with_block(text, None, "rule", {"b", "a"}, "Body\n")
     block = find_block(added, "rule", "file")
     assert (block.owners, block.body) == ({"a", "b"}, "Body\n")
-    document = parse_document(added)
+    document = locate(added)
     assert not any("mb:rule" in document.lines[at] for at in document.code)
     assert with_block(added, block, "rule", {"a", "b"}, "Body\n") == added
     assert cut(added, block.start, block.end) == text

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memorybank.features.merge.diff3 import merge_lines
 from memorybank.features.merge.merge import merge
-from memorybank.features.merge.nodes import read_tree
+from memorybank.features.merge.nodes import read_nodes
 from memorybank.markdown.conventions import USUAL
 
 HEAD = "# Active Context\n\nWhat is going on.\n\n## Recent Changes\n"
@@ -186,7 +186,7 @@ LINES = st.lists(
 
 @given(LINES)
 def test_a_tree_joins_up_to_its_text(text):
-    assert read_tree(text, USUAL).render() == text
+    assert read_nodes(text, USUAL).render() == text
 
 
 @given(LINES, LINES, LINES)

@@ -1,7 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.features.search.passages import cut
+from memorybank.features.search.passages import passages_of
+from memorybank.markdown.tree import Tree
+from memorybank.words.display import harmless
+
+
+def cut(text):
+    return passages_of(Tree(harmless(text)))
 
 
 def shape(text):

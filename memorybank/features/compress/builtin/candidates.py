@@ -6,28 +6,26 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memorybank.features.compress.builtin.titles import WIDTH, after_date, brief
+from memorybank.features.compress.builtin.titles import WIDTH, brief
 from memorybank.features.compress.folding import Count
 from memorybank.features.compress.history import Source
-from memorybank.markdown.lines import columns, split_lines
+from memorybank.markdown.blocks import Kind
+from memorybank.markdown.datelines import after_date
+from memorybank.markdown.inline import plain
+from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.statements import Statement, plain, statements
-from memorybank.words.cues import terms
+from memorybank.markdown.statements import Statement, own_words, statements, statements_of_prose
+from memorybank.words.display import columns
 from memorybank.words.languages import phrases
-from memorybank.words.worth import in_place, in_words, kind_of, weigh, worth
+from memorybank.words.likeness import NAMED, share_within
+from memorybank.words.terms import stems_of
+from memorybank.words.worth import Standing, worth
 
-_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)]) +")
 _MOST_NEEDED = 2
 """A statement that needs more than so many before it to make sense is not used."""
 _DEEPEST = 4
-_SAID = 0.7
-"""A title or label is left out where each statement under it has this share of its words."""
-_TITLE_LINE, _LONG_TITLE_LINE = -1, -2
-"""Stand for the line of a statement that comes from the title and not from the body."""
 _LONGEST_FIELD = 40
-_NOTE_VALUES = {1: 4.0, 2: 3.0, 3: 2.0, 4: 0.0}
-"""What being a note adds, by its category's priority: someone chose to write it down."""
 
 
 class Candidate(NamedTuple):
@@ -41,34 +39,48 @@ class Candidate(NamedTuple):
     needs: int
     """The index of the first statement that must come with it, which may be its own."""
     line: int
-    """Statements of one paragraph or item share it."""
+    """The first line of its block."""
     kind: str
 
 
-def _read(source: Source) -> tuple[str, list[Statement]]:
-    """The entry's title, where it has one apart from its text, and its statements."""
-    entry, lines = source.entry, split_lines(source.text)
+class _Reading(NamedTuple):
+    """An entry, as its title and its statements."""
+
+    title: str
+    from_title: list[Statement]
+    """One with no text stands for the title itself."""
+    from_body: list[Statement]
+    long_title: bool = False
+    """Whether the title is too long to be shown above its own statements."""
+
+
+def _read(source: Source) -> _Reading:
+    entry, tree = source.entry, source.tree
+    blocks = tree.blocks_in(entry.start, entry.start + len(split_lines(source.text)))
+    if not blocks:
+        return _Reading("", [], [])
     if entry.category:
-        nested = "".join(line for line in lines[1:] if _MARKER.match(line))
-        return entry.category, [Statement(_TITLE_LINE, entry.title, ""), *statements(nested)]
+        nested = [block for block in blocks[1:] if block.kind is Kind.ITEM]
+        return _Reading(entry.category, [Statement(blocks[0], entry.title)], list(statements(tree, nested)))
     if entry.form == "record":
-        return plain(entry.title), list(statements(source.text))
+        return _Reading(plain(entry.title), [], list(statements(tree, blocks[1:])))
     if not entry.level and entry.form != "line":
-        marker = _MARKER.match(lines[0])
-        start = marker.end() if marker else 0
-        text = lines[0][:start] + after_date(lines[0][start:]) + "".join(lines[1:])
-        text = text.rstrip().rstrip("|") if entry.form == "row" else text
-        return plain(source.heading), list(statements(text))
+        return _Reading(plain(source.heading), [], list(statements(tree, blocks)))
+
     # Roo writes `### Decision`, and below it a line with the date and the real title.
-    at = int(len(lines) > 1 and after_date(lines[1]) != lines[1] and not brief(plain(lines[0])))
-    title = plain(after_date(lines[at].lstrip("# ")))
-    found = list(statements("".join(lines[at + 1 :])))
+    below = tree.lines[blocks[0].own_end] if blocks[1:] else ""
+    if after_date(below) != below and not brief(plain(tree.lines[entry.start])):
+        blocks = blocks[1:]
+    title = plain(after_date(own_words(tree, blocks[0])))
+    body = list(statements(tree, blocks[1:]))
     if not brief(title):
-        return plain(source.heading), found
+        return _Reading(plain(source.heading), [], body)
     # A title too long to be shown as one is a statement, as the one line of many an entry is.
-    long = brief(title).endswith("…") or columns(title) > 2 * WIDTH or not (found or entry.level)
-    whole = [s._replace(line=_LONG_TITLE_LINE, leads=()) for s in statements(title)] if long else []
-    return title, (whole or [Statement(_TITLE_LINE, "", "")]) + found
+    if brief(title).endswith("…") or columns(title) > 2 * WIDTH or not (body or entry.level):
+        whole = [statement._replace(leads=()) for statement in statements_of_prose(blocks[0], title)]
+        if whole:
+            return _Reading(title, whole, body, long_title=True)
+    return _Reading(title, [Statement(blocks[0], "")], body)
 
 
 def _is_field(statement: Statement) -> bool:
@@ -78,14 +90,13 @@ def _is_field(statement: Statement) -> bool:
 
 
 @functools.lru_cache(maxsize=2**14)
-def _subject(lead: str) -> tuple[str, ...]:
-    return tuple({word for word in terms(lead) if len(word) > 2 or not word.isascii()})
+def _subject(text: str) -> frozenset[str]:
+    return frozenset(word for word in stems_of(text) if len(word) > 2 or not word.isascii())
 
 
 def names(text: str, lead: str) -> bool:
     """Whether the statement names the subject of a title or label by itself."""
-    own = _subject(lead)
-    return bool(own) and sum(map(text.lower().__contains__, own)) >= _SAID * len(own)
+    return share_within(_subject(lead), _subject(text)) >= NAMED
 
 
 def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
@@ -94,28 +105,33 @@ def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
 
 
 def candidates_of(source: Source, count: Count) -> list[Candidate]:
-    title, found = _read(source)
-    found = [statement for statement in found if not _is_field(statement)]
+    reading = _read(source)
+    in_title = [statement for statement in reading.from_title if not _is_field(statement)]
+    found = in_title + [statement for statement in reading.from_body if not _is_field(statement)]
     category = CATEGORIES.get(source.entry.category or "")
     candidates: list[Candidate] = []
-    for index, (line, text, _, leads, follows) in enumerate(found):
-        path = _path(title if line != _LONG_TITLE_LINE else "", leads)
+    for index, (block, text, leads, follows) in enumerate(found):
+        title = "" if reading.long_title and index < len(in_title) else reading.title
+        path = _path(title, leads)
         said = text or brief(title)
         tokens = count(f" {said}")
-        opening = not index or found[index - 1].leads != leads or found[index - 1].line < 0
-        signs = in_words(said) | in_place(leads, tokens, opening=opening) | {"only a title": not text}
-        value, kind = weigh(signs), kind_of(signs) if text else ""
-        if category and not index:
-            value, kind = value + _NOTE_VALUES[category.priority], category.name
-        below = found[index + 1].leads if index + 1 < len(found) else ()
-        if not text or (below[len(leads) :][:1] == (text,) and brief(text) == text.rstrip(":：.。")):
-            text, tokens, path = "", 0, _path(title, (*leads, text))
+        opening = index <= len(in_title) or found[index - 1].leads != leads
+        note = category if index == 0 else None
+        standing = Standing(leads, tokens, opening, only_a_title=not text)
+        value, kind = worth(said, standing, note_priority=note.priority if note else 0)
+        kind = note.name if note else kind if text else ""
+
+        # A short item that only heads the next statement is shown as that one's label.
+        next_leads = found[index + 1].leads if index + 1 < len(found) else ()
+        heads_next = next_leads[len(leads) :][:1] == (text,) and brief(text) == text.rstrip(":：.。")
+        if not text or heads_next:
+            text, tokens, path = "", 0, _path(reading.title, (*leads, text))
+
         needs = candidates[-1].needs if follows and candidates else index
         dangles = index - needs > _MOST_NEEDED or (follows and not candidates and not path)
         introduces = said.endswith((":", "：")) or not (text or path)
-        candidates.append(
-            Candidate(text, path, tokens, None if dangles or introduces else value, needs, line, kind)
-        )
+        usable = not (dangles or introduces)
+        candidates.append(Candidate(text, path, tokens, value if usable else None, needs, block.start, kind))
     return candidates
 
 
@@ -131,10 +147,10 @@ class Glance(NamedTuple):
 def glance_at(source: Source) -> Glance:
     if category := CATEGORIES.get(source.entry.category or ""):
         title = source.entry.title
-        return Glance(worth(title) + _NOTE_VALUES[category.priority], [(category.name, title)])
-    signs = [(in_words(line), line) for line in map(str.strip, split_lines(source.text)) if line]
-    kinds = [(kind, line) for found, line in signs if (kind := kind_of(found))]
-    return Glance(max((weigh(found) for found, _ in signs), default=0), kinds)
+        return Glance(worth(title, note_priority=category.priority).value, [(category.name, title)])
+    lines = {line: worth(line) for line in map(str.strip, split_lines(source.text)) if line}
+    kinds = [(found.kind, line) for line, found in lines.items() if found.kind]
+    return Glance(max((found.value for found in lines.values()), default=0), kinds)
 
 
 def _paragraph(chosen: Sequence[tuple[int, Candidate]]) -> str:

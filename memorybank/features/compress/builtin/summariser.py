@@ -18,11 +18,9 @@ from memorybank.features.compress.builtin.candidates import (
 from memorybank.features.compress.folding import Count, Summary
 from memorybank.features.compress.history import Source
 from memorybank.markdown.chronology import recency
-from memorybank.words.cues import terms
-from memorybank.words.worth import worth as worth
+from memorybank.words.likeness import REPEATED, pair_set, share_within
 
 _LEAST_VALUE, _MOST_VALUE = -2.0, 6.0
-_LEAST_NOVELTY = 0.15
 _DATE_TOKENS, _BULLET_TOKENS = 8, 2
 _FRAME_SHARE = 0.6
 """How much of a date's or a title's cost counts against the first statement under it: more may follow."""
@@ -51,9 +49,9 @@ def _gain(candidate: Candidate) -> float:
     return 0 if candidate.value is None else math.exp(min(candidate.value, _MOST_VALUE))
 
 
-def _pairs(candidate: Candidate) -> set[tuple[str, str]]:
+def _pairs(candidate: Candidate) -> set[str]:
     """Neighbouring words, by which a repeat is known."""
-    return set(itertools.pairwise(["", *terms(candidate.text or candidate.path[-1]), ""]))
+    return pair_set(candidate.text or candidate.path[-1])
 
 
 class _Choice:
@@ -63,7 +61,7 @@ class _Choice:
         self.chosen: dict[int, set[int]] = {}
         self._sources, self._read, self._count = sources, read, count
         self._paid: set[object] = set()
-        self._said: set[tuple[str, str]] = set()
+        self._said: set[str] = set()
 
     def offer(self, at: int, index: int) -> _Offer:
         found, date = self._read[at], self._sources[at].entry.date
@@ -84,8 +82,7 @@ class _Choice:
 
     def novelty(self, at: int, index: int) -> float:
         """The share of the statement that is not said yet. Notes that differ in one word both count."""
-        pairs = _pairs(self._read[at][index])
-        new = len(pairs - self._said) / len(pairs)
+        new = 1 - share_within(_pairs(self._read[at][index]), self._said)
         return math.ceil(new) if self._sources[at].entry.category else new
 
     def take(self, at: int, offer: _Offer) -> None:
@@ -149,7 +146,7 @@ class Summariser:
                 continue
             # Novelty is dear to work out, and can only lower the rate.
             novelty = choice.novelty(at, index) if offer.rate >= -was * _PATIENCE else 1
-            if novelty < _LEAST_NOVELTY:
+            if novelty < 1 - REPEATED:
                 continue
             if offer.rate * novelty < -was * _PATIENCE:
                 heapq.heappush(queue, (-offer.rate * novelty, at, index))

@@ -3,10 +3,11 @@
 import functools
 import re
 
+from memorybank.markdown.datelines import after_date
 from memorybank.markdown.dates import find_dates
-from memorybank.markdown.lines import columns, shorten
-from memorybank.markdown.sections import heading_words
+from memorybank.words.display import columns, shorten
 from memorybank.words.languages import phrases
+from memorybank.words.normal import heading_words
 
 WIDTH = 72
 """In columns, which follow tokens better than characters do."""
@@ -15,20 +16,7 @@ _EDGES = " \t:：,;|-–—"
 _PARTS = re.compile(r"(?: [-–—|]+ |: |：)(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code
 _ASIDE = re.compile(r"(`[^`]*`)| ?[(（][^()（）]*[)）]|\[(?!v?\d[\d.]*\])[^\[\]]*\]")
 _NUMBERED = re.compile(r"^\d{1,3}[.)] ")
-_UNFILLED = re.compile(r"\[YYYY-MM-DD[ HMS:]*\]")
 _LOOKED_AT = 300
-
-
-def after_date(text: str) -> str:
-    """The text without the date that opens it, if one does."""
-    if unfilled := _UNFILLED.match(text):
-        return text[unfilled.end() :].lstrip(_EDGES)
-    dates = find_dates(text[:60])
-    if not dates or any(map(str.isalnum, text[: dates[0].start])):
-        return text
-    bold = "**" * (text[: dates[0].start].count("**") % 2)
-    rest = text[dates[0].end :].lstrip(_EDGES + "])")
-    return rest[2:].lstrip(_EDGES) if bold and rest.startswith(bold) else bold + rest
 
 
 def _says_nothing(part: str) -> bool:

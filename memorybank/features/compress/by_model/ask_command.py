@@ -13,7 +13,7 @@ from typing import IO
 
 from memorybank.bank.files import MB
 from memorybank.errors import MbError
-from memorybank.markdown.lines import shorten
+from memorybank.words.display import shorten
 from memorybank.words.secrets import redact
 
 _GLANCE = 0.05

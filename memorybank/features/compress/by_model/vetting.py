@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from memorybank.features.compress.by_model.jobs import Job
 from memorybank.features.compress.folding import Count
 from memorybank.markdown.dates import find_dates
-from memorybank.markdown.lines import harmless, shorten
 from memorybank.markdown.prompts import is_prompt
+from memorybank.words.display import harmless, shorten
 from memorybank.words.languages import phrases, phrases_in
 
 _UNSEEN = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\A\s*<think>.*?</think>", re.DOTALL)

@@ -1,0 +1,17 @@
+"""What a caller asks of `mb context`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    budget: int | None = None
+    """In tokens. By default the config's, or for a summary 800 if that is less."""
+    task: str | None = None
+    spec: str | None = None
+    category: str | None = None
+    days: int | None = None
+    summary: bool = False
+    reader: str | None = None
+    max_bytes: int | None = None
+    """The text is shorter than this in UTF-8."""

@@ -1,0 +1,53 @@
+"""What one block's own text looks like: its bullet, its label and its decoration."""
+
+import re
+
+from memorybank.words.display import shorten
+
+BULLET = re.compile(r"[ \t>]*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_LABEL = re.compile(
+    r"""
+    \*\* [^*]{1,100}? (?:
+        [:：.]\*\*                                                  # **Cause:** ...
+        | \*\* (?:[ ]?\([^()]{0,60}\))? (?:\s?[:：] | [ ][-–—]+[ ] | $)  # **Cause** (likely): ...
+    ) \s*
+    | (?:[^\W\d]{1,20}[ -]){0,2} [^\W\d]{1,12} (?: :(?:[ ]|$) | ： )  # Root cause: ...
+    | `[^`]{1,60}` (?:[ ]\w+)? (?: : | [ ][-–—]+ ) [ ]                # `retry()` helper - ...
+    """,
+    re.VERBOSE,
+)
+_TICKED = re.compile(r"(?:(?:\[[xX]\]|[✅✓✔\ufe0f])\s*)+")
+_DECORATION = re.compile(r"(`[^`]*`)|\*\*|[\u2600-\u2712\u2728\u2b50\ufe0f\u200d\U0001f300-\U0001faff]")
+_LINK = re.compile(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
+
+
+def plain(text: str) -> str:
+    """The text without what only decorates it."""
+    if "](" in text:
+        text = _LINK.sub(lambda m: m[1] + m[2] + m[1] if m[2].partition(":")[0] in m[3] else m[0], text)
+    return " ".join(_DECORATION.sub(r"\1", text).split())
+
+
+def opens_with_label(text: str) -> bool:
+    return bool(_LABEL.match(text))
+
+
+def split_label(text: str) -> tuple[str, str]:
+    """The label of `**Label**: text`, if there is one, and the text. Both are plain."""
+    if ticked := _TICKED.match(text):
+        text = text[ticked.end() :]
+    label = _LABEL.match(text)
+    if not label or label[0].count("`") % 2:
+        return "", plain(text)
+    return plain(label[0]).rstrip(":：.-–— "), plain(text[label.end() :])
+
+
+def is_table_rule(line: str) -> bool:
+    """Whether the line is the likes of `|---|:-:|`."""
+    return "-" in line and "|" in line and not line.strip("|:- \t>\r\n")
+
+
+def first_line_title(text: str) -> str:
+    """A title for text that has none: its first line, without the marks."""
+    line = text.lstrip().partition("\n")[0]
+    return shorten(line.strip("#*-+>| \t\r\n").replace("**", ""), 200)

@@ -1,0 +1,43 @@
+"""The forms in which text is compared. All of them start from one Unicode normal form.
+
+Ids and stored hashes are made from `normal_words` and `without_markup`, so neither may ever change.
+"""
+
+import re
+import unicodedata
+
+_OPENING_MARKS = re.compile(
+    r"""
+    [\s>]*                              # indentation and quoting
+    (?: (?:[-*+] | \d+[.)] | \#+) \s+ )?  # a bullet, a number or a heading's marks
+    (?: \\?\[ [ xX~-] \\?\] )?          # a task's box, which mdformat may have escaped
+    """,
+    re.VERBOSE,
+)
+_MARKUP = re.compile(r"[\s*_`~\\\x00-\x1f\ufffd]+")
+
+
+def normal_form(text: str) -> str:
+    """NFKC, in which `é` is the same however it was typed, and `ＡＰＩ` is `API`."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def normal_words(text: str) -> str:
+    """The words without case, emphasis or a full stop. Symbols stay: `C++` is not `C#`."""
+    plain = normal_form(text).casefold().replace("`", "").replace("**", "")
+    return " ".join(plain.split()).rstrip(".。")
+
+
+def heading_words(title: str) -> str:
+    """A heading's words alone, in lower case: `## 2. What's Left 🚧` gives `whats left`."""
+    text = normal_form(title).casefold().replace("'", "").replace("’", "")
+    return " ".join(re.findall(r"[^\W\d_]+", text))
+
+
+def without_markup(text: str) -> str:
+    """What a Markdown formatter leaves as it was, of one line, paragraph or list item.
+
+    `- [ ] Use **two** locks` and `* [x] Use __two__ locks`, wrapped anywhere, both give `Usetwolocks`.
+    """
+    words = _OPENING_MARKS.sub("", normal_form(text), count=1)
+    return _MARKUP.sub("", words).replace("&lt;", "<")
