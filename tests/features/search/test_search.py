@@ -64,7 +64,8 @@ def test_a_result_says_where_it_is_and_what_matched(project):
         "warnings": [],
     }
     assert project.mb("search", "rotating").out == (
-        f"progress.md:5  8ce76e12 in {id}  2025-03-17\n    ### 2025-03-17 - Tokens\n\n    Refresh tokens rotate on use.\n"
+        f"progress.md:5  8ce76e12 in {id}  2025-03-17\n"
+        "    ### 2025-03-17 - Tokens\n\n    Refresh tokens rotate on use.\n"
     )
 
 
@@ -277,7 +278,8 @@ def test_all_projects_searches_only_registered_banks_and_names_them(project, tmp
     assert found(project, "walrus", key="project") == ["project"]
     result = project.mb("search", "walrus", "--all-projects")
     assert result.out == (
-        "[listed] a.md:1  9c51978c\n    A walrus in listed.\n\n[project] a.md:1  64378d27\n    A walrus here.\n"
+        "[listed] a.md:1  9c51978c\n    A walrus in listed.\n\n"
+        + "[project] a.md:1  64378d27\n    A walrus here.\n"
     )
     assert "It was not searched." in result.err
 
