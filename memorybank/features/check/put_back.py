@@ -4,9 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from memorybank.archive.format import Piece
-from memorybank.features.merge.merge import alike, merge_trees, reads_back
-from memorybank.features.merge.nodes import Node, read_nodes
-from memorybank.features.merge.sibling_order import weave
+from memorybank.features.merge.merge import reads_back, with_ended_lines
+from memorybank.features.merge.node_merge import merge_nodes
+from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
+from memorybank.features.merge.sibling_order import arrange
+from memorybank.features.merge.spacing import Sibling
+from memorybank.features.merge.versions import Versions
 from memorybank.markdown import digests as digest
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import heading_level, line_end, with_line_end
@@ -19,7 +22,7 @@ _NO_SECTION = "Earlier Entries"
 def _closed(text: str, end: str) -> str:
     """The text with its last line ended and no fence left open, so that more can follow."""
     closer = Tree(text).outline.closer
-    return alike([text], end)[0] + (closer and closer + end)
+    return with_ended_lines(text, end) + (closer and closer + end)
 
 
 def _table_head(siblings: Sequence[Node], row: int) -> Iterator[Node]:
@@ -43,7 +46,7 @@ class _Revival:
                     self._lost |= {n for n in _table_head(parent.children, at) if n.key not in self._present}
         for node in self._lost:
             if node.kind == "prose":
-                node.kind = "table"  # as prose, its head would clash with any new prose there
+                node.kind = NodeKind.ENTRY  # as prose, its head would clash with any new prose there
 
     def _whole(self, parent: Node) -> Iterator[Node]:
         """What goes back with a lost entry: not the entries in it that live on elsewhere."""
@@ -67,10 +70,12 @@ class _Revival:
 def revive(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str | None:
     """`now` with the entries and digests that begin at these lines of `old`, if they read back there."""
     end = line_end(now or old)
-    was, ours = (read_nodes(text, conventions) for text in (alike([old], end)[0], _closed(now, end)))
+    was, ours = (read_nodes(text, conventions) for text in (with_ended_lines(old, end), _closed(now, end)))
     revival = _Revival(was, ours, starts)
-    base, theirs = (Node("file", children=list(revival.side(was, with_lost=way))) for way in (False, True))
-    tree = merge_trees(base, ours, theirs, end)
+    base, theirs = (
+        Node(NodeKind.FILE, children=list(revival.side(was, with_lost=way))) for way in (False, True)
+    )
+    tree = merge_nodes(Versions(base, ours, theirs), end)
     return tree.render() if reads_back(tree, conventions) else None
 
 
@@ -102,6 +107,6 @@ def attach(text: str, name: str, pieces: Sequence[Piece], conventions: Conventio
         parent = next((node for node in tree.children if node.key == "title" and level != 1), tree)
         marked = marked if level in (1, 2) else f"## {title}\n\n{marked}"
     added = read_nodes(with_line_end(f"\n{marked}", end), conventions).children
-    rows = [[(node, node) for node in side] for side in ([], parent.children, added)]
-    parent.children = weave({node: node for node in (*parent.children, *added)}, rows, end)
+    rows = Versions([], parent.children, added).map(lambda side: [Sibling(node, node) for node in side])
+    parent.children = arrange({node: node for node in (*parent.children, *added)}, rows, end)
     return tree.render() if reads_back(tree, conventions) else None

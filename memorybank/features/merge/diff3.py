@@ -4,9 +4,10 @@ import difflib
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from memorybank.markdown.lines import shared_start
+from memorybank.features.merge.versions import Versions
+from memorybank.markdown.lines import shared_start, split_lines
 
-Value = TypeVar("Value")
+Item = TypeVar("Item")
 
 
 class Merged(NamedTuple):
@@ -14,61 +15,74 @@ class Merged(NamedTuple):
     conflicts: int = 0
 
 
-class Chunk(NamedTuple):
-    """The indexes of a stretch in each version."""
-
-    base: range
-    ours: range
-    theirs: range
-
-
-def changed(base: Value, ours: Value, theirs: Value) -> Value:
-    """Whichever side differs from the base, and ours if both do."""
-    return theirs if ours == base else ours
+def _shared_ends(one: Sequence[Hashable], other: Sequence[Hashable]) -> tuple[int, int]:
+    """How many items both begin with, and how many of the rest both end with."""
+    head = shared_start(one, other)
+    tail = shared_start(one[head:][::-1], other[head:][::-1])
+    return head, tail
 
 
-def _matches(base: Sequence[Hashable], side: Sequence[Hashable]) -> dict[int, int]:
-    """Where each unchanged item of the base is in the side."""
-    head = shared_start(base, side)
-    tail = shared_start(base[head:][::-1], side[head:][::-1])
+def _unchanged(base: Sequence[Hashable], side: Sequence[Hashable]) -> dict[int, int]:
+    """For each item of the base that the side has left alone, its index in the side."""
+    # difflib is slow on long files, and most edits leave the start and the end alone.
+    head, tail = _shared_ends(base, side)
+    places = {at: at for at in range(head)}
+    for from_end in range(1, tail + 1):
+        places[len(base) - from_end] = len(side) - from_end
     matcher = difflib.SequenceMatcher(a=base[head : len(base) - tail], b=side[head : len(side) - tail])
-    blocks = [(head + a, head + b, size) for a, b, size in matcher.get_matching_blocks()]
-    blocks += [(0, 0, head), (len(base) - tail, len(side) - tail, tail)]
-    return {a + step: b + step for a, b, size in blocks for step in range(size)}
+    for match in matcher.get_matching_blocks():
+        for step in range(match.size):
+            places[head + match.a + step] = head + match.b + step
+    return places
 
 
-def chunks(base: Sequence[Hashable], ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> Iterator[Chunk]:
-    """In order, each item that both sides kept, and each stretch between two such items."""
-    in_ours, in_theirs = _matches(base, ours), _matches(base, theirs)
-    kept = [(at, in_ours[at], in_theirs[at]) for at in sorted(in_ours.keys() & in_theirs.keys())]
-    end = len(base), len(ours), len(theirs)
-    done = [0, 0, 0]
-    for place in (*kept, end):
-        if any(between := Chunk(*map(range, done, place))):
-            yield between
-        done = [at + 1 for at in place]
-        if place is not end:
-            yield Chunk(*map(range, place, done))
+def chunks(items: Versions[list[Item]], keys: Versions[Sequence[Hashable]]) -> Iterator[Versions[list[Item]]]:
+    """In order, each item that both sides kept, and each stretch between two such items.
+
+    Items are compared by their `keys`. This gives four chunks:
+
+        base     a | b   | c |
+        ours     a | B   | c |
+        theirs   a | b x | c | d
+    """
+    in_ours, in_theirs = _unchanged(keys.base, keys.ours), _unchanged(keys.base, keys.theirs)
+    cuts = []
+    for at in sorted(in_ours.keys() & in_theirs.keys()):
+        kept = Versions(at, in_ours[at], in_theirs[at])
+        cuts += [kept, kept.map(lambda index: index + 1)]
+    start = Versions(0, 0, 0)
+    for end in (*cuts, items.map(len)):
+        if end != start:
+            yield Versions(
+                items.base[start.base : end.base],
+                items.ours[start.ours : end.ours],
+                items.theirs[start.theirs : end.theirs],
+            )
+        start = end
 
 
 def conflict(ours: str, theirs: str, end: str) -> str:
+    """The two texts between git's markers. `end` is the file's line end."""
     return f"<<<<<<< ours{end}{ours}======={end}{theirs}>>>>>>> theirs{end}"
 
 
-def merge_lines(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str], end: str) -> Merged:
+def _narrow_conflict(ours: list[str], theirs: list[str], end: str) -> str:
+    """A conflict with the lines that both sides begin or end with left outside the markers."""
+    head, tail = _shared_ends(ours, theirs)
+    our_part = "".join(ours[head : len(ours) - tail])
+    their_part = "".join(theirs[head : len(theirs) - tail])
+    return "".join([*ours[:head], conflict(our_part, their_part, end), *ours[len(ours) - tail :]])
+
+
+def merge_lines(texts: Versions[str], end: str) -> Merged:
     """Every line must have a line end."""
+    lines = texts.map(split_lines)
     parts: list[str] = []
     conflicts = 0
-    for chunk in chunks(base, ours, theirs):
-        was, one, other = (
-            side[at.start : at.stop] for side, at in zip((base, ours, theirs), chunk, strict=True)
-        )
-        if was in (one, other) or one == other:
-            parts += changed(was, one, other)
-        else:
-            head = shared_start(one, other)
-            tail = shared_start(one[head:][::-1], other[head:][::-1])
-            sides = ("".join(side[head : len(side) - tail]) for side in (one, other))
-            parts += [*one[:head], conflict(next(sides), next(sides), end), *one[len(one) - tail :]]
+    for chunk in chunks(lines, lines):
+        if chunk.clash:
+            parts.append(_narrow_conflict(chunk.ours, chunk.theirs, end))
             conflicts += 1
+        else:
+            parts += chunk.changed
     return Merged("".join(parts), conflicts)

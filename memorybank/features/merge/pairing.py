@@ -1,40 +1,70 @@
 """Recognise the base's sections, entries and digests in a later version, edited or not."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from memorybank.features.merge.nodes import Node
 from memorybank.words.likeness import EDITED, likeness, word_set
 
-Name = tuple[str, int]
-"""A node's key, and which of the siblings with that key it is."""
+_AFTER_ANY_DATE = "9"
 
 
-def named(siblings: Sequence[Node]) -> dict[Name, Node]:
-    """All but the prose, in order."""
+class NodeName(NamedTuple):
+    """What one node is called in all three versions."""
+
+    key: str
+    number: int
+    """From 1, to tell apart the siblings that have one key."""
+
+
+Named = dict[NodeName, Node]
+"""The siblings of one version, in order."""
+
+
+class Archived(NamedTuple):
+    """What a side has compressed since the base.
+
+    The archive is out of reach during a merge, so only the dates of the side's new digests can tell.
+    """
+
+    until: str = ""
+    """The last of those dates. Empty if the side has not compressed."""
+
+    def may_hold(self, node: Node) -> bool:
+        return bool(self.until) and node.date[: len(self.until)] <= self.until
+
+
+class _Pair(NamedTuple):
+    """A guess that a node of the side is a node of the base. The likeliest sorts first."""
+
+    unlikeness: float
+    old: NodeName
+    new: NodeName
+
+
+def archived_since(base: Node, side: Node) -> Archived:
+    old_digests = {node.key for node in base.below() if node.digest}
+    last_dates = []
+    for node in side.below():
+        if node.digest and node.key not in old_digests:
+            last_dates.append(node.digest.last_date or _AFTER_ANY_DATE)
+    return Archived(max(last_dates, default=""))
+
+
+def named(siblings: Sequence[Node]) -> Named:
+    """All but the prose, numbered in order."""
     seen: Counter[str] = Counter()
     names = {}
     for node in siblings:
-        if node.kind != "prose":
+        if not node.is_prose:
             seen[node.key] += 1
-            names[node.key, seen[node.key]] = node
+            names[NodeName(node.key, seen[node.key])] = node
     return names
 
 
-def archived_until(base: Node, side: Node) -> str:
-    """The last date that the side's new digests stand for, or nothing if it has not compressed."""
-    old = {node.key for node in base.below() if node.digest}
-    return max((n.digest.last_date or "9" for n in side.below() if n.digest and n.key not in old), default="")
-
-
-def may_be_archived(node: Node, until: str) -> bool:
-    """The archive is out of reach during a merge, so only the dates can tell."""
-    date = node.entry.date if node.entry else None
-    return bool(until) and (date or "")[: len(until)] <= until
-
-
-def _places(nodes: dict[Name, Node], kept: Collection[Name]) -> dict[Name, Name | None]:
-    """For each node that is not kept, the kept one above it."""
+def _places(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
+    """For each node that is not kept, the nearest kept one above it."""
     places, above = {}, None
     for name in nodes:
         if name in kept:
@@ -44,43 +74,58 @@ def _places(nodes: dict[Name, Node], kept: Collection[Name]) -> dict[Name, Name 
     return places
 
 
-def _group(node: Node) -> tuple[str, str]:
-    return node.kind, (node.entry.date if node.entry else None) or ""
+def _best_pairs(pairs: Iterable[_Pair]) -> dict[NodeName, NodeName]:
+    """The old name for each new one. No node is in two pairs."""
+    old_names: dict[NodeName, NodeName] = {}
+    taken = set()
+    for pair in sorted(pairs):
+        if pair.new not in old_names and pair.old not in taken:
+            old_names[pair.new] = pair.old
+            taken.add(pair.old)
+    return old_names
+
+
+def _words(node: Node) -> set[str]:
+    """An entry is known by its own text, and a section by all that it holds."""
+    return word_set(node.text if node.entry else node.render())
+
+
+def _possible_edits(
+    base: Named, side: Named, other_side: Collection[NodeName], archived: Archived
+) -> Iterator[_Pair]:
+    """Each node that the side no longer has, with each new one that it may have become."""
+    kept = base.keys() & side.keys()
+    gone, new = _places(base, kept), _places(side, kept)
+    if not gone or not new:
+        return
+    new_words = {name: _words(side[name]) for name in new}
+    for old_name, old_place in gone.items():
+        old = base[old_name]
+        # To take a new entry for an edit of an archived one could fuse it with the other side's.
+        if old.digest or (old.entry and archived.may_hold(old)):
+            continue
+        old_words = _words(old)
+        is_from_update = old.entry and old.entry.own
+        both_rewrote = old_name not in other_side and not archived.until and not is_from_update
+        for name, place in new.items():
+            node = side[name]
+            if node.kind != old.kind:
+                continue
+            if node.date == old.date and (score := likeness(old_words, new_words[name])) >= EDITED:
+                yield _Pair(-score, old_name, name)
+            # Two rewrites of one passage must clash, however little of it they keep.
+            if both_rewrote and node.level == old.level and place == old_place:
+                yield _Pair(0, old_name, name)
 
 
 def paired(
-    base: dict[Name, Node], side: Sequence[Node], other: Collection[Name], until: str
-) -> dict[Name, Node]:
-    """The side's nodes, with each one that is an edit under the name that it had in the base.
+    base: Named, siblings: Sequence[Node], other_side: Collection[NodeName], archived: Archived
+) -> Named:
+    """One side's siblings, with each that is an edit under the name that it had in the base.
 
-    `other` names what the other side has, and `until` is this side's `archived_until`.
+    So a `## Recent Changes` that we renamed to `## History` still gets the entries that they added to it.
+    `archived` is what this side has archived.
     """
-    nodes = named(side)
-    kept = base.keys() & nodes.keys()
-    gone, new = _places(base, kept), _places(nodes, kept)
-    # Taking a new entry for an edit of an archived one could fuse it with the other side's.
-    edits = [
-        n for n in gone if not base[n].digest and not (base[n].entry and may_be_archived(base[n], until))
-    ]
-    words = {
-        node: word_set(node.text if node.entry else node.render())
-        for node in (
-            [*(base[name] for name in edits), *(nodes[name] for name in new)] if edits and new else ()
-        )
-    }
-    scored = []
-    for old in edits:
-        was = base[old]
-        # Two rewrites of one passage clash, however little of it they keep.
-        rewritten = old not in other and not until and not (was.entry and was.entry.own)
-        for name, place in new.items():
-            now = nodes[name]
-            if _group(was) == _group(now) and (score := likeness(words[was], words[now])) >= EDITED:
-                scored.append((-score, old, name))
-            if rewritten and (now.kind, now.level, place) == (was.kind, was.level, gone[old]):
-                scored.append((0, old, name))
-    renamed: dict[Name, Name] = {}
-    for _, old, name in sorted(scored):
-        if name not in renamed and old not in renamed.values():
-            renamed[name] = old
-    return {renamed.get(name, name): node for name, node in nodes.items()}
+    side = named(siblings)
+    old_names = _best_pairs(_possible_edits(base, side, other_side, archived))
+    return {old_names.get(name, name): node for name, node in side.items()}

@@ -1,103 +1,122 @@
-"""Put the siblings that a merge keeps in order, and space them as their files did."""
+"""Put the siblings that a merge keeps in order.
 
-import itertools
+What both sides have stays in order. What only one side has stays below the shared sibling that it
+followed, and where both sides added at one spot, entries go by date:
+
+    ours     Mar 1, Mar 2, Mar 5
+    theirs   Mar 1, Mar 3
+    merged   Mar 1, Mar 2, Mar 3, Mar 5
+"""
+
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from memorybank.features.merge.diff3 import changed
-from memorybank.features.merge.nodes import Node
+from memorybank.features.merge.nodes import Node, NodeKind
+from memorybank.features.merge.spacing import Sibling, Spacing, neighbours
+from memorybank.features.merge.versions import Versions
 from memorybank.markdown.chronology import runs_newest_first
 
-Row = Sequence[tuple[Hashable, Node]]
-"""One version's siblings, each with the name that it has in all versions."""
+_NO_HEADING = 7
+"""Lower than any heading's level."""
 
 
-def _newest_first(rows: Sequence[Row]) -> bool:
-    """Where the versions do not say, oldest first, as `update` writes."""
-    votes = [
-        runs_newest_first([n.entry for _, n in row if n.entry], [n.digest for _, n in row if n.digest])
-        for row in rows
-    ]
+class _Placement(NamedTuple):
+    """Sort key for nodes that the two sides added at one spot.
+
+    A heading swallows what follows it: prose put after `## B` would become B's body.
+    """
+
+    after_prose: bool
+    heading_rank: int
+    """What has no heading sorts first, and `###` before `##`."""
+    is_section: bool
+
+
+class _Age(NamedTuple):
+    """Sort key, oldest first."""
+
+    is_entry: bool
+    """A digest begins with the oldest entries, wherever it ends."""
+    date: str = ""
+    time: str = ""
+
+
+def _placement(node: Node) -> _Placement:
+    return _Placement(not node.is_prose, -(node.level or _NO_HEADING), node.kind is NodeKind.SECTION)
+
+
+def _age(node: Node) -> _Age:
+    if node.entry:
+        return _Age(True, node.date, node.entry.time)
+    return _Age(False, node.digest.last_date if node.digest else "")
+
+
+def _newest_first(rows: Versions[list[Sibling]]) -> bool:
+    """Which way most versions run. Where they do not say, oldest first, as `update` writes."""
+    votes = []
+    for row in rows:
+        entries = [node.entry for _, node in row if node.entry]
+        digests = [node.digest for _, node in row if node.digest]
+        votes.append(runs_newest_first(entries, digests))
     return votes.count(True) > votes.count(False)
 
 
-def _reach(node: Node) -> tuple[bool, int, bool]:
-    """A heading takes what follows for its body, so what reaches least goes first."""
-    return node.kind != "prose", -(node.level or 7), node.kind == "section"
+def _ours_goes_first(ours: Node, theirs: Node, newest_first: bool) -> bool:
+    if _placement(ours) != _placement(theirs) or ours.kind is NodeKind.SECTION:
+        return _placement(ours) <= _placement(theirs)
+    ours_is_older = _age(ours) <= _age(theirs)
+    return not ours_is_older if newest_first else ours_is_older
 
 
-def _age(node: Node) -> tuple[bool, str, str]:
-    """A digest begins with the oldest entries, wherever it ends."""
-    if node.entry:
-        return True, node.entry.date or "", node.entry.time
-    return False, node.digest.last_date if node.digest else "", ""
+def _interleaved(ours: deque[Sibling], theirs: deque[Sibling], newest_first: bool) -> Iterator[Sibling]:
+    """What the two sides added at one spot. Each side's own order holds."""
+    while ours and theirs:
+        first = ours if _ours_goes_first(ours[0].node, theirs[0].node, newest_first) else theirs
+        yield first.popleft()
+    yield from ours or theirs
 
 
-def _goes_first(ours: Node, theirs: Node, newest_first: bool) -> bool:
-    if _reach(ours) != _reach(theirs) or ours.kind == "section":
-        return _reach(ours) <= _reach(theirs)
-    return (_age(ours) <= _age(theirs)) != newest_first
+def _added_below(side: Sequence[Sibling], shared: Collection[Hashable]) -> dict[Hashable, deque[Sibling]]:
+    """What only this side has, by the name of the shared sibling above it. None is the top."""
+    added: dict[Hashable, deque[Sibling]] = defaultdict(deque)
+    above = None
+    for sibling in side:
+        if sibling.name in shared:
+            above = sibling.name
+        else:
+            added[above].append(sibling)
+    return added
 
 
-def _order(kept: Mapping[Hashable, Node], rows: Sequence[Row]) -> Iterator[Hashable]:
-    base, ours, theirs = (dict.fromkeys(name for name, _ in row if name in kept) for row in rows)
-    shared = ours.keys() & theirs.keys()
-    following: dict[Hashable, tuple[deque[Hashable], ...]] = defaultdict(lambda: (deque(), deque()))
-    for index, side in enumerate((ours, theirs)):
-        above = None
-        for name in side:
-            if name in shared:
-                above = name
-            else:
-                following[above][index].append(name)
-    was, one, other = ([n for n in side if n in shared and n in base] for side in (base, ours, theirs))
-    leader = theirs if one == was != other else ours
-    newest_first = _newest_first(rows)
-    for above in (None, *(name for name in leader if name in shared)):
-        if above is not None:
-            yield above
-        mine, yours = following[above]
-        while mine and yours:
-            yield (mine if _goes_first(kept[mine[0]], kept[yours[0]], newest_first) else yours).popleft()
-        yield from mine or yours
+def _shared_in_order(rows: Versions[list[Sibling]], shared: set[Hashable]) -> list[Sibling]:
+    """In our order, unless only they have changed it."""
+    in_all = shared.intersection(name for name, _ in rows.base)
+    orders = rows.map(lambda row: [name for name, _ in row if name in in_all])
+    only_they_reordered = orders.ours == orders.base and orders.theirs != orders.base
+    leader = rows.theirs if only_they_reordered else rows.ours
+    return [sibling for sibling in leader if sibling.name in shared]
 
 
-def _shape(node: Node) -> tuple[str, int]:
-    return node.entry.form if node.entry else node.kind, node.level
+def _kept_of(row: Sequence[Sibling], kept: Mapping[Hashable, Node]) -> list[Sibling]:
+    """The merged nodes, in the order that this version has them, each once."""
+    names = dict.fromkeys(name for name, _ in row if name in kept)
+    return [Sibling(name, kept[name]) for name in names]
 
 
-class _Spacing:
-    def __init__(self, rows: Sequence[Row], end: str) -> None:
-        self._end = end
-        self._gaps: list[dict[tuple[Hashable, Hashable], str]] = []
-        self._like: dict[Hashable, str] = {}
-        for row in rows:
-            pairs = list(itertools.pairwise([(None, Node("file")), *row]))
-            self._gaps.append({(above, name): node.gap for (above, _), (name, node) in pairs})
-            for (above, upper), (name, node) in pairs:
-                self._like[_shape(upper), name] = self._like[above, _shape(node)] = node.gap
-
-    def between(self, above: Hashable, upper: Node, name: Hashable, node: Node) -> str:
-        """The gap that some version has between the two, or between either and the like of the other."""
-        base, ours, theirs = (gaps.get((above, name)) for gaps in self._gaps)
-        seen = (
-            changed(base, ours, theirs),
-            ours,
-            theirs,
-            self._like.get((_shape(upper), name)),
-            self._like.get((above, _shape(node))),
-        )
-        listed = _shape(upper) == _shape(node) and _shape(node)[0] in ("bullet", "row")
-        usual = "" if listed else node.gap or (self._end if above is not None else "")
-        return next((gap for gap in seen if gap is not None), usual)
+def _in_order(rows: Versions[list[Sibling]], newest_first: bool) -> list[Sibling]:
+    shared = {name for name, _ in rows.ours} & {name for name, _ in rows.theirs}
+    ours, theirs = _added_below(rows.ours, shared), _added_below(rows.theirs, shared)
+    order = list(_interleaved(ours[None], theirs[None], newest_first))
+    for sibling in _shared_in_order(rows, shared):
+        order.append(sibling)
+        order += _interleaved(ours[sibling.name], theirs[sibling.name], newest_first)
+    return order
 
 
-def weave(kept: Mapping[Hashable, Node], rows: Sequence[Row], end: str) -> list[Node]:
-    """`rows` are the base's, ours and theirs. What the two sides added at one place goes by date."""
-    spacing = _Spacing(rows, end)
-    order = [(None, Node("file")), *((name, kept[name]) for name in _order(kept, rows))]
-    return [
-        replace(node, gap=spacing.between(above, upper, name, node))
-        for (above, upper), (name, node) in itertools.pairwise(order)
-    ]
+def arrange(kept: Mapping[Hashable, Node], rows: Versions[list[Sibling]], end: str) -> list[Node]:
+    """The kept nodes in order, each with its gap. `rows` are the siblings as each version has them."""
+    order = _in_order(rows.map(lambda row: _kept_of(row, kept)), _newest_first(rows))
+    spacing = Spacing(rows, end)
+    return [replace(lower.node, gap=spacing.between(upper, lower)) for upper, lower in neighbours(order)]

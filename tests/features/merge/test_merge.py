@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from memorybank.features.merge.diff3 import merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.nodes import read_nodes
+from memorybank.features.merge.versions import Versions
 from memorybank.markdown.conventions import USUAL
 
 HEAD = "# Active Context\n\nWhat is going on.\n\n## Recent Changes\n"
@@ -196,4 +197,4 @@ def test_no_new_line_is_ever_lost(base, ours, theirs):
 
     new = (words(ours) | words(theirs)) - words(base)
     assert new <= words(merge(base, ours, theirs).text)
-    assert new <= words(merge_lines(*(text.splitlines(True) for text in (base, ours, theirs)), "\n").text)
+    assert new <= words(merge_lines(Versions(base, ours, theirs), "\n").text)
