@@ -1,4 +1,13 @@
-"""Notes in commit messages, in MoAI Memory's format: writing them, and reading every variant."""
+"""Notes in commit messages, in MoAI Memory's format: writing them, and reading every variant.
+
+Add coupons
+
+SPEC: SPEC-CART-001
+Phase: run
+
+## Context (AI-Developer Memory)
+- Decision: Coupons are checked on the server
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,9 +20,14 @@ HEADING = "## Context (AI-Developer Memory)"
 WORTH_READING = rf"AI-Developer Memory|^[-*] (\*\*)?({'|'.join(CATEGORIES)})(\*\*)?:"
 """For `git log --grep`: a message that does not match this has no notes."""
 
-_LABELLED = re.compile(r"(?:\*\*)?([A-Z][\w-]{1,24})(?:\*\*)?:(?:\*\*)? +(?=\S)")
-_OPTIONAL_LINES = ("Rejected:", "Not-tested:", "Reversibility:")
+_LABEL = re.compile(r"(?:\*\*)?([A-Z][\w-]{1,24})(?:\*\*)?:(?:\*\*)? +(?=\S)")
+"""`Decision: `, `**Decision**: ` or `**Decision:** `."""
 _SPEC = re.compile(r"(?:[-*] )?(?:\*\*)?SPEC(?:\*\*)?:(?:\*\*)? *(.*)")
+"""`SPEC: SPEC-CART-001`, perhaps in bold or as a bullet."""
+_NO_SPEC = re.compile(r"(?i)^(?:n/a|none)\b.*|\(.*")
+"""`N/A`, `none`, or a remark in brackets."""
+_OPTIONAL_LINES = ("Rejected:", "Not-tested:", "Reversibility:")
+"""MoAI's notes that need no bullet."""
 
 
 class CommitNote(NamedTuple):
@@ -23,60 +37,87 @@ class CommitNote(NamedTuple):
     spec: str | None
 
 
+class _Bullet(NamedTuple):
+    line: int
+    text: str
+    """With the lines that continue it, and without its mark."""
+    in_section: bool
+    """Whether it stands under HEADING."""
+
+
 def compose(subject: str, notes: Sequence[Note], spec: str | None, phase: str | None) -> str:
-    fields = "\n".join(f"{name}: {value}" for name, value in (("SPEC", spec), ("Phase", phase)) if value)
+    fields = [f"{name}: {value}" for name, value in (("SPEC", spec), ("Phase", phase)) if value]
     ordered = sorted(notes, key=lambda note: CATEGORIES[note.category].priority)
-    section = "\n".join([HEADING, *(f"- {category}: {text}" for category, text in ordered)]) if notes else ""
-    return "\n\n".join(filter(None, (subject.strip(), fields, section))) + "\n"
+    bullets = [f"- {note.category}: {note.text}" for note in ordered]
+    section = [HEADING, *bullets] if bullets else []
+    paragraphs = (subject.strip(), "\n".join(fields), "\n".join(section))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def _spec_ids(value: str) -> str | None:
     """`A / B (a remark)` as `A, B`. `N/A` and its like, in any language, are no spec."""
-    value = re.sub(r"(?i)^(?:n/a|none)\b.*|\(.*", "", value)
-    firsts = (part.split()[0] for part in re.split(r"[,/+]", value) if part.split())
-    return ", ".join(id for id in firsts if re.search(r"[A-Za-z0-9]", id)) or None
-
-
-def _bullets(lines: Sequence[str]) -> Iterator[tuple[int, str, bool]]:
-    """Each bullet's line, its text with any continuation, and whether it is in a context section."""
-    in_section, at = False, 0
-    while at < len(lines):
-        start, line = at, lines[at]
-        at += 1
-        if line.startswith(("- ", "* ", *_OPTIONAL_LINES)):
-            while at < len(lines) and lines[at][:1] in (" ", "\t") and lines[at].strip():
-                at += 1
-            text = " ".join(" ".join(lines[start:at]).split()).removeprefix("- ").removeprefix("* ")
-            # After a gap, a bullet with no label is the next commit of a squash.
-            after_gap = start > 1 and not lines[start - 1].strip() and not _is_heading(lines[start - 2])
-            in_section = in_section and not (after_gap and not _LABELLED.match(text))
-            yield start, text, in_section
-        elif line.strip():
-            introduces = in_section and line.rstrip().endswith(":") and not line.startswith("#")
-            in_section = introduces or _is_heading(line)
+    ids = []
+    for part in re.split(r"[,/+]", _NO_SPEC.sub("", value)):
+        words = part.split()
+        if words and re.search(r"[A-Za-z0-9]", words[0]):
+            ids.append(words[0])
+    return ", ".join(ids) or None
 
 
 def _is_heading(line: str) -> bool:
     return line.strip("# \t").lower() == HEADING.strip("# ").lower()
 
 
+def _continues_bullet(line: str) -> bool:
+    return line.startswith((" ", "\t")) and bool(line.strip())
+
+
+def _bullets(lines: Sequence[str]) -> Iterator[_Bullet]:
+    in_section, at = False, 0
+    while at < len(lines):
+        start, line = at, lines[at]
+        at += 1
+        if line.startswith(("- ", "* ", *_OPTIONAL_LINES)):
+            while at < len(lines) and _continues_bullet(lines[at]):
+                at += 1
+            words = " ".join(lines[start:at]).split()
+            text = " ".join(words).removeprefix("- ").removeprefix("* ")
+            after_gap = start > 1 and not lines[start - 1].strip() and not _is_heading(lines[start - 2])
+            if after_gap and not _LABEL.match(text):
+                in_section = False  # it is the subject of the next commit in a squash
+            yield _Bullet(start, text, in_section)
+        elif line.strip():
+            leads_in = in_section and line.rstrip().endswith(":") and not line.startswith("#")
+            in_section = leads_in or _is_heading(line)
+
+
+def _spec_of(line: int, specs: dict[int, str | None], subjects: Sequence[int]) -> str | None:
+    """The spec that is named nearest to this line. In a squash, one of the line's own commit comes first."""
+
+    def distance(spec_line: int) -> tuple[bool, int]:
+        upper, lower = sorted((spec_line, line))
+        in_another_commit = any(upper < subject <= lower for subject in subjects)
+        return in_another_commit, lower - upper
+
+    return specs[min(specs, key=distance)] if specs else None
+
+
 def read_commit(message: str) -> list[CommitNote]:
     """The notes, whether or not git has stripped their heading as a comment."""
     lines = with_line_end(message).split("\n")
-    squashed = [at for at, line in enumerate(lines) if line.startswith("* ") and not _LABELLED.match(line, 2)]
-    specs = [(at, _spec_ids(match[1])) for at, line in enumerate(lines) if (match := _SPEC.match(line))]
-
-    def spec_near(line: int) -> str | None:
-        def distance(at: int) -> tuple[bool, int]:
-            return any(min(at, line) < start <= max(at, line) for start in squashed), abs(at - line)
-
-        return min(specs, key=lambda spec: distance(spec[0]))[1] if specs else None
+    specs: dict[int, str | None] = {}
+    subjects = []  # a squash lists its commits as `* Add coupons`
+    for at, line in enumerate(lines):
+        if named := _SPEC.match(line):
+            specs[at] = _spec_ids(named[1])
+        if line.startswith("* ") and not _LABEL.match(line, 2):
+            subjects.append(at)
 
     notes = []
     for at, text, in_section in _bullets(lines):
-        label = _LABELLED.match(text)
+        label, spec = _LABEL.match(text), _spec_of(at, specs, subjects)
         if label and label[1] in CATEGORIES:
-            notes.append(CommitNote(label[1], text[label.end() :], spec_near(at)))
+            notes.append(CommitNote(label[1], text[label.end() :], spec))
         elif text and not _SPEC.match(text) and (in_section or text.startswith(_OPTIONAL_LINES)):
-            notes.append(CommitNote(None, text, spec_near(at)))
+            notes.append(CommitNote(None, text, spec))
     return notes

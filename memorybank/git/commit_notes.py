@@ -17,6 +17,7 @@ PREFIX = "git:"
 class _Tip(NamedTuple):
     commit: str
     key: str
+    """Changes whenever the history does."""
 
 
 def _tip(workspace: Workspace) -> _Tip | None:
@@ -38,16 +39,28 @@ def _entries_in(date: str, message: str) -> list[Entry]:
     from memorybank.git.commit_message import read_commit
 
     entries = []
-    for category, text, spec in read_commit(message):
-        title, suffixes = split_suffixes(text)
+    for note in read_commit(message):
+        title, suffixes = split_suffixes(note.text)
         entry = Entry(
-            note_id(category or "", title), 0, 1, 1, "commit", date, title, category=category, own=True
+            note_id(note.category or "", title),
+            start=0,
+            end=1,
+            lead_end=1,
+            form="commit",
+            date=date,
+            title=title,
+            category=note.category,
+            own=True,
+            spec=suffixes.spec or note.spec,
+            by=suffixes.by,
+            closes=suffixes.closes,
         )
-        entries.append(entry._replace(spec=suffixes.spec or spec, by=suffixes.by, closes=suffixes.closes))
+        entries.append(entry)
     return entries
 
 
 def _read_history(workspace: Workspace, tip: _Tip, known: dict[str, Any]) -> dict[str, Any]:
+    """The entries of each commit that has notes. Those of a `known` commit are not parsed again."""
     from memorybank.git.commit_message import WORTH_READING
 
     options = ("-z", "--format=%H %as%n%B", "--encoding=UTF-8", "--no-show-signature", "--extended-regexp")
@@ -69,4 +82,7 @@ def commit_entries(bank: Bank) -> list[tuple[str, Entry]]:
     if key != tip.key:
         history = _read_history(bank.workspace, tip, history)
         bank.cache.put("commits", "", "", (tip.key, history))
-    return [(PREFIX + commit[:7], entry_from_json(row)) for commit, rows in history.items() for row in rows]
+    entries = []
+    for commit, rows in history.items():
+        entries += [(PREFIX + commit[:7], entry_from_json(row)) for row in rows]
+    return entries

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,11 @@ from memorybank.git.run import ask_git, require_git, run_git
 Snapshot = dict[str, str]
 """Object ids, by path from the repository's top."""
 
+_PLAIN_FILE = "100"
+"""How the mode begins of what is neither a link nor a submodule."""
+_BASE_STAGE, _OUR_STAGE = ":1", ":2"
+"""As revisions: where the index keeps the versions of a file that is in conflict."""
+
 
 class Repository(NamedTuple):
     """Git runs at the top, because in a hook it may take any other folder for the top."""
@@ -25,76 +31,84 @@ class Repository(NamedTuple):
     workspace: Workspace
 
     def name(self, path: Path) -> str:
+        """What git calls the path."""
         return path.relative_to(self.top).as_posix()
 
     def ask(self, *args: str) -> str | None:
         return ask_git(self.top, "--literal-pathspecs", *args)
 
     def commit(self, revision: str) -> str | None:
+        """The id of the commit that a branch, tag or other revision names, if it names one."""
         if revision.startswith("-") or "\0" in revision:
             return None
         found = self.ask("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}") or ""
         return found.strip() if found.strip().isalnum() else None
 
-    def _list(self, *command: str, id_at: int) -> Snapshot:
+    def _list(self, *command: str, id_field: int) -> Snapshot:
+        """Reads rows such as `100644 blob 9daeafb<tab>memory-bank/progress.md`."""
         state = self.workspace.root / ".mb"
-        folders = (self.workspace.bank, state / "archive", state / "forgotten")
+        tombstones = self.name(state / "forgotten")
+        folders = (self.name(self.workspace.bank), self.name(state / "archive"), tombstones)
+        listing = self.ask(*command, "--", *folders) or ""
         snapshot = {}
-        for row in (self.ask(*command, "--", *map(self.name, folders)) or "").split("\0")[:-1]:
+        for row in listing.split("\0")[:-1]:
             fields, _, path = row.partition("\t")
-            wanted = path.lower().endswith(".md") or path.startswith(self.name(folders[-1]))
-            if wanted and fields.startswith("100"):  # neither a link nor a submodule
-                snapshot[path] = fields.split()[id_at]
+            is_wanted = path.lower().endswith(".md") or path.startswith(tombstones)
+            if is_wanted and fields.startswith(_PLAIN_FILE):
+                snapshot[path] = fields.split()[id_field]
         return snapshot
 
     def snapshot(self, commit: str) -> Snapshot:
         """The bank's files, archives and tombstones in a commit."""
-        return self._list("ls-tree", "-r", "-z", commit, id_at=2)
+        return self._list("ls-tree", "-r", "-z", commit, id_field=2)
 
     def staged(self) -> Snapshot:
         """The same as the next commit would have them."""
-        return self._list("ls-files", "--stage", "-z", id_at=1)
+        return self._list("ls-files", "--stage", "-z", id_field=1)
 
     def read(self, objects: Iterable[str]) -> dict[str, bytes]:
-        """The bytes of those objects that git has, in one call."""
+        """The bytes of those objects that git has, in one call. Each is an id, or `REVISION:path`."""
         names = [name for name in dict.fromkeys(objects) if "\n" not in name]
         request = "".join(f"{name}\n" for name in names).encode("utf-8", "surrogateescape")
         done = run_git(self.top, "cat-file", "--batch", stdin=request) if names else None
         if not done or done.returncode:
             return {}
-        found, at = {}, 0
+        answers = io.BytesIO(done.stdout)
+        found = {}
         for name in names:
-            start = done.stdout.index(b"\n", at) + 1
-            size = done.stdout[at:start].split()[-1]
-            at = start
+            # Either `ID blob SIZE`, then the bytes and a line end; or `NAME missing`.
+            size = answers.readline().split()[-1]
             if size.isdigit():
-                found[name] = done.stdout[start : start + int(size)]
-                at += int(size) + 1
+                found[name] = answers.read(int(size))
+                answers.readline()
         return found
+
+    def _text_at(self, revision: str, name: str) -> str:
+        """Empty where the revision has no such file."""
+        object_name = f"{revision}:{name}"
+        return decode(self.read([object_name]).get(object_name, b""), name)
 
     def merge_base(self, name: str, marker: str) -> str | None:
         """The file as it was before the merge, unfinished or committed, that left this marker in it."""
-        stages = self.read(f":{stage}:{name}" for stage in (1, 2))
-        if stages:
-            return decode(stages.get(f":1:{name}", b""), name)
+        is_unfinished = self.read([f"{_BASE_STAGE}:{name}", f"{_OUR_STAGE}:{name}"])
+        if is_unfinished:
+            return self._text_at(_BASE_STAGE, name)
         merges = self.ask("rev-list", "--merges", "--full-history", "-n20", "HEAD", "--", name)
         for commit in (merges or "").split():
             parents = f"{commit}^1", f"{commit}^2"
-            blobs = self.read(f"{at}:{name}" for at in (commit, *parents))
-            if [at for at, data in blobs.items() if marker in decode(data, name)] == [f"{commit}:{name}"]:
+            if marker not in self._text_at(commit, name):
+                continue
+            if not any(marker in self._text_at(parent, name) for parent in parents):
                 base = (self.ask("merge-base", *parents) or "").strip()
-                return decode(b"".join(self.read([f"{base}:{name}"]).values()), name) if base else None
+                return self._text_at(base, name) if base else None
         return None
 
     def last_version(self, name: str) -> bytes | None:
         """The file as the latest commit to write it, on any branch, has it."""
-        commit = (
-            self.ask(
-                "log", "--no-show-signature", "--all", "-1", "--format=%H", "--diff-filter=AM", "--", name
-            )
-            or ""
-        ).strip()
-        return self.read([f"{commit}:{name}"]).get(f"{commit}:{name}") if commit else None
+        latest_write = ("--all", "-1", "--diff-filter=AM", "--", name)
+        commit = (self.ask("log", "--no-show-signature", "--format=%H", *latest_write) or "").strip()
+        object_name = f"{commit}:{name}"
+        return self.read([object_name]).get(object_name) if commit else None
 
     @contextlib.contextmanager
     def bank_of(self, snapshot: Snapshot) -> Iterator[Bank]:

@@ -17,6 +17,9 @@ from memorybank.markdown.outlining import read_outline
 from memorybank.memory.closures import find_closed
 from memorybank.words.secrets import refuse_secrets
 
+_INDEX = ""
+"""As a revision: git calls a staged file `:path`."""
+
 
 @dataclass(frozen=True)
 class CommitRequest:
@@ -38,7 +41,7 @@ class CommitReport:
 
 
 def _entries_at(workspace: Workspace, revision: str, paths: Sequence[str]) -> Iterator[Entry]:
-    """The entries in these files at a revision, or for an empty one in the index."""
+    """The entries in these files at a revision."""
     for path in paths:
         shown = run_git(workspace.bank, "cat-file", "blob", f"{revision}:./{path}")
         if shown and shown.returncode == 0:
@@ -49,36 +52,55 @@ def _entries_at(workspace: Workspace, revision: str, paths: Sequence[str]) -> It
             yield from outline.entries
 
 
+def _staged_entries(workspace: Workspace) -> list[Entry]:
+    """The entries that the staged change adds to live files. One that it only moves is not new."""
+    names = ask_git(workspace.bank, "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z")
+    paths = [path for path in (names or "").split("\0") if path.lower().endswith(".md")]
+    committed = {(entry.id, entry.date) for entry in _entries_at(workspace, "HEAD", paths)}
+    staged = _entries_at(workspace, _INDEX, [path for path in paths if is_live(path)])
+    return [entry for entry in staged if (entry.id, entry.date) not in committed]
+
+
 def _staged_notes(workspace: Workspace) -> list[Entry]:
-    """Notes that the staged change adds. One that it only moves or restores, or also closes, is not news."""
-    changed = (
-        ask_git(workspace.bank, "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z") or ""
-    )
-    paths = [path for path in changed.split("\0") if path.lower().endswith(".md")]
-    old = {(entry.id, entry.date) for entry in _entries_at(workspace, "HEAD", paths)}
-    new = [e for e in _entries_at(workspace, "", list(filter(is_live, paths))) if (e.id, e.date) not in old]
-    archived = Archives(Bank(workspace, dry_run=True)).all_entries() if new else []
-    old = {(entry.id, entry.date) for entry in archived}
-    closed = find_closed(new).indexes
-    notes = (entry for at, entry in enumerate(new) if entry.category in CATEGORIES and at not in closed)
-    return [entry for entry in notes if (entry.id, entry.date) not in old]
+    """The notes that the staged change adds. One that it only restores, or also closes, is not news."""
+    entries = _staged_entries(workspace)
+    if not entries:
+        return []
+    archives = Archives(Bank(workspace, dry_run=True))
+    archived = {(entry.id, entry.date) for entry in archives.all_entries()}
+    closed = find_closed(entries).indexes
+    notes = []
+    for at, entry in enumerate(entries):
+        if entry.category in CATEGORIES and at not in closed and (entry.id, entry.date) not in archived:
+            notes.append(entry)
+    return notes
+
+
+def _require_something_to_commit(workspace: Workspace) -> None:
+    require_git(workspace.root)
+    merging = ask_git(workspace.root, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
+    if not merging and not ask_git(workspace.root, "diff", "--cached", "--name-only", "--no-relative"):
+        raise MbError("Nothing is staged.", "Stage your changes with `git add`, the bank's too.")
+
+
+def _on_one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
 
 
 def commit(workspace: Workspace, request: CommitRequest, *, dry_run: bool = False) -> CommitReport:
     if not request.subject.strip():
         raise MbError("The commit has no subject.", "Give one with -m.")
-    require_git(workspace.root)
-    merging = ask_git(workspace.root, "rev-parse", "--quiet", "--verify", "MERGE_HEAD")
-    if not merging and not ask_git(workspace.root, "diff", "--cached", "--name-only", "--no-relative"):
-        raise MbError("Nothing is staged.", "Stage your changes with `git add`, the bank's too.")
+    _require_something_to_commit(workspace)
     given = tidy_notes(request.notes)
     if not request.allow_secret:
         refuse_secrets(request.subject, request.spec, request.phase, *(note.text for note in given))
     staged = _staged_notes(workspace)
-    every = [*(Note(entry.category or "", entry.title) for entry in staged), *given]
-    notes = list({note_id(*note): note for note in every}.values())
-    spec = request.spec or ", ".join(dict.fromkeys(entry.spec for entry in staged if entry.spec))
-    message = compose(request.subject, notes, " ".join(spec.split()), " ".join((request.phase or "").split()))
+    staged_notes = [Note(entry.category or "", entry.title) for entry in staged]
+    notes_by_id = {note_id(*note): note for note in (*staged_notes, *given)}
+    notes = list(notes_by_id.values())
+    staged_specs = dict.fromkeys(entry.spec for entry in staged if entry.spec)
+    spec = request.spec or ", ".join(staged_specs)
+    message = compose(request.subject, notes, _on_one_line(spec), _on_one_line(request.phase))
     if dry_run:
         return CommitReport(None, message, notes)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
@@ -10,6 +11,7 @@ from memorybank.git.run import ask_git, head, require_git, run_git
 from memorybank.git.tags import tag_name
 from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.outline import Entry
 from memorybank.memory.filters import Filter
 from memorybank.memory.memory import Memory
 
@@ -33,8 +35,7 @@ class TagReport:
     next_step: str
 
 
-def tag(workspace: Workspace, spec: str, phase: str, *, dry_run: bool = False) -> TagReport:
-    root, name = workspace.root, tag_name(spec, phase)
+def _require_new_tag(root: Path, name: str, phase: str) -> None:
     require_git(root)
     if not phase or "/" in phase or ask_git(root, "check-ref-format", f"refs/tags/{name}") is None:
         raise MbError(
@@ -45,14 +46,31 @@ def tag(workspace: Workspace, spec: str, phase: str, *, dry_run: bool = False) -
     if ask_git(root, "rev-parse", "--quiet", "--verify", f"refs/tags/{name}"):
         raise MbError(f"The tag {name} is already there.", f"To move it, first run: git tag -d {name}")
 
+
+def _open_notes(bank: Bank, spec: str) -> list[Entry]:
+    """The spec's entries and notes that nothing has closed, the oldest first."""
     wanted = Filter(spec=spec.casefold())
-    records = Memory(Bank(workspace, dry_run=dry_run), commits=True).records
-    notes = sorted((r.entry for r in records if not r.closed and wanted.admits(r.entry)), key=recency)
+    records = Memory(bank, commits=True).records
+    entries = [record.entry for record in records if not record.closed and wanted.admits(record.entry)]
+    return sorted(entries, key=recency)
+
+
+def _next_step(notes: list[Entry], phase: str) -> str:
+    """The latest Next note, or else the phase that usually follows."""
+    for entry in reversed(notes):
+        if entry.category == "Next":
+            return entry.title
+    following = _PHASE_AFTER.get(phase.lower())
+    return f"the {following} phase" if following else "none recorded"
+
+
+def tag(workspace: Workspace, spec: str, phase: str, *, dry_run: bool = False) -> TagReport:
+    root, name = workspace.root, tag_name(spec, phase)
+    _require_new_tag(root, name, phase)
+    notes = _open_notes(Bank(workspace, dry_run=dry_run), spec)
     counted = Counter(entry.category for entry in notes)
     counts = {category: counted[category] for category in CATEGORIES if counted[category]}
-    following = _PHASE_AFTER.get(phase.lower())
-    usual = f"the {following} phase" if following else "none recorded"
-    next_step = next((entry.title for entry in reversed(notes) if entry.category == "Next"), usual)
+    next_step = _next_step(notes, phase)
     lines = [f"{category}: {count}" for category, count in counts.items()] or ["No notes."]
     message = "\n".join([f"{spec}: {phase} complete", "", *lines, "", f"Next step: {next_step}", ""])
     if not dry_run:
