@@ -1,6 +1,6 @@
 """`mb spec`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,7 +8,10 @@ from memorybank.cli import options, output
 from memorybank.cli.connect import say_outcomes
 from memorybank.words.display import shorten
 
-_BAR = 10
+if TYPE_CHECKING:
+    from memorybank.features.specs.spec import SpecProgress
+
+_BAR_WIDTH = 10
 
 command = typer.Typer(
     no_args_is_help=True,
@@ -58,13 +61,20 @@ def list_(bank: options.Bank = None, as_json: options.Json = False) -> None:
         output.say("There are no specs in .kiro/specs/. Start one with: mb spec new NAME")
     width = max((len(spec.name) for spec in report.specs), default=0)
     for spec in report.specs:
-        name = (f"{spec.name:<{width}}  ", "cyan")
-        if not spec.tasks:
-            output.say(name, (spec.error, "yellow") if spec.error else ("no tasks yet", "dim"))
-            continue
-        filled = _BAR * spec.done // spec.tasks
-        following = (
-            f"  {'now' if spec.in_progress else 'next'}: {shorten(spec.next, 60)}" if spec.next else ""
-        )
-        bar = ("█" * filled, "green"), ("░" * (_BAR - filled), "dim")
-        output.say(name, *bar, f" {spec.done}/{spec.tasks} done", (following, "dim"))
+        _say_progress(spec, width)
+
+
+def _say_progress(spec: "SpecProgress", name_width: int) -> None:
+    """tides  ██░░░░░░░░ 1/5 done  now: 3.1 Cache tables"""
+    name = (f"{spec.name:<{name_width}}  ", "cyan")
+    if spec.error:
+        output.say(name, (spec.error, "yellow"))
+        return
+    if not spec.tasks:
+        output.say(name, ("no tasks yet", "dim"))
+        return
+    filled = _BAR_WIDTH * spec.done // spec.tasks
+    bar = ("█" * filled, "green"), ("░" * (_BAR_WIDTH - filled), "dim")
+    when = "now" if spec.in_progress else "next"
+    task = f"  {when}: {shorten(spec.next, 60)}" if spec.next else ""
+    output.say(name, *bar, f" {spec.done}/{spec.tasks} done", (task, "dim"))

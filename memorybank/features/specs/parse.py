@@ -1,17 +1,30 @@
-"""Read a Kiro spec: its tasks, its requirements, and which of those each open task cites."""
+"""Read the tasks and the requirements of a Kiro spec."""
 
+import itertools
 import re
 import textwrap
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from memorybank.markdown.lines import with_line_end
-
-_TASK = re.compile(r"(\s*)[-*+] +\[([ xX~-])\](\\?\*)? +(\S.*)")
-_CITATION = re.compile(r"(?i)\b_?(?:requirements?|要件|需求)(?:[*_]*\s*[:：]|(?= \d+\.\d))(.*)")
-_CITED = re.compile(r"(\d{1,4})(?:\.(\d{1,3}))?(?:\s*[-–]\s*(\d{1,4})(?:\.(\d{1,3}))?)?")
-_REQUIREMENT = re.compile(r"(?i)(#+) +\W*(?:requirement|要件|需求) *(\d{1,4})\b\W*(.*)")
-_CRITERION = re.compile(r" ?(?:\d+\.(?=\d))?(\d{1,3})[.)]? +(\S.*)")
+_TASK = re.compile(
+    r"""\s* [-*+] [ ]+
+    \[ (?P<box>[ xX~-]) \]    # - [x] 1. Fetch tables
+    (?P<optional>\\?\*)?      # - [ ]* 2. Polish, where a formatter may have escaped the star
+    [ ]+ (?P<title>\S.*)""",
+    re.VERBOSE,
+)
+_DETAIL_STARTS = (" ", "\t", "- ", "_")
+"""A line below a task belongs to it if it is indented, a plain bullet, or `_Requirements: 1.1_`."""
+_REQUIREMENT = re.compile(
+    r"""(?P<hashes>\#+) [ ]+ \W*      # Requirement 1: Tides, as a heading
+    (?:requirement|要件|需求) [ ]* (?P<number>\d{1,4}) \b \W* (?P<title>.*)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CRITERION = re.compile(
+    r"""[ ]? (?:\d+\.(?=\d))?         # the number of its requirement, in "1.2 WHEN offline"
+    (?P<number>\d{1,3}) [.)]? [ ]+    # its own, in "2. WHEN offline"
+    (?P<text>\S.*)""",
+    re.VERBOSE,
+)
 
 
 class Task(NamedTuple):
@@ -29,82 +42,69 @@ class Requirement(NamedTuple):
     criteria: dict[int, str]
 
 
-def _prose(text: str) -> Iterator[str]:
-    """The lines that are neither fenced nor commented out."""
-    hidden_until = ""
-    for line in with_line_end(text).split("\n"):
-        start = line.lstrip()
-        if hidden_until:
-            hidden_until = "" if hidden_until in line else hidden_until
-        elif start.startswith(("```", "~~~")) and start[:3] not in start.lstrip("`~"):
-            hidden_until = start[:3]
-        elif start.startswith("<!--"):
-            hidden_until = "" if "-->" in line else "-->"
-        elif start:
-            yield line.rstrip()
+def read_tasks(prose: str) -> list[Task]:
+    """Every checkbox, however deep, with the details below it.
+
+    - [-] 3.1 Cache tables
+      - Keep a week
+      - _Requirements: 1.2_
+    """
+    return [_task(match, below) for match, below in _split_at(_TASK, prose)]
 
 
-def read_tasks(text: str) -> list[Task]:
-    found: list[tuple[re.Match[str], list[str]]] = []
-    details: list[str] = []
-    for line in _prose(text):
-        if task := _TASK.match(line):
-            found.append((task, details := [line]))
-        elif line.startswith((" ", "\t", "- ", "_")):
-            details.append(line)
-        else:
-            details = []
-    return [
-        Task(task[4], task[2] in "xX", task[2] == "-", bool(task[3]), textwrap.dedent("\n".join(lines)))
-        for task, lines in found
-    ]
+def read_requirements(prose: str) -> dict[int, Requirement]:
+    """The requirements by their numbers.
+
+    ### Requirement 1: Tides
+    **User Story:** As a pilot, I want tides
+    #### Acceptance Criteria
+    1. WHEN asked THEN show high water
+    """
+    return {
+        int(heading["number"]): _requirement(heading, below)
+        for heading, below in _split_at(_REQUIREMENT, prose)
+    }
 
 
-def read_requirements(text: str) -> dict[int, Requirement]:
-    requirements: dict[int, Requirement] = {}
-    number = level = 0
-    for line in _prose(text):
-        if heading := _REQUIREMENT.match(line):
-            level, number = len(heading[1]), int(heading[2])
-            requirements[number] = Requirement(heading[3], {})
-        elif line.startswith("#"):
-            level = level if line.startswith("#" * (level + 1)) else 0
-        elif level:
-            summary, criteria = requirements[number]
-            if criterion := _CRITERION.match(line):
-                # Markdown numbers a list itself, so every item may be written as "1.".
-                at = int(criterion[1])
-                criteria[max(criteria) + 1 if at in criteria else at] = criterion[2]
-            elif criteria and line[0].isspace():
-                criteria[next(reversed(criteria))] += f" {line.strip()}"
-            elif not criteria:
-                requirements[number] = Requirement(f"{summary} {line.strip()}".strip(), criteria)
-    return requirements
+def _split_at(pattern: re.Pattern[str], prose: str) -> list[tuple[re.Match[str], list[str]]]:
+    """Each line that matches, with the lines from there to the next that does."""
+    parts: list[tuple[re.Match[str], list[str]]] = []
+    for line in prose.split("\n"):
+        if match := pattern.match(line.rstrip()):
+            parts.append((match, []))
+        elif parts:
+            parts[-1][1].append(line.rstrip())
+    return parts
 
 
-def _cited(task: Task, requirements: dict[int, Requirement]) -> Iterator[str]:
-    """A bullet for each thing cited. `2` is a whole requirement, `2.1` a criterion, `2.1-2.3` a range."""
-    for first, first_part, last, last_part in _CITED.findall(" ; ".join(_CITATION.findall(task.text))):
-        if not last:
-            last, last_part = first, first_part
-        elif first_part and not last_part:
-            last, last_part = first, last
-        low, high = (int(first), int(first_part or 0)), (int(last), int(last_part or 999))
-        for number, (summary, criteria) in requirements.items():
-            if summary and low <= (number, 0) <= high:
-                yield f"- Requirement {number}: {summary}"
-            for at, criterion in criteria.items():
-                if low <= (number, at) <= high:
-                    yield f"- Requirement {number}.{at}: {criterion}"
+def _task(checkbox: re.Match[str], below: list[str]) -> Task:
+    written = filter(None, below)
+    details = itertools.takewhile(lambda line: line.startswith(_DETAIL_STARTS), written)
+    return Task(
+        title=checkbox["title"],
+        done=checkbox["box"] in "xX",
+        started=checkbox["box"] == "-",
+        optional=bool(checkbox["optional"]),
+        text=textwrap.dedent("\n".join([checkbox.string, *details])),
+    )
 
 
-def open_work(tasks: list[Task], requirements: dict[int, Requirement]) -> list[str]:
-    """Each open task, then what it is the first to cite: cut short anywhere, the list is still of use."""
-    blocks: list[str] = []
-    seen: set[str] = set()
-    for task in tasks:
-        if not task.done:
-            new = [block for block in dict.fromkeys(_cited(task, requirements)) if block not in seen]
-            blocks += [task.text, *new]
-            seen.update(new)
-    return blocks
+def _requirement(heading: re.Match[str], below: list[str]) -> Requirement:
+    summary = heading["title"]
+    criteria: dict[int, str] = {}
+    number = 0
+    for line in filter(None, below):
+        if line.startswith("#"):
+            is_subheading = line.startswith(heading["hashes"] + "#")
+            if not is_subheading:
+                break
+        elif criterion := _CRITERION.match(line):
+            number = int(criterion["number"])
+            if number in criteria:  # Markdown numbers a list itself, so every item may be written as "1."
+                number = max(criteria) + 1
+            criteria[number] = criterion["text"]
+        elif not criteria:
+            summary = f"{summary} {line.strip()}".strip()
+        elif line[0].isspace():
+            criteria[number] += f" {line.strip()}"
+    return Requirement(summary, criteria)

@@ -9,8 +9,10 @@ from memorybank.bank.templates import render
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.specs.parse import read_tasks
-from memorybank.features.specs.store import DOCUMENTS, SPECS, spec_file, spec_named, spec_names
+from memorybank.features.specs.store import DOCUMENTS, SPECS, spec_file, spec_named, spec_names, spec_tasks
+
+_FOLDER_NAME = re.compile(r"\w[\w.-]{0,79}(?<!\.)")
+"""`user-login` or `v1.2`, with no dot at either end."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class NewSpecReport:
     diff: str | None = None
 
 
-class Progress(NamedTuple):
+class SpecProgress(NamedTuple):
     name: str
     tasks: int = 0
     done: int = 0
@@ -32,12 +34,12 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class SpecsReport:
-    specs: list[Progress]
+    specs: list[SpecProgress]
 
 
 def new_spec(workspace: Workspace, name: str, *, dry_run: bool = False) -> NewSpecReport:
     """Create whichever of the three documents the spec lacks."""
-    if not re.fullmatch(r"\w[\w.-]{0,79}(?<!\.)", name):
+    if not _FOLDER_NAME.fullmatch(name):
         raise MbError(
             f"'{name}' cannot be the name of a spec.",
             "Use up to 80 letters, digits, dots and hyphens, as in: mb spec new user-login",
@@ -53,20 +55,26 @@ def new_spec(workspace: Workspace, name: str, *, dry_run: bool = False) -> NewSp
             files.append(Touched(f"{SPECS}/{name}/{document}", "kept" if file.exists else "created"))
         return changes, files
 
-    return NewSpecReport(name, *write(workspace, plan, dry_run=dry_run))
+    files, diff = write(workspace, plan, dry_run=dry_run)
+    return NewSpecReport(name, files, diff)
 
 
-def _progress(workspace: Workspace, name: str) -> Progress:
+def _progress(workspace: Workspace, name: str) -> SpecProgress:
     try:
-        tasks = read_tasks(spec_file(workspace, name, "tasks.md").text)
+        tasks = spec_tasks(workspace, name)
     except MbError as error:
-        return Progress(name, error=error.message)
-    left = sorted(
-        (task for task in tasks if not task.done), key=lambda task: (not task.started, task.optional)
+        return SpecProgress(name, error=error.message)
+    left = [task for task in tasks if not task.done]
+    left.sort(key=lambda task: (not task.started, task.optional))
+    return SpecProgress(
+        name,
+        tasks=len(tasks),
+        done=len(tasks) - len(left),
+        in_progress=sum(task.started for task in left),
+        next=left[0].title if left else None,
     )
-    started = sum(task.started for task in left)
-    return Progress(name, len(tasks), len(tasks) - len(left), started, left[0].title if left else None)
 
 
 def list_specs(workspace: Workspace) -> SpecsReport:
+    """How far each spec's tasks have come. One that cannot be read has an error instead."""
     return SpecsReport([_progress(workspace, name) for name in spec_names(workspace)])
