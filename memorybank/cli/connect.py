@@ -19,7 +19,8 @@ def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable
     """What became of each file, whose path is from the folder, and then the notes."""
     for path, outcome in files:
         style = "dim" if outcome in ("kept", "unchanged") else "green"
-        output.say((f"{outcome:>9} ", style), path if os.path.isabs(path) else os.path.relpath(folder / path))
+        shown = path if os.path.isabs(path) else os.path.relpath(folder / path)
+        output.say((f"{outcome:>9} ", style), shown)
     for note in notes:
         output.say(("note: ", "yellow"), note)
 

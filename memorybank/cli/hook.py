@@ -27,13 +27,18 @@ def _payload() -> bytes:
 
 
 def _answer(arguments: list[str]) -> object:
+    """Read `HOST EVENT [--bank PATH]`. Other flags are ignored, and a missing word is empty."""
     from memorybank.features.hooks.hook import HookRequest, hook
 
-    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    words = []
+    for argument in arguments:
+        words += argument.split("=", 1) if argument.startswith("--") else [argument]
     bank = None
     if "--bank" in words[:-1]:
         bank = words.pop(words.index("--bank") + 1)
-    host, event, *_ = [*(word for word in words if not word.startswith("-")), "", ""]
+    positional = (word for word in words if not word.startswith("-"))
+    host = next(positional, "")
+    event = next(positional, "")
     return hook(HookRequest(host, event, _payload(), bank), Path.cwd(), datetime.date.today())
 
 

@@ -1,112 +1,124 @@
-"""Edits to hosts' files, gathered for one write, with the receipt that lets them be undone exactly.
-
-Blocks and hook lines say themselves that they are mb's. The receipt holds what files cannot say: who
-registered a server, and which files, folders and brackets were already there, empty. A project commits it.
-"""
+"""Edits to hosts' files, gathered for one write, with the receipt that lets them be undone exactly."""
 
 import contextlib
-import json
 from pathlib import Path
+from typing import NamedTuple
 
 from memorybank.bank.files import Change, TextFile, Touched, read_text
-from memorybank.errors import MbError, newer_format
-from memorybank.features.connect.sites import Site
-
-VERSION = 1
+from memorybank.features.connect.host_folder import HostFolder
+from memorybank.features.connect.receipt import WHOLE, parse_receipt, render_receipt
 
 
-def _receipt_path(site: Site) -> Path:
-    if site.workspace:
-        return site.workspace.state("connections.json")
+class FinishedEdits(NamedTuple):
+    changes: list[Change]
+    files: list[Touched]
+    """What the changes do to each file."""
+    emptied_folders: list[Path]
+    """To be removed after the changes, the innermost first."""
+
+
+def _receipt_path(folder: HostFolder) -> Path:
+    if folder.workspace:
+        return folder.workspace.state("connections.json")
     import platformdirs
 
     return (platformdirs.user_data_path("memorybank", appauthor=False) / "connections.json").resolve()
 
 
 class HostEdits:
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self._read: dict[Path, TextFile] = {}
+    """Nothing is written here: `finish` gives the changes for the one writer."""
+
+    def __init__(self, folder: HostFolder) -> None:
+        self.folder = folder
+        self._originals: dict[Path, TextFile] = {}
         self._edited: dict[Path, str | None] = {}
-        self._receipt = _receipt_path(site)
-        self._found: dict[str, dict[str, str]] = {}
-        self._servers: dict[str, list[str]] = {}
-        self._load()
-        self._loaded = self._dump()
+        self._receipt_path = _receipt_path(folder)
+        self._receipt = parse_receipt(self.text(self._receipt_path), folder.name(self._receipt_path))
+        self._receipt_before = render_receipt(self._receipt)
 
-    def _load(self) -> None:
-        name = self.site.name(self._receipt)
-        try:
-            stored = json.loads(self.text(self._receipt) or "{}")
-            if stored.get("version", VERSION) > VERSION:
-                raise newer_format(name, stored["version"])
-            for path, parts in stored.get("found", {}).items():
-                self._found[path] = {keys: str(text) for keys, text in parts.items()}
-            self._servers = {path: list(map(str, hosts)) for path, hosts in stored.get("servers", {}).items()}
-        except (AttributeError, RecursionError, TypeError, ValueError):
-            raise MbError(f"{name} is damaged.", "Restore it from git, or delete it.") from None
-
-    def _dump(self) -> str | None:
-        found = {path: parts for path, parts in self._found.items() if parts}
-        servers = {path: sorted(hosts) for path, hosts in self._servers.items() if hosts}
-        stored = {"version": VERSION, "found": found, "servers": servers}
-        return json.dumps(stored, indent=2, sort_keys=True) + "\n" if found or servers else None
+    def _original(self, path: Path) -> TextFile:
+        if path not in self._originals:
+            self._originals[path] = read_text(path, self.folder.name(path))
+        return self._originals[path]
 
     def text(self, path: Path) -> str | None:
-        """The file as it stands in this draft, or None if there is none."""
-        if path not in self._read:
-            self._read[path] = read_text(path, self.site.name(path))
-        return self._edited.get(path, self._read[path].text if self._read[path].exists else None)
+        """The file with the edits so far, or None if there is no such file."""
+        if path in self._edited:
+            return self._edited[path]
+        original = self._original(path)
+        return original.text if original.exists else None
 
     def put(self, path: Path, text: str | None) -> None:
-        self.text(path)
+        """Give the file this text, or with None delete it."""
+        self._original(path)
         self._edited[path] = text
 
-    def found(self, path: Path) -> dict[str, str]:
+    def found_empty(self, path: Path) -> dict[str, str]:
         """The receipt's notes on what was empty here before mb came, to read and to change."""
-        return self._found.setdefault(self.site.name(path), {})
+        return self._receipt.found.setdefault(self.folder.name(path), {})
 
     def server_owners(self, path: Path) -> list[str]:
         """The hosts for which mb registered its server in this file, to read and to change."""
-        return self._servers.setdefault(self.site.name(path), [])
+        return self._receipt.servers.setdefault(self.folder.name(path), [])
+
+    def finish(self) -> FinishedEdits:
+        """The edits as changes, with that of the receipt among them."""
+        deleted = []
+        for change in self._changes():
+            if change.after is not None:
+                self._note_empty_folder_above(change.path)
+            elif change.outcome == "removed":
+                deleted.append(change.path)
+        emptied = self._folders_emptied_by(deleted)
+
+        receipt = render_receipt(self._receipt)
+        if receipt != self._receipt_before:
+            self.put(self._receipt_path, receipt)
+            if receipt is None and not self.folder.workspace:
+                emptied += self._folders_emptied_by([self._receipt_path])
+
+        changes = self._changes()
+        files = [Touched(self.folder.name(change.path), change.outcome) for change in changes]
+        return FinishedEdits(changes, files, emptied)
+
+    def _changes(self) -> list[Change]:
+        changes = []
+        for path, text in self._edited.items():
+            original = self._original(path)
+            changes.append(Change(path, original.data, None) if text is None else original.changed_to(text))
+        return changes
 
     def _folders_above(self, path: Path) -> list[Path]:
         """Those that mb may have made, nearest first."""
         home = Path.home().resolve()
-        outside = home if home in path.parents else self.site.folder.parent
-        top = self.site.folder if self.site.workspace else outside
-        return [folder for folder in path.parents if top in folder.parents]
+        if self.folder.workspace:
+            limit = self.folder.top
+        elif home in path.parents:
+            limit = home
+        else:
+            limit = self.folder.top.parent
+        return [folder for folder in path.parents if limit in folder.parents]
 
-    def _emptied(self, deleted: list[Path]) -> list[Path]:
+    def _note_empty_folder_above(self, path: Path) -> None:
+        """An empty folder that gets a file of mb's must stay when that file goes."""
+        existing = [folder for folder in self._folders_above(path) if folder.exists()]
+        if existing and existing[0].is_dir() and not any(existing[0].iterdir()):
+            self.found_empty(existing[0])[WHOLE] = ""
+
+    def _folders_emptied_by(self, deleted: list[Path]) -> list[Path]:
         """The folders that will hold nothing, less those that were empty before mb came."""
-        gone = list(deleted)
-        for folder in sorted({f for path in deleted for f in self._folders_above(path)}, reverse=True):
-            if set(folder.iterdir()) <= set(gone) and self.found(folder).pop("", None) is None:
-                gone.append(folder)
-        return gone[len(deleted) :]
-
-    def _changes(self) -> list[Change]:
-        return [
-            Change(path, self._read[path].data, None) if text is None else self._read[path].changed_to(text)
-            for path, text in self._edited.items()
-        ]
-
-    def finish(self) -> tuple[list[Change], list[Touched], list[Path]]:
-        """The changes, what they do to each file, and the folders to remove after them."""
-        for change in self._changes():
-            nearest = next(filter(Path.exists, self._folders_above(change.path)), None)
-            if change.after is not None and nearest and nearest.is_dir() and not any(nearest.iterdir()):
-                self.found(nearest)[""] = ""
-        emptied = self._emptied([change.path for change in self._changes() if change.outcome == "removed"])
-        if (receipt := self._dump()) != self._loaded:
-            self.put(self._receipt, receipt)
-            if receipt is None and not self.site.workspace:
-                emptied += self._emptied([self._receipt])
-        changes = self._changes()
-        return changes, [Touched(self.site.name(c.path), c.outcome) for c in changes], emptied
+        above = {folder for path in deleted for folder in self._folders_above(path)}
+        emptied: list[Path] = []
+        for folder in sorted(above, reverse=True):
+            if set(folder.iterdir()) <= {*deleted, *emptied}:
+                was_there = self.found_empty(folder).pop(WHOLE, None) is not None
+                if not was_there:
+                    emptied.append(folder)
+        return emptied
 
 
 def remove_folders(folders: list[Path]) -> None:
+    """Remove those that are still empty."""
     for folder in folders:
         with contextlib.suppress(OSError):  # someone has just put a file in it
             folder.rmdir()

@@ -7,41 +7,46 @@ from memorybank.features.connect.hook_lines import (
     grouped_handler,
     kiro_handler,
 )
-from memorybank.features.connect.recipe import Hooks, Host, Place, ServerEntry, Setup
+from memorybank.features.connect.recipe import HookFile, Host, Recipe, RuleFile, ServerFile
 
-_AGENTS = Place("AGENTS.md")
+_AGENTS = RuleFile("AGENTS.md")
 _AT_IMPORT = r"(?<!\S)@([^\s`]+)"
-_START_ONLY = "has no hook that can reload the bank after compaction."
+"""`See @docs/style.md`"""
+_KIRO_IMPORT = r"#\[\[file:([^\]\n]+)\]\]"
+"""`#[[file:docs/style.md]]`"""
+_NO_RELOAD = "has no hook that can reload the bank after compaction."
 
 
-def _existing(path: str) -> Place:
-    return Place(path, needs=path)
+def _existing(path: str) -> RuleFile:
+    """A file that is used only if the project has it already."""
+    return RuleFile(path, needs=path)
 
 
-def _hooks(start: str, stop: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _event_lists(start: str, stop: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The keys to the handlers of two events, in a file shaped `{"hooks": {"EVENT": [...]}}`."""
     return ("hooks", start), ("hooks", stop)
 
 
 _CLAUDE_FILES = (_existing("CLAUDE.md"), _existing(".claude/CLAUDE.md"))
-_CLAUDE_HOOKS = Hooks("settings.json", _hooks("SessionStart", "Stop"), grouped_handler(timeout=30))
+_CLAUDE_HOOKS = HookFile("settings.json", _event_lists("SessionStart", "Stop"), grouped_handler(timeout=30))
 _CLAUDE = Host(
     "Claude Code",
     {
-        "project": Setup(
+        "project": Recipe(
             (_AGENTS,),
             ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md"),
-            imports=(*_CLAUDE_FILES, Place("CLAUDE.md")),
+            imports=(*_CLAUDE_FILES, RuleFile("CLAUDE.md")),
             hooks=_CLAUDE_HOOKS._replace(path=".claude/settings.json"),
-            servers=(ServerEntry(".mcp.json"),),
+            servers=(ServerFile(".mcp.json"),),
             notes={"mcp": "Claude Code asks you to approve the server when it next starts."},
         ),
-        "user": Setup(
-            (Place("CLAUDE.md"),),
+        "user": Recipe(
+            (RuleFile("CLAUDE.md"),),
             ("CLAUDE.md", "rules/**/*.md"),
             hooks=_CLAUDE_HOOKS,
             notes={"mcp": "Claude Code keeps that list itself: claude mcp add -s user mb -- mb serve"},
         ),
-        "org": Setup((Place("CLAUDE.md"),), ("CLAUDE.md",)),
+        "org": Recipe((RuleFile("CLAUDE.md"),), ("CLAUDE.md",)),
     },
     home=".claude",
     home_variable="CLAUDE_CONFIG_DIR",
@@ -53,39 +58,41 @@ _CLAUDE = Host(
     reference=_AT_IMPORT,
 )
 
-_CLINE_HOOKS = "Cline does not pass a start hook's text to the model; the rule has it run `mb context`."
+_WHY_CLINE_HAS_NO_HOOKS = (
+    "Cline does not pass a start hook's text to the model; the rule has it run `mb context`."
+)
 _CLINE = Host(
     "Cline",
     {
-        "project": Setup(
+        "project": Recipe(
             # The last is never chosen, only cleared: Cline moves a `.clinerules` file there.
             (
                 _existing(".clinerules"),
-                Place(".clinerules/memory-bank.md"),
-                Place(".clinerules/default-rules.md"),
+                RuleFile(".clinerules/memory-bank.md"),
+                RuleFile(".clinerules/default-rules.md"),
             ),
             (".clinerules", ".clinerules/*.md", ".clinerules/*.txt", ".cline/rules/*.md", "AGENTS.md"),
             notes={
-                "hooks": _CLINE_HOOKS,
+                "hooks": _WHY_CLINE_HAS_NO_HOOKS,
                 "mcp": "Cline lists servers per user: mb connect cline --mcp --scope user",
             },
         ),
-        "user": Setup(
+        "user": Recipe(
             # With the name of the project's rule, it would take that one's place.
-            (Place("rules/memory-bank-user.md"),),
+            (RuleFile("rules/memory-bank-user.md"),),
             ("rules/*.md",),
-            servers=(ServerEntry("data/settings/cline_mcp_settings.json"),),
-            notes={"hooks": _CLINE_HOOKS},
+            servers=(ServerFile("data/settings/cline_mcp_settings.json"),),
+            notes={"hooks": _WHY_CLINE_HAS_NO_HOOKS},
         ),
     },
     home=".cline",
 )
 
-_CODEX_USER = Setup(
+_CODEX_USER = Recipe(
     (_existing("AGENTS.override.md"), _AGENTS),
     ("AGENTS.override.md|AGENTS.md",),
     hooks=_CLAUDE_HOOKS._replace(path="hooks.json"),
-    servers=(ServerEntry("config.toml", "mcp_servers"),),
+    servers=(ServerFile("config.toml", "mcp_servers"),),
     notes={"hooks": "Codex skips new hooks until you trust them with /hooks."},
 )
 _CODEX = Host(
@@ -93,7 +100,7 @@ _CODEX = Host(
     {
         "project": _CODEX_USER._replace(
             hooks=_CLAUDE_HOOKS._replace(path=".codex/hooks.json"),
-            servers=(ServerEntry(".codex/config.toml", "mcp_servers"),),
+            servers=(ServerFile(".codex/config.toml", "mcp_servers"),),
             notes={**_CODEX_USER.notes, "mcp": "Codex starts the server only in a project that you trust."},
         ),
         "user": _CODEX_USER,
@@ -102,24 +109,24 @@ _CODEX = Host(
     home_variable="CODEX_HOME",
 )
 
-_COPILOT_HOOKS = Hooks(
-    "hooks/memory-bank.json", _hooks("sessionStart", "agentStop"), copilot_handler, {"version": 1}
+_COPILOT_HOOKS = HookFile(
+    "hooks/memory-bank.json", _event_lists("sessionStart", "agentStop"), copilot_handler, {"version": 1}
 )
 _COPILOT = Host(
     "Copilot",
     {
-        "project": Setup(
-            (Place(".github/copilot-instructions.md"),),
+        "project": Recipe(
+            (RuleFile(".github/copilot-instructions.md"),),
             (".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"),
             hooks=_COPILOT_HOOKS._replace(path=".github/hooks/memory-bank.json"),
-            servers=(ServerEntry(".vscode/mcp.json", "servers"), ServerEntry(".github/mcp.json")),
-            notes={"hooks": f"Copilot {_START_ONLY}"},
+            servers=(ServerFile(".vscode/mcp.json", "servers"), ServerFile(".github/mcp.json")),
+            notes={"hooks": f"Copilot {_NO_RELOAD}"},
         ),
-        "user": Setup(
-            (Place("instructions/memory-bank.instructions.md", header='---\napplyTo: "**"\n---\n'),),
+        "user": Recipe(
+            (RuleFile("instructions/memory-bank.instructions.md", header='---\napplyTo: "**"\n---\n'),),
             ("instructions/*.instructions.md",),
             hooks=_COPILOT_HOOKS,
-            notes={"hooks": f"Copilot {_START_ONLY}"},
+            notes={"hooks": f"Copilot {_NO_RELOAD}"},
         ),
     },
     home=".copilot",
@@ -130,30 +137,34 @@ _CURSOR_HEADER = "---\ndescription: Read and update the memory bank\nalwaysApply
 _CURSOR = Host(
     "Cursor",
     {
-        "project": Setup(
-            (Place(".cursor/rules/memory-bank.mdc", header=_CURSOR_HEADER),),
+        "project": Recipe(
+            (RuleFile(".cursor/rules/memory-bank.mdc", header=_CURSOR_HEADER),),
             (".cursor/rules/**/*.mdc", "AGENTS.md"),
-            hooks=Hooks(".cursor/hooks.json", _hooks("sessionStart", "stop"), cursor_handler, {"version": 1}),
-            servers=(ServerEntry(".cursor/mcp.json"),),
-            notes={"hooks": f"Cursor {_START_ONLY}"},
+            hooks=HookFile(
+                ".cursor/hooks.json", _event_lists("sessionStart", "stop"), cursor_handler, {"version": 1}
+            ),
+            servers=(ServerFile(".cursor/mcp.json"),),
+            notes={"hooks": f"Cursor {_NO_RELOAD}"},
         )
     },
 )
 
-_GEMINI_HOOKS = Hooks("settings.json", _hooks("SessionStart", "AfterAgent"), grouped_handler(timeout=30_000))
-_GEMINI_USER = Setup(
-    (Place("GEMINI.md"),),
+_GEMINI_HOOKS = HookFile(
+    "settings.json", _event_lists("SessionStart", "AfterAgent"), grouped_handler(timeout=30_000)
+)
+_GEMINI_USER = Recipe(
+    (RuleFile("GEMINI.md"),),
     ("GEMINI.md",),
     hooks=_GEMINI_HOOKS,
-    servers=(ServerEntry("settings.json"),),
-    notes={"hooks": f"Gemini CLI {_START_ONLY}"},
+    servers=(ServerFile("settings.json"),),
+    notes={"hooks": f"Gemini CLI {_NO_RELOAD}"},
 )
 _GEMINI = Host(
     "Gemini CLI",
     {
         "project": _GEMINI_USER._replace(
             hooks=_GEMINI_HOOKS._replace(path=".gemini/settings.json"),
-            servers=(ServerEntry(".gemini/settings.json"),),
+            servers=(ServerFile(".gemini/settings.json"),),
         ),
         "user": _GEMINI_USER,
     },
@@ -165,45 +176,45 @@ _KIRO_HEADER = "---\ninclusion: always\n---\n"
 _KIRO = Host(
     "Kiro",
     {
-        "project": Setup(
-            (Place(".kiro/steering/memory-bank.md", header=_KIRO_HEADER), _AGENTS),
+        "project": Recipe(
+            (RuleFile(".kiro/steering/memory-bank.md", header=_KIRO_HEADER), _AGENTS),
             (".kiro/steering/**/*.md", "AGENTS.md"),
-            hooks=Hooks(
+            hooks=HookFile(
                 ".kiro/hooks/memory-bank.json", (("hooks",), ("hooks",)), kiro_handler, {"version": "v1"}
             ),
-            servers=(ServerEntry(".kiro/settings/mcp.json"),),
+            servers=(ServerFile(".kiro/settings/mcp.json"),),
             notes={"hooks": "Kiro's hook protocol is unconfirmed: these hooks print plain text."},
         ),
-        "user": Setup((Place("steering/memory-bank.md", header=_KIRO_HEADER),), ("steering/*.md",)),
+        "user": Recipe((RuleFile("steering/memory-bank.md", header=_KIRO_HEADER),), ("steering/*.md",)),
     },
     home=".kiro",
-    reference=r"#\[\[file:([^\]\n]+)\]\]",
+    reference=_KIRO_IMPORT,
 )
 
 _ROO = Host(
     "Roo Code",
     {
-        "project": Setup(
+        "project": Recipe(
             # Roo reads only the first of these that it finds, so a new `.roo/rules/` would hide the others.
             (
-                Place(".roo/rules/memory-bank.md", needs=".roo/rules/**/*"),
+                RuleFile(".roo/rules/memory-bank.md", needs=".roo/rules/**/*"),
                 _existing(".roorules"),
                 _existing(".clinerules"),
-                Place("AGENTS.md", needs=".clinerules/*"),
-                Place(".roo/rules/memory-bank.md"),
+                RuleFile("AGENTS.md", needs=".clinerules/*"),
+                RuleFile(".roo/rules/memory-bank.md"),
             ),
             (".roo/rules/**/*|.roorules|.clinerules", "AGENTS.md"),
-            servers=(ServerEntry(".roo/mcp.json"),),
+            servers=(ServerFile(".roo/mcp.json"),),
         ),
-        "user": Setup((Place("rules/memory-bank.md"),), ("rules/**/*",)),
+        "user": Recipe((RuleFile("rules/memory-bank.md"),), ("rules/**/*",)),
     },
     home=".roo",
 )
 
-_PLAIN = Setup((_AGENTS,), ("AGENTS.md",), imports=(*_CLAUDE_FILES, _existing("CLAUDE.local.md")))
+_AGENTS_ONLY = Recipe((_AGENTS,), ("AGENTS.md",), imports=(*_CLAUDE_FILES, _existing("CLAUDE.local.md")))
 
 HOSTS = {
-    "agents": Host("AGENTS.md", {"project": _PLAIN}),
+    "agents": Host("AGENTS.md", {"project": _AGENTS_ONLY}),
     "claude": _CLAUDE,
     "cline": _CLINE,
     "codex": _CODEX,
@@ -219,6 +230,7 @@ INIT = "init"
 
 
 def host_named(name: str) -> Host:
+    """The host that `mb connect NAME` means."""
     if name not in HOSTS:
         raise MbError(f"Unknown agent '{name}'.", f"Use one of: {', '.join(HOSTS)}.")
     return HOSTS[name]

@@ -1,5 +1,9 @@
 """mb's marked blocks in a Markdown file that is otherwise someone else's.
 
+    <!-- mb:import v1 claude,init -->
+    @AGENTS.md
+    <!-- /mb:import -->
+
 A block lists its owners in its first line, so a fresh clone knows when the last of them has gone.
 """
 
@@ -11,8 +15,15 @@ from memorybank.errors import MbError, newer_format
 from memorybank.markdown.lines import ending, line_end, with_line_end
 
 VERSION = 1
-_LONG = 24_000
+_LONG_FILE = 24_000
 """Codex cuts its instructions at 32 KiB, so in a file of more bytes than this the block goes on top."""
+_MARKER = r"""(?x)
+    (?<![^\r\n])  # alone on its line
+    <!--[ ]
+    (?: mb:KIND [ ]v(?P<version>\d{1,9})\b (?P<owners>[^\r\n]*?) | /mb:KIND )
+    [ ]-->
+    [ \t]* (?![^\r\n])
+"""
 
 
 class MarkedBlock(NamedTuple):
@@ -24,57 +35,59 @@ class MarkedBlock(NamedTuple):
     """With LF line ends."""
 
 
-def _markers(text: str, kind: str) -> list[re.Match[str]]:
-    pattern = rf"(?<![^\r\n])<!-- (?:mb:{kind} v(\d{{1,9}})\b([^\r\n]*?)|/mb:{kind}) -->[ \t]*(?![^\r\n])"
-    return list(re.finditer(pattern, text)) if f"mb:{kind}" in text else []
-
-
 def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
-    """`kind` is rule or import. `name` is what errors call the file."""
-    if not (markers := _markers(text, kind)):
+    """The text's block of this kind, which is rule or import. `name` is what errors call the file."""
+    if f"mb:{kind}" not in text:
         return None
-    first = markers[0]
-    if first[1] and int(first[1]) > VERSION:
-        raise newer_format(f"The block in {name}", first[1])
-    if [bool(marker[1]) for marker in markers] != [True, False]:
+    markers = list(re.finditer(_MARKER.replace("KIND", kind), text))
+    if not markers:
+        return None
+    opening, closing = markers[0], markers[-1]
+    if opening["version"] and int(opening["version"]) > VERSION:
+        raise newer_format(f"The block in {name}", opening["version"])
+    if len(markers) != 2 or not opening["version"] or closing["version"]:
         raise MbError(
             f"{name} does not have exactly one `<!-- mb:{kind} … -->` and then one `<!-- /mb:{kind} -->`.",
             "Delete what is left of mb's block, and run this again.",
         )
-    body = with_line_end(text[first.end() : markers[1].start()])[1:]
-    return MarkedBlock(first.start(), markers[1].end(), frozenset(re.findall(r"[\w-]+", first[2])), body)
-
-
-def _top(text: str) -> int | None:
-    """Where a block goes if the end of the text is no good: it would be cut off, or inside a fence."""
-    from memorybank.markdown.spans import locate
-
-    document = locate(text)
-    if not document.closer and len(text.encode()) < _LONG:
-        return None
-    front = [span.end for span in document.spans[:1] if span.kind == "front"]
-    return len("".join(document.lines[: sum(front)]))
+    owners = frozenset(re.findall(r"[\w-]+", opening["owners"]))
+    body = with_line_end(text[opening.end() : closing.start()]).removeprefix("\n")
+    return MarkedBlock(opening.start(), closing.end(), owners, body)
 
 
 def with_block(text: str, old: MarkedBlock | None, kind: str, owners: Iterable[str], body: str) -> str:
     """The text with its block replaced, or with one added in a way that `cut` undoes."""
-    end = line_end(text[old.start : old.end] if old else text)
-    block = with_line_end(
-        f"<!-- mb:{kind} v{VERSION} {','.join(sorted(owners))} -->\n{body}<!-- /mb:{kind} -->", end
-    )
-    if old:
-        return text[: old.start] + block + text[old.end :]
-    at = _top(text)
-    if at is None:
+    opening = f"<!-- mb:{kind} v{VERSION} {','.join(sorted(owners))} -->"
+    block = f"{opening}\n{body}<!-- /mb:{kind} -->"
+    if not old:
+        return _with_new_block(text, block)
+    end = line_end(text[old.start : old.end])
+    return text[: old.start] + with_line_end(block, end) + text[old.end :]
+
+
+def _with_new_block(text: str, block: str) -> str:
+    """It goes at the end, unless it would be cut off there, or be inside a fence that was left open."""
+    from memorybank.markdown.blocks import Kind
+    from memorybank.markdown.tree import Tree
+
+    end = line_end(text)
+    block = with_line_end(block, end)
+    tree = Tree(text)
+    if not tree.located.closer and len(text.encode()) < _LONG_FILE:
         return appended(text, block, end)
-    return appended(text[:at], block, end) + ("" if at else end) + text[at:]
+    if tree.blocks and tree.blocks[0].kind is Kind.FRONT_MATTER:
+        front_matter = tree.own_text(tree.blocks[0])
+        return appended(front_matter, block, end) + text.removeprefix(front_matter)
+    return block + end + end + text
 
 
 def appended(text: str, lines: str, end: str) -> str:
     """The text, a blank line and the lines. With no last line end before, there is none after."""
     if not text:
         return lines + end
-    return text + end + (lines + end if ending(text) else end + lines)
+    if ending(text):
+        return text + end + lines + end
+    return text + end + end + lines
 
 
 def cut(text: str, start: int, stop: int) -> str:
@@ -85,5 +98,7 @@ def cut(text: str, start: int, stop: int) -> str:
         return after.removeprefix(end).removeprefix(end)
     if not after:
         return before.removesuffix(end).removesuffix(end)
-    spaced = before.removesuffix(end)
-    return (spaced if ending(spaced) else before) + after.removeprefix(end)
+    has_blank_line_above = ending(before.removesuffix(end))
+    if has_blank_line_above:
+        before = before.removesuffix(end)
+    return before + after.removeprefix(end)

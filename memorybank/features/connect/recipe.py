@@ -7,17 +7,24 @@ SCOPES = ("project", "user", "org")
 EVENTS = ("start", "stop")
 
 
-class Place(NamedTuple):
+class RuleFile(NamedTuple):
     """A file that can hold one of mb's blocks."""
 
     path: str
     needs: str = ""
-    """A pattern that some file must match already, or the next place is tried."""
+    """A pattern that some file must match already, or the next rule file is tried."""
     header: str = ""
     """The front matter that a new file needs in order to be loaded always."""
 
+    @property
+    def always_line(self) -> str:
+        """The header's last setting, which is the one that has the file loaded: `alwaysApply: true`."""
+        return self.header.splitlines()[-2] if self.header else ""
 
-class Hooks(NamedTuple):
+
+class HookFile(NamedTuple):
+    """A JSON file that lists the commands which a host runs at each event."""
+
     path: str
     lists: tuple[tuple[str, ...], tuple[str, ...]]
     """The keys that lead to the list of handlers, for each of `EVENTS`."""
@@ -27,31 +34,33 @@ class Hooks(NamedTuple):
     """What a new file must hold besides."""
 
 
-class ServerEntry(NamedTuple):
+class ServerFile(NamedTuple):
     """A JSON or TOML file that lists MCP servers under `key`."""
 
     path: str
     key: str = "mcpServers"
 
 
-class Setup(NamedTuple):
-    """One host in one scope."""
+class Recipe(NamedTuple):
+    """How to connect one host in one scope."""
 
-    rule: tuple[Place, ...]
+    rule: tuple[RuleFile, ...]
     """The rule goes in the first of these that can be used."""
     loaded: tuple[str, ...]
     """Patterns for the files that the host puts in every conversation. With `|`, the first that matches."""
-    imports: tuple[Place, ...] = ()
+    imports: tuple[RuleFile, ...] = ()
     """Files that hide AGENTS.md, and so must import it."""
-    hooks: Hooks | None = None
-    servers: tuple[ServerEntry, ...] = ()
+    hooks: HookFile | None = None
+    servers: tuple[ServerFile, ...] = ()
     notes: Mapping[str, str] = {}
     """What to tell someone who asks for `hooks` or `mcp`."""
 
 
 class Host(NamedTuple):
+    """A coding agent, with a recipe for each scope that it has."""
+
     title: str
-    scopes: Mapping[str, Setup]
+    scopes: Mapping[str, Recipe]
     home: str = ""
     """Its folder in the user's home."""
     home_variable: str = ""

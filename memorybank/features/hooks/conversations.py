@@ -15,18 +15,23 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Baseline(NamedTuple):
+    """The project as a conversation found it, or as it was when the bank was last written."""
+
     commit: str
     """Empty before the first commit."""
-    code: str
+    code_state: str
     """A hash of how the code differed from that commit."""
-    bank: str
+    bank_key: str
 
 
 class Conversation:
+    """One conversation of an agent, by the id that its host gives it."""
+
     def __init__(self, workspace: Workspace, id: str) -> None:
         self._path = workspace.local("sessions") / content_key(workspace.bank_name, id)
 
     def baseline(self) -> Baseline | None:
+        """None if there is none on record, or what is there is damaged."""
         with contextlib.suppress(OSError, RecursionError, TypeError, ValueError):
             if self._path.is_file() and not self._path.is_symlink():
                 baseline = Baseline(*json.loads(self._path.read_bytes()))
@@ -34,20 +39,21 @@ class Conversation:
                 return baseline if re.fullmatch("[0-9a-f]*", baseline.commit) else None
         return None
 
-    def begin(self, baseline: Baseline) -> None:
-        _sweep(self._path.parent)
+    def set_baseline(self, baseline: Baseline) -> None:
+        """Count the conversation's work from here on."""
+        _delete_old_files(self._path.parent)
         write_durably(self._path, json.dumps(baseline).encode())
 
-    def claim_reminder(self, bank: str) -> bool:
+    def claim_reminder(self, bank_key: str) -> bool:
         """True only once for this state of the bank, even for two hooks that run at the same moment."""
         try:
-            self._path.with_suffix(f".{bank}").touch(exist_ok=False)
+            self._path.with_suffix(f".{bank_key}").touch(exist_ok=False)
         except OSError:
             return False
         return True
 
 
-def _sweep(folder: Path) -> None:
+def _delete_old_files(folder: Path) -> None:
     for path in folder.iterdir():
         with contextlib.suppress(OSError):
             if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:

@@ -5,57 +5,76 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
+    """What a host says to a hook, in whichever words."""
+
     host: str
     """Who is really calling: Copilot and Cursor also run the hooks written for Claude Code."""
-    session: str
+    conversation_id: str
     folder: str
     may_remind: bool
-    """False if a stop hook already kept this turn going, the user stopped it, or it can write nothing."""
 
 
-def _text(payload: dict[str, Any], *keys: str) -> str:
-    """The first of these that is a string, or a list that starts with one."""
-    values = (payload.get(key) for key in keys)
-    firsts = (value[0] if value and isinstance(value, list) else value for value in values)
-    return next((value for value in firsts if value and isinstance(value, str)), "")
-
-
-def read_call(host: str, data: bytes) -> Call:
+def read_call(host: str, data: bytes) -> HookCall:
+    """Read the JSON on a hook's stdin. Anything else counts as an empty object."""
     try:
         payload = dict(json.loads(data))
     except (RecursionError, TypeError, ValueError):
         payload = {}
-    if host == "claude" and "cursor_version" in payload:
-        host = "cursor"
-    elif host == "claude" and "timestamp" in payload:
-        host = "copilot"
-    return Call(
-        host,
-        _text(payload, "conversation_id", "session_id", "sessionId"),
-        _text(payload, "cwd", "workspace_roots"),
-        not (payload.get("stop_hook_active") or payload.get("loop_count"))
-        and payload.get("status") not in ("aborted", "error")
-        and payload.get("permission_mode") != "plan",
+    return HookCall(
+        host=_real_caller(host, payload),
+        conversation_id=_first_string(payload, "conversation_id", "session_id", "sessionId"),
+        folder=_first_string(payload, "cwd", "workspace_roots"),
+        may_remind=_may_remind(payload),
     )
 
 
+def _real_caller(host: str, payload: dict[str, Any]) -> str:
+    if host == "claude" and "cursor_version" in payload:
+        return "cursor"
+    if host == "claude" and "timestamp" in payload:
+        return "copilot"
+    return host
+
+
+def _first_string(payload: dict[str, Any], *keys: str) -> str:
+    """The first of these keys' values that is a string, or a list that starts with one."""
+    for key in keys:
+        value = payload.get(key)
+        if value and isinstance(value, list):
+            value = value[0]
+        if value and isinstance(value, str):
+            return value
+    return ""
+
+
+def _may_remind(payload: dict[str, Any]) -> bool:
+    kept_going_by_a_hook = payload.get("stop_hook_active") or payload.get("loop_count")
+    cut_short = payload.get("status") in ("aborted", "error")
+    read_only = payload.get("permission_mode") == "plan"
+    return not (kept_going_by_a_hook or cut_short or read_only)
+
+
 def session_start(text: str) -> dict[str, object]:
+    """The answer with which a SessionStart hook adds text to the conversation."""
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
 
 
-def _block(text: str) -> dict[str, object]:
+def _keep_going(text: str) -> dict[str, object]:
     return {"decision": "block", "reason": text}
 
 
-_Shapes = dict[str, Callable[[str], object]]
-_SHARED: _Shapes = {"start": session_start, "stop": _block}
-_ANSWERS: dict[str, _Shapes] = {
-    "claude": _SHARED,
-    "codex": _SHARED,
-    "gemini": _SHARED,
-    # Its CLI reads the first key, and VS Code the other.
-    "copilot": {"start": lambda text: {"additionalContext": text} | session_start(text), "stop": _block},
+_ShapeByEvent = dict[str, Callable[[str], object]]
+_USUAL: _ShapeByEvent = {"start": session_start, "stop": _keep_going}
+_ANSWERS: dict[str, _ShapeByEvent] = {
+    "claude": _USUAL,
+    "codex": _USUAL,
+    "gemini": _USUAL,
+    "copilot": {
+        # Its CLI reads the first key, and VS Code the other.
+        "start": lambda text: {"additionalContext": text} | session_start(text),
+        "stop": _keep_going,
+    },
     "cursor": {
         "start": lambda text: {"additional_context": text},
         "stop": lambda text: {"followup_message": text},
@@ -65,9 +84,10 @@ _ANSWERS: dict[str, _Shapes] = {
 
 
 def has_protocol(host: str) -> bool:
+    """Whether mb can answer this host's hooks."""
     return host in _ANSWERS
 
 
 def answer(host: str, event: str, text: str) -> object:
-    """A JSON object, or plain text."""
+    """The text in the shape that the host wants for this event: a JSON object, or plain text."""
     return _ANSWERS[host][event](text)

@@ -1,7 +1,7 @@
 """`mb init`: start a bank, or add to one the roles that it lacks, and tell agents of it."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,10 +15,11 @@ from memorybank.bank.templates import BUILT_IN, render
 from memorybank.bank.workspace import LOCATIONS, Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.connect.host_edits import HostEdits
+from memorybank.features.connect.host_edits import FinishedEdits, HostEdits
+from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.hosts import INIT, host_named
-from memorybank.features.connect.rules import Target, add_rule, target_of
-from memorybank.features.connect.sites import Site
+from memorybank.features.connect.rule_text import NamedBank, named_bank
+from memorybank.features.connect.rules import add_rule
 from memorybank.features.init.project_facts import read_facts
 from memorybank.words.secrets import refuse_secrets
 
@@ -35,7 +36,9 @@ class InitRequest:
     register: bool = False
 
 
-class Outcome(NamedTuple):
+class RoleFile(NamedTuple):
+    """The file that has a role in the bank, and what `init` did about it."""
+
     path: str
     """From the bank."""
     role: str
@@ -46,88 +49,98 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class InitReport:
     bank: str
-    files: list[Outcome]
+    files: list[RoleFile]
     rules: list[Touched]
     notes: list[str]
     diff: str | None = None
 
 
-def _template(role: str, folder: Path | None) -> tuple[str, Path]:
-    """A team's template for the role if it has one, else mb's."""
-    for name in (f"{role}.md.j2", f"{role}.md.jinja", f"{role}.md"):
-        if folder and (folder / name).exists():
-            return name, folder
-    return f"{role}.md.j2", BUILT_IN / "bank"
-
-
-def _remember_location(workspace: Workspace) -> Iterator[Change]:
-    """A bank in a place of its own is named in the config, so that later commands need no --bank."""
-    usual = any((workspace.root / location).is_dir() for location in LOCATIONS)
-    if not (
-        usual
-        or workspace.bank_name in LOCATIONS
-        or workspace.config.bank
-        or workspace.bank_name.startswith("..")
-    ):
-        import tomlkit
-
-        file = read_text(workspace.state("config.toml"), config.PATH)
-        yield file.changed_to(tomlkit.dumps({"bank": workspace.bank_name}) + file.text)
-
-
-def _rules(
-    workspace: Workspace, agents: Sequence[str], target: Target
-) -> tuple[list[Change], list[Touched], list[str]]:
-    if "none" in agents:
-        if set(agents) != {"none"}:
-            raise MbError("--agent none cannot go with another --agent.", "Pass one or the other.")
-        return [], [], []
-    hosts = {INIT: host_named("agents")} | {name: host_named(name) for name in agents}
-    draft, notes = HostEdits(Site(workspace.root, workspace)), []
-    try:
-        for owner, host in hosts.items():
-            notes += add_rule(draft, host.scopes["project"], owner, target)
-    except MbError as error:
-        raise MbError(error.message, f"{error.hint} Or pass --agent none.") from None
-    changes, touched, _ = draft.finish()
-    return changes, touched, list(dict.fromkeys(notes))
-
-
 def init(
     workspace: Workspace, request: InitRequest, today: datetime.date, *, dry_run: bool = False
 ) -> InitReport:
+    """Create the files of the layout that the bank lacks, and write the rule. No bank file is changed."""
     if request.layout not in LAYOUTS:
         raise MbError(f"Unknown layout '{request.layout}'.", f"Use one of: {', '.join(LAYOUTS)}.")
-    folder = request.templates and workspace.cwd / request.templates
-    if folder and not any(_template(role, folder)[1] == folder for role in LAYOUTS["full"]):
-        raise MbError(f"There are no templates in {folder}.", "Name each after its role: projectbrief.md.j2.")
+    team_templates = _team_templates(workspace.cwd / request.templates) if request.templates else {}
     if not request.allow_secret:
         refuse_secrets(request.name, request.brief)
+    values = _template_values(workspace, request, today)
+
+    def plan() -> tuple[list[Change], InitReport]:
+        bank = Bank(workspace, dry_run=True)
+        config_change = _name_bank_in_config(workspace)
+        changes = [config_change] if config_change else []
+        files = []
+        for role in LAYOUTS[request.layout]:
+            path = bank.roles.get(role, f"{role}.md")
+            is_there = path in bank.files or path in bank.unreadable
+            if not is_there:
+                template = team_templates.get(role, BUILT_IN / "bank" / f"{role}.md.j2")
+                text = render(template.name, values, template.parent)
+                changes.append(bank.file_at(path).content.changed_to(text))
+            files.append(RoleFile(path, role, "kept" if is_there else "created"))
+        if request.register:
+            changes.append(registration(workspace))
+
+        roles = bank.roles | {file.role: file.path for file in files}
+        named = named_bank(workspace, roles, configured=bool(config_change))
+        rules, notes = _add_rules(workspace, request.agents, named)
+        return changes + rules.changes, InitReport(str(workspace.bank), files, rules.files, notes)
+
+    report, diff = write(workspace, plan, dry_run=dry_run)
+    return replace(report, diff=diff)
+
+
+def _team_templates(folder: Path) -> dict[str, Path]:
+    """The templates in the folder given with `--templates`, by role."""
+    templates: dict[str, Path] = {}
+    for role in LAYOUTS["full"]:
+        for name in (f"{role}.md.j2", f"{role}.md.jinja", f"{role}.md"):
+            if (folder / name).exists():
+                templates.setdefault(role, folder / name)
+    if not templates:
+        raise MbError(f"There are no templates in {folder}.", "Name each after its role: projectbrief.md.j2.")
+    return templates
+
+
+def _template_values(workspace: Workspace, request: InitRequest, today: datetime.date) -> dict[str, object]:
+    """What a template may use. What the user typed outranks what the repository shows."""
     facts = read_facts(workspace)
-    values = facts._asdict() | {
+    return facts._asdict() | {
         "name": " ".join((request.name or facts.name).split()),
         "description": (request.brief or facts.description).strip(),
         "layout": request.layout,
         "today": today.isoformat(),
     }
 
-    def plan() -> tuple[list[Change], InitReport]:
-        bank = Bank(workspace, dry_run=True)
-        changes, outcomes = list(_remember_location(workspace)), []
-        configured = bool(changes)
-        for role in LAYOUTS[request.layout]:
-            path = bank.roles.get(role, f"{role}.md")
-            if not (kept := path in bank.files or path in bank.unreadable):
-                name, source = _template(role, folder)
-                changes.append(bank.file_at(path).content.changed_to(render(name, values, source)))
-            outcomes.append(Outcome(path, role, "kept" if kept else "created"))
-        if request.register:
-            changes.append(registration(workspace))
-        roles = bank.roles | {outcome.role: outcome.path for outcome in outcomes}
-        edits, rules, notes = _rules(
-            workspace, request.agents, target_of(workspace, roles, configured=configured)
-        )
-        return changes + edits, InitReport(str(workspace.bank), outcomes, rules, notes)
 
-    report, diff = write(workspace, plan, dry_run=dry_run)
-    return replace(report, diff=diff)
+def _name_bank_in_config(workspace: Workspace) -> Change | None:
+    """A first bank in a place of its own is named in the config, so that later commands need no --bank."""
+    is_in_a_usual_place = workspace.bank_name in LOCATIONS
+    is_outside = workspace.bank_name.startswith("..")
+    has_a_bank = workspace.config.bank or any((workspace.root / name).is_dir() for name in LOCATIONS)
+    if is_in_a_usual_place or is_outside or has_a_bank:
+        return None
+    import tomlkit
+
+    file = read_text(workspace.state("config.toml"), config.PATH)
+    return file.changed_to(tomlkit.dumps({"bank": workspace.bank_name}) + file.text)
+
+
+def _add_rules(
+    workspace: Workspace, agents: Sequence[str], bank: NamedBank
+) -> tuple[FinishedEdits, list[str]]:
+    """The rule in AGENTS.md and in each agent's own file, and notes for the user."""
+    if "none" in agents:
+        if set(agents) != {"none"}:
+            raise MbError("--agent none cannot go with another --agent.", "Pass one or the other.")
+        return FinishedEdits(changes=[], files=[], emptied_folders=[]), []
+    hosts = {INIT: host_named("agents")} | {name: host_named(name) for name in agents}
+    edits = HostEdits(HostFolder(workspace.root, workspace))
+    notes = []
+    try:
+        for owner, host in hosts.items():
+            notes += add_rule(edits, host.scopes["project"], owner, bank)
+    except MbError as error:
+        raise MbError(error.message, f"{error.hint} Or pass --agent none.") from None
+    return edits.finish(), list(dict.fromkeys(notes))

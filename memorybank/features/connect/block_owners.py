@@ -1,0 +1,75 @@
+"""Put an owner on a marked block in a rule file, or take it off. A block goes with its last owner."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from memorybank.errors import MbError
+from memorybank.features.connect.host_edits import HostEdits
+from memorybank.features.connect.marked_blocks import cut, find_block, with_block
+from memorybank.features.connect.receipt import WHOLE
+from memorybank.features.connect.recipe import RuleFile
+from memorybank.markdown.lines import with_line_end
+
+
+class OwnedBlock(NamedTuple):
+    """A block as one of its owners wants it."""
+
+    kind: str
+    """rule or import."""
+    owner: str
+    body_for: Callable[[frozenset[str]], str]
+    """Its text, given all of its owners."""
+
+
+def _is_bare(text: str, file: RuleFile) -> bool:
+    """Whether the text is no more than mb would begin the file with."""
+    return with_line_end(text) in ("", file.header)
+
+
+def add_owner(edits: HostEdits, file: RuleFile, wanted: OwnedBlock) -> None:
+    """Write the block, for this owner and for those that it has already."""
+    path = edits.folder.path(file.path)
+    text = edits.text(path)
+    if text is not None and _is_bare(text, file):
+        edits.found_empty(path)[WHOLE] = ""
+    text = text or file.header
+    old = find_block(text, wanted.kind, edits.folder.name(path))
+    owners = frozenset({wanted.owner})
+    if old:
+        owners |= old.owners
+    edits.put(path, with_block(text, old, wanted.kind, owners, wanted.body_for(owners)))
+
+
+def remove_owner(edits: HostEdits, file: RuleFile, unwanted: OwnedBlock) -> frozenset[str]:
+    """Take the owner off the file's block, if it is on it. Returns the owners for whom the block stays."""
+    try:
+        path = edits.folder.path(file.path)
+        text = edits.text(path) or ""
+    except MbError:  # what cannot be read is no place where mb has written
+        return frozenset()
+    old = find_block(text, unwanted.kind, edits.folder.name(path))
+    if not old or unwanted.owner not in old.owners:
+        return frozenset()
+
+    others = old.owners - {unwanted.owner}
+    if others:
+        is_as_written = old.body == unwanted.body_for(old.owners)
+        body = unwanted.body_for(others) if is_as_written else old.body
+        edits.put(path, with_block(text, old, unwanted.kind, others, body))
+    else:
+        rest = cut(text, old.start, old.end)
+        mb_made_the_file = _is_bare(rest, file) and edits.found_empty(path).pop(WHOLE, None) is None
+        edits.put(path, None if mb_made_the_file else rest)
+    return others
+
+
+def keep_only_in(
+    edits: HostEdits, chosen: RuleFile | None, files: Sequence[RuleFile], block: OwnedBlock
+) -> None:
+    """Leave the owner's block in the chosen file and in no other, since the best file can change."""
+    chosen_path = edits.folder.follow(chosen.path) if chosen else None
+    for file in files:
+        if edits.folder.follow(file.path) != chosen_path:
+            remove_owner(edits, file, block)
+    if chosen:
+        add_owner(edits, chosen, block)

@@ -1,0 +1,47 @@
+"""Where a host's files are: in the project, in the user's home, or in the organisation's folder."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from memorybank.bank.workspace import Workspace
+from memorybank.features.connect.recipe import Host
+
+
+class HostFolder(NamedTuple):
+    """The folder that a recipe's paths start from."""
+
+    top: Path
+    workspace: Workspace | None = None
+    """For the project only. The user's own files may link anywhere; a clone's may not."""
+
+    def follow(self, name: Path | str) -> Path:
+        """Where the name leads through any links, even out of the project."""
+        return Path(os.path.realpath(self.top / name))
+
+    def path(self, name: Path | str) -> Path:
+        """The file to read or write for this name. One outside the project is refused."""
+        return self.workspace.inside(name) if self.workspace else self.follow(name)
+
+    def name(self, path: Path) -> str:
+        """What messages call the file: from the root in a project, and whole elsewhere."""
+        if self.workspace:
+            path = Path(os.path.relpath(path, self.top))
+        return path.as_posix()
+
+    def matches(self, pattern: str) -> list[Path]:
+        """The files that match, each under its own name though it be a link."""
+        found = sorted(self.top.glob(pattern)) if "*" in pattern else [self.top / pattern]
+        return [path for path in found if os.path.isfile(path)]
+
+
+def host_folder(workspace: Workspace, host: Host, scope: str) -> HostFolder:
+    """The folder in which the host looks for its files of this scope."""
+    if scope == "project":
+        return HostFolder(workspace.root, workspace)
+    if scope == "user":
+        top = os.environ.get(host.home_variable) or os.path.expanduser(f"~/{host.home}")
+    else:
+        top = os.environ.get("MB_ORG_DIR") or host.org.get(sys.platform, host.org["linux"])
+    return HostFolder(Path(os.path.abspath(top)))
