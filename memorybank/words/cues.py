@@ -5,7 +5,10 @@ import re
 from collections import defaultdict
 
 from memorybank.words.languages import LANGUAGES, SPACELESS, phrases
+from memorybank.words.normal import normal_form
 from memorybank.words.terms import stems_of
+
+_LONGEST_OPENER = 24
 
 
 class _Lexicon:
@@ -55,4 +58,5 @@ def _openers(topic: str) -> tuple[str, ...]:
 
 def opens_with(text: str, topic: str) -> bool:
     """Whether the text begins with one of the topic's phrases."""
-    return re.sub("[,'’]", " ", text[:20].lower()).startswith(_openers(topic))
+    opening = normal_form(text[:_LONGEST_OPENER]).lower()
+    return re.sub("[,'’]", " ", opening).startswith(_openers(topic))

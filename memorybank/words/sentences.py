@@ -7,7 +7,7 @@ from memorybank.words.cues import opens_with
 
 _SENTENCE_END = re.compile(
     r"""
-    (?<=[.!?]) (?<!e\.g\.) (?<!i\.e\.) (?<!vs\.) \s+ (?=[A-ZА-Я*`"])    # ...done. Then...
+    (?<=[.!?]) (?<!e\.g\.) (?<!i\.e\.) (?<!vs\.) \s+ (?=[A-ZÀ-ÖØ-ÞА-ЯЁ*`"])  # ...done. Then...
     | (?<=[。！？]) \s* (?=[^\s）」*])                                    # ...完了。次へ...
     """,
     re.VERBOSE,
@@ -61,11 +61,8 @@ def clauses(text: str) -> list[str]:
     parts: list[str] = []
     for sentence in sentences(text):
         for part in _clauses(sentence):
-            if (
-                parts
-                and opens_with(part.lstrip("—- "), "qualifying")
-                and len(parts[-1]) < _LONGEST_UNBALANCED
-            ):
+            may_grow = bool(parts) and len(parts[-1]) < _LONGEST_UNBALANCED
+            if may_grow and opens_with(part.lstrip("—- "), "qualifying"):
                 parts[-1] += f" {part}"
             else:
                 parts.append(part)

@@ -2,10 +2,11 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.words.languages import phrases
+from memorybank.words.languages import SPACELESS, phrases_for
 from memorybank.words.normal import normal_form
 from memorybank.words.stems import ENGLISH, stem
 
@@ -62,22 +63,28 @@ def _character_pairs(run: str) -> Iterator[Term]:
             yield Term(pair, at, at + 2)
 
 
-def _spaced_terms(word: str, language: str) -> Iterator[Term]:
+def _is_acronym(word: str) -> bool:
+    """`MIT` and `IT` are names, though they spell small words."""
+    return len(word) > 1 and word.isupper()
+
+
+def _spaced_terms(word: str, language: str | None) -> Iterator[Term]:
     """The stem of the word and, if it is a name such as `retryJob`, of each of its parts."""
-    if word[-2:] in ("'t", "’t"):
+    if word.endswith(("'t", "’t")):
         return
     places = [(0, len(word))]
     parts = list(_NAME_PART.finditer(word)) if word.isascii() and not word.islower() else []
     if len(parts) > 1:
         places += [part.span() for part in parts if len(part[0]) > 1]
     for start, end in places:
-        lower = word[start:end].casefold()
-        if lower not in phrases("stop"):
-            yield Term(stem(lower, language), start, end)
+        written = word[start:end]
+        lower = written.casefold()
+        if lower not in phrases_for("stop", language) or _is_acronym(written):
+            yield Term(stem(lower, language or ENGLISH), start, end)
 
 
 @functools.lru_cache(maxsize=50_000)
-def _terms_of_word(word: str, language: str) -> tuple[Term, ...]:
+def _terms_of_word(word: str, language: str | None) -> tuple[Term, ...]:
     """A word may mix scripts, as `JWT認証` does."""
     runs = _unspaced_runs().split(word) if max(word) >= _UNSPACED[0] else [word]
     found, offset = [], 0
@@ -90,10 +97,55 @@ def _terms_of_word(word: str, language: str) -> tuple[Term, ...]:
     return tuple(found)
 
 
-def terms(text: str, language: str = ENGLISH) -> list[str]:
-    """What the text is found by, in order and with repeats. Stop words have no terms."""
+def terms(text: str, language: str | None = None) -> list[str]:
+    """What the text is found by, in order and with repeats. Stop words have no terms.
+
+    Where the language is not known, words are stemmed as English, and every language's stop words go.
+    """
     words = _WORD.findall(normal_form(text))
     return [term.text for word in words for term in _terms_of_word(word, language)]
+
+
+def terms_in_each(text: str, languages: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each term of the text, as each of the languages stems it. One language's stop word is left out."""
+    found = []
+    for word in _WORD.findall(normal_form(text)):
+        stems_at = defaultdict(list)
+        for language in languages:
+            for term in _terms_of_word(word, language):
+                stems_at[term.start, term.end].append(term.text)
+        found += [tuple(stems) for stems in stems_at.values() if len(stems) == len(languages)]
+    return found
+
+
+def without_filler(question: str, languages: Sequence[str]) -> str:
+    """The question less the words that it has only because it is one, such as `actually` or `为什么`."""
+    filler: set[str] = set()
+    for language in languages:
+        filler |= phrases_for("asking", language)
+    question = normal_form(question)
+    spaceless = [phrase for phrase in filler if phrase >= SPACELESS]
+    for phrase in sorted(spaceless, key=lambda phrase: (-len(phrase), phrase)):
+        question = question.replace(phrase, " ")
+
+    def unless_filler(word: re.Match[str]) -> str:
+        return "" if word[0].casefold() in filler and not _is_acronym(word[0]) else word[0]
+
+    return _WORD.sub(unless_filler, question)
+
+
+def _wanted_parts(
+    word: re.Match[str], is_wanted: Callable[[str], bool], languages: Sequence[str]
+) -> list[tuple[int, int]]:
+    normal = normal_form(word[0])
+    parts = []
+    for language in languages:
+        for term in _terms_of_word(normal, language):
+            if is_wanted(term.text):
+                parts.append((word.start() + term.start, word.start() + term.end))
+    if parts and normal != word[0]:
+        return [word.span()]  # places in the normal form are no places in the text
+    return sorted(parts)
 
 
 def highlights(
@@ -102,14 +154,9 @@ def highlights(
     """The ranges of the text, as it is written, that have a wanted term in any of the languages."""
     ranges: list[tuple[int, int]] = []
     for word in _WORD.finditer(text):
-        normal = normal_form(word[0])
-        found = [term for language in languages for term in _terms_of_word(normal, language)]
-        wanted = sorted((term.start, term.end) for term in found if is_wanted(term.text))
-        for start, end in wanted:
-            # Places in the normal form are no places in the text, so such a word is marked whole.
-            start, end = (word.start() + start, word.start() + end) if normal == word[0] else word.span()
-            if ranges and start <= ranges[-1][1]:
-                ranges[-1] = ranges[-1][0], max(end, ranges[-1][1])
-            else:
-                ranges.append((start, end))
+        for start, end in _wanted_parts(word, is_wanted, languages):
+            if ranges and start <= ranges[-1][1]:  # it touches the range before it, so they become one
+                start, end_before = ranges.pop()
+                end = max(end, end_before)
+            ranges.append((start, end))
     return ranges

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from memorybank.bank.roles import LAYER_OF
 from memorybank.features.context.packing import Claim, Want
 from memorybank.features.context.points import Point
-from memorybank.features.search.documents import MADE
+from memorybank.features.search.documents import Provenance
 from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import Entry
@@ -71,7 +71,7 @@ def _is_ticked(point: Point) -> bool:
 def _claim_of(point: Point) -> str:
     """The name of its claim, or `entry` where that depends on the other entries."""
     entry, role = point.entry, point.source.role
-    if point.source.document.origin == MADE:
+    if point.source.document.provenance == Provenance.MADE:
         return role or ""
     if entry and entry.category in CATEGORIES:
         return f"priority {CATEGORIES[entry.category].priority}"

@@ -15,7 +15,7 @@ from memorybank.features.context.readers import reader_named, reads_file
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.context.sources import bearing_on, is_live, sources, stale_statements
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import COMMIT, MADE, PROBLEM
+from memorybank.features.search.documents import Provenance
 from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter, make_filter
@@ -33,12 +33,14 @@ _MOST_REMEMBERED = 20_000
 
 def _admits(point: Point, wanted: Filter, reader: Reader) -> bool:
     document, role, entry = point.source.document, point.source.role, point.entry
-    if document.origin == MADE:
+    if document.provenance == Provenance.MADE:
         return True
     if entry and entry.category and reader.categories:
         if entry.category not in reader.categories:
             return False
-    elif document.origin not in (COMMIT, PROBLEM) and not reads_file(reader, document.file, role):
+    elif document.provenance not in (Provenance.COMMIT, Provenance.PROBLEM) and not reads_file(
+        reader, document.file, role
+    ):
         return False
     # A section that people keep by hand answers to the category of the notes that would go there.
     kinds = () if point.digest or (entry and entry.category) else (point.section, entry and entry.section)
@@ -55,7 +57,7 @@ def _omitted(points: Sequence[Point], ats: Iterable[int], taken: Collection[int]
         if (key := points[at].key or at) not in said:
             said.add(key)
             document = points[at].source.document
-            counts["git" if document.origin == COMMIT else printable(document.file)] += 1
+            counts["git" if document.provenance == Provenance.COMMIT else printable(document.file)] += 1
     return dict(counts)
 
 

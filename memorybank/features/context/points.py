@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, PROBLEM, Document, innermost
-from memorybank.features.search.passages import Passage
+from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.markdown.outline import Entry, Section
+from memorybank.markdown.passages import Passage
 from memorybank.markdown.prompts import is_prompt
 from memorybank.words.display import printable
 from memorybank.words.normal import normal_words
@@ -15,7 +15,11 @@ from memorybank.words.normal import normal_words
 _CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _ITEM_OR_ROW = re.compile(rf"{_MARKER.pattern}|\|")
-_HEADINGS = {ARCHIVE: "{file} (archived)", COMMIT: "Notes in commit messages", PROBLEM: "From problems"}
+_HEADINGS = {
+    Provenance.ARCHIVE: "{file} (archived)",
+    Provenance.COMMIT: "Notes in commit messages",
+    Provenance.PROBLEM: "From problems",
+}
 _SHORTEST_REPEAT = 30
 """Shorter statements, such as `Status: done`, mean something else under each heading."""
 _SHORTEST_ECHO = 12
@@ -58,21 +62,26 @@ def _with_mark(text: str, mark: str, *, heading: bool) -> str:
 
 def _mark(entry: Entry, origin: str, *, long: bool) -> str:
     """What an entry shows of its id: to be closed by, or to be read in full by."""
-    if origin == PROBLEM:
+    if origin == Provenance.PROBLEM:
         return f"mb problem show {entry.id}"
-    if entry.is_plan or entry.is_standing or entry.category in ("Next", "Open") or origin == ARCHIVE:
+    if (
+        entry.is_plan
+        or entry.is_standing
+        or entry.category in ("Next", "Open")
+        or origin == Provenance.ARCHIVE
+    ):
         return entry.id
     return f"mb show {entry.id}" if long else ""
 
 
 def _is_blank(passage: Passage) -> bool:
     lines = passage.text.strip().split("\n")
-    return passage.kind in ("comment", "front") or (passage.kind == "text" and all(map(is_prompt, lines)))
+    return passage.shape in ("comment", "front") or (passage.shape == "text" and all(map(is_prompt, lines)))
 
 
 def _dropped(document: Document) -> set[int]:
     """The lines of closed entries. What is nested in one is closed with it, unless it is a note."""
-    closed = set(document.closed if document.origin != PROBLEM else ())
+    closed = set(document.closed if document.provenance != Provenance.PROBLEM else ())
     lines: set[int] = set()
     for entry in document.entries:
         if entry.start in closed or entry.only_closes:
@@ -99,19 +108,15 @@ def _settings(source: Material) -> Iterator[_Setting]:
     document, passages = source.document, source.passages
     lines, parents = [passage.line for passage in passages], {passage.parent for passage in passages}
     owners = innermost(document.entries, lines)
-    sizes: Counter[int] = Counter()
+    sizes: Counter[Entry | None] = Counter()
     for owner, passage in zip(owners, passages, strict=True):
         sizes[owner] += len(passage.text.encode())
     around = zip(owners, innermost(source.sections, lines), innermost(document.digests, lines), strict=True)
     for at, (owner, section, digest) in enumerate(around):
-        yield _Setting(
-            document.entries[owner] if owner >= 0 else None,
-            not at or owners[at - 1] < owner,
-            sizes[owner],
-            source.sections[section] if section >= 0 else None,
-            digest >= 0,
-            at in parents,
+        opens = owner is not None and (
+            not at or (before := owners[at - 1]) is None or before.start < owner.start
         )
+        yield _Setting(owner, opens, sizes[owner], section, bool(digest), at in parents)
 
 
 def _key(text: str, setting: _Setting) -> str:
@@ -133,7 +138,7 @@ class _Layout:
         return len(self.points) - 1
 
     def _header(self, source: Material, title: str) -> int:
-        name = _HEADINGS.get(source.document.origin, "{file}").format(file=source.document.file)
+        name = _HEADINGS.get(source.document.provenance, "{file}").format(file=source.document.file)
         if name not in self._headers:
             shown = " ".join(printable(name).split())
             text = f"{title} ({shown})\n\n" if title else f"# {shown}\n\n"
@@ -145,7 +150,7 @@ class _Layout:
         return any(stale in words for stale in self._stale)
 
     def _place(self, source: Material, at: int, setting: _Setting, parent: int) -> int:
-        _, text, kind, _ = source.passages[at]
+        _, text, kind, _, _ = source.passages[at]
         entry, section = setting.entry, setting.section
         text = _CLOSES.sub("", text) if "(closes " in text else text
         key = "" if kind == "heading" else _key(text, setting)
@@ -153,7 +158,7 @@ class _Layout:
             if kind != "heading" and len(text.encode()) > self._long * _TOO_LONG_TO_POINT:
                 pointer = f"- {entry.date or 'Undated'} - A long entry [mb show {entry.id}]\n"
                 parent = self._add(Point(pointer, parent, source, heading=len(self.points), entry=entry))
-            elif mark := _mark(entry, source.document.origin, long=setting.size > self._long):
+            elif mark := _mark(entry, source.document.provenance, long=setting.size > self._long):
                 text = _with_mark(text, mark, heading=kind == "heading")
         # A heading or a label with nothing below it says something, unless it only names a section.
         stands = kind in ("text", "code") or (not setting.is_parent and bool(entry or not section))
@@ -167,7 +172,9 @@ class _Layout:
         dropped, settings = _dropped(source.document), list(_settings(source))
         # A file's own title and its name make one heading.
         first = source.passages[0].text.strip() if settings and settings[0].is_parent else ""
-        titled = first.startswith("# ") and source.document.origin == FILE and not settings[0].entry
+        titled = (
+            first.startswith("# ") and source.document.provenance == Provenance.FILE and not settings[0].entry
+        )
         placed = {-1: self._header(source, first if titled else "")}
         for at, (passage, setting) in enumerate(zip(source.passages, settings, strict=True)):
             placed[at] = placed[passage.parent]

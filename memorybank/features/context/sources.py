@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from memorybank.features.context.claims import PROBLEMS, SPEC
 from memorybank.features.context.points import Material
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, MADE, PROBLEM, Document
-from memorybank.features.search.passages import passages_of
+from memorybank.features.search.documents import Document, Provenance
 from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Section
+from memorybank.markdown.passages import passages_of
 from memorybank.markdown.sections import LIVE_STATE
 from memorybank.markdown.statements import statements
 from memorybank.markdown.tree import fragment_tree
@@ -16,7 +16,7 @@ from memorybank.memory.filters import Filter
 from memorybank.words.display import printable
 
 _FIRST = ("projectbrief", "activeContext", SPEC, PROBLEMS, "progress")
-_LAST = (COMMIT, PROBLEM, ARCHIVE)
+_LAST = (Provenance.COMMIT, Provenance.PROBLEM, Provenance.ARCHIVE)
 _WEAKEST = 0.2
 """A passage that scores less than this share of the best does not bear on the task."""
 
@@ -33,7 +33,7 @@ def bearing_on(corpus: Corpus, task: str, most: int) -> list[tuple[str, int]]:
 
 def is_live(document: Document) -> bool:
     """Whether it is loaded even without a task."""
-    return not document.archived and document.origin != PROBLEM
+    return not document.archived and document.provenance != Provenance.PROBLEM
 
 
 def stale_statements(corpus: Corpus) -> Iterator[str]:
@@ -58,12 +58,12 @@ def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
 def _made(role: str, name: str, text: str) -> Material:
     text = printable(text)
     return Material(
-        role, Document(MADE, name, 1, text), passages_of(fragment_tree(text)) if text else [], role
+        role, Document(Provenance.MADE, name, 1, text), passages_of(fragment_tree(text)) if text else [], role
     )
 
 
 def _source(corpus: Corpus, key: str, document: Document) -> Material:
-    if document.origin != FILE:
+    if document.provenance != Provenance.FILE:
         file = corpus.bank.files.get(document.file)
         return Material(key, document, corpus.passages(document), file.role if file else None)
     outline = corpus.bank.outline(file := corpus.bank.files[document.file])
@@ -73,10 +73,14 @@ def _source(corpus: Corpus, key: str, document: Document) -> Material:
 
 
 def _place(source: Material) -> tuple[int, int, str]:
-    """Sheets that share a heading stay together."""
+    """Documents that share a heading stay together."""
     document = source.document
-    if document.origin in _LAST:
-        return 1, _LAST.index(document.origin), document.file * (document.origin == ARCHIVE)
+    if document.provenance in _LAST:
+        return (
+            1,
+            _LAST.index(document.provenance),
+            document.file * (document.provenance == Provenance.ARCHIVE),
+        )
     return 0, _FIRST.index(source.role) if source.role in _FIRST else len(_FIRST), ""
 
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from memorybank.bank.bank import LARGEST_BANK, Bank
+from memorybank.bank.bank import LARGEST_BANK, Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_text
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import MbError
-from memorybank.features.search.documents import ARCHIVE, COMMIT, FILE, PROBLEM, Document
+from memorybank.features.search.documents import Document, Provenance
 from memorybank.git.commit_notes import history_key
 from memorybank.markdown.outline import Entry
 from memorybank.reports import Finding
@@ -19,7 +19,7 @@ from memorybank.words.display import harmless
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
-    from memorybank.features.search.passages import Passage
+    from memorybank.markdown.passages import Passage
     from memorybank.markdown.tree import Tree
     from memorybank.memory.memory import Memory, Record
 
@@ -33,8 +33,9 @@ def _archive_keys(workspace: Workspace) -> Iterator[str]:
 
 def _of_record(record: "Record") -> Document:
     entry = record.entry._replace(start=0, end=record.text.count("\n") + 1)
-    origin, closed = ARCHIVE if record.ref else COMMIT, [0] if record.closed else []
-    return Document(origin, record.file, record.line, record.text, [entry], closed, record.archived)
+    provenance = Provenance.ARCHIVE if record.ref else Provenance.COMMIT
+    closed = [0] if record.closed else []
+    return Document(provenance, record.file, record.line, record.text, [entry], closed, record.archived)
 
 
 def _of_problem(problem: "Problem") -> Iterator[Document]:
@@ -43,15 +44,14 @@ def _of_problem(problem: "Problem") -> Iterator[Document]:
             text = f"{event.type}: {event.text}\n"
             end = text.count("\n")
             entry = Entry(problem.id, 0, end, end, "event", event.date, problem.title)
-            yield Document(PROBLEM, event.path, 1, text, [entry], [] if problem.is_open else [0])
+            yield Document(Provenance.PROBLEM, event.path, 1, text, [entry], [] if problem.is_open else [0])
 
 
 def _document_key(document: Document) -> str:
     """It leaves out the document's line, which moves with every edit above a digest."""
     entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
-    return content_key(
-        document.text, repr((document.origin, document.file, document.archived, document.closed, entries))
-    )
+    state = document.provenance, document.file, document.archived, document.closed
+    return content_key(document.text, repr(state), repr(entries))
 
 
 class Corpus:
@@ -95,34 +95,37 @@ class Corpus:
             elif record.closed:
                 closed[record.file].append(record.entry.start)
         for path, file in self.bank.files.items():
-            outline = self.bank.outline(file)
-            files.append(
-                Document(
-                    FILE, path, 1, file.text, outline.entries, closed[path], not file.live, outline.digests
-                )
-            )
+            files.append(self._of_file(file, closed[path]))
         events = [document for problem in self.problems for document in _of_problem(problem)]
         return {_document_key(document): document for document in (*files, *apart, *events)}
+
+    def _of_file(self, file: BankFile, closed: list[int]) -> Document:
+        outline = self.bank.outline(file)
+        return Document(
+            Provenance.FILE,
+            file.path,
+            line=1,
+            text=file.text,
+            entries=outline.entries,
+            closed=closed,
+            archived=not file.live,
+            digests=outline.digests,
+        )
 
     def tree(self, document: Document) -> "Tree":
         """With nothing in it that a terminal would obey, since its text is shown."""
         from memorybank.markdown.tree import Tree, fragment_tree
 
         text = harmless(document.text)
-        if document.origin == FILE:
+        if document.provenance is Provenance.FILE:
             return Tree(text, outline=self.bank.outline(self.bank.files[document.file]))
         entry = next((entry for entry in document.entries if entry.form != "undated"), None)
         return fragment_tree(text, entry, document.stood_at)
 
     def passages(self, document: Document) -> list["Passage"]:
-        """A file's are cached, so that after an edit to one file the others are not parsed again."""
-        from memorybank.features.search.passages import Passage, passages_of
+        from memorybank.markdown.passages import passages_of
 
-        if document.origin != FILE:
-            return passages_of(self.tree(document))
-        key = self.bank.files[document.file].key
-        rows = self.bank.cache.memo("passages", document.file, key, lambda: passages_of(self.tree(document)))
-        return list(map(Passage._make, rows))
+        return passages_of(self.tree(document))
 
 
 def remembers(workspace: Workspace) -> bool:

@@ -25,7 +25,8 @@ def _path(workspace: Workspace, kind: str, version: str) -> Path:
     family = f"{kind}-{content_key(str(workspace.bank))[:8]}-"
     path = folder / f"{family}{content_key(version, *workspace.listing('forgotten'))[:16]}.db"
     for name in os.listdir(folder):
-        if name.startswith(family) and (not name.startswith(path.name) or (folder / name).is_symlink()):
+        is_outdated = not name.startswith(path.name)  # the current file has a journal beside it
+        if name.startswith(family) and (is_outdated or (folder / name).is_symlink()):
             (folder / name).unlink(missing_ok=True)
     return path
 

@@ -1,18 +1,26 @@
 """A document is one text that search and context draw on: a file, an archived entry, a note or an event."""
 
+import enum
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from memorybank.markdown.ids import Origin
 from memorybank.markdown.outline import Digest, Entry, Section
 
-FILE, ARCHIVE, COMMIT, PROBLEM = "file", "archive", "commit", "problem"
-MADE = "made"
-"""The origin of text that is put together for a context: open problems, or a spec's tasks."""
+Ranged = TypeVar("Ranged", Entry, Section, Digest)
+
+
+class Provenance(enum.StrEnum):
+    FILE = "file"
+    ARCHIVE = "archive"
+    COMMIT = "commit"
+    PROBLEM = "problem"
+    MADE = "made"
+    """Put together for a context: open problems, or a spec's tasks."""
 
 
 class Document(NamedTuple):
-    origin: str
+    provenance: Provenance
     file: str
     line: int
     """From 1. Only in a file do the lines count on from it."""
@@ -27,14 +35,15 @@ class Document(NamedTuple):
     """For an archived original, what the ids of its blocks depend on."""
 
 
-def innermost(ranges: Sequence[Entry | Section | Digest], lines: Sequence[int]) -> list[int]:
-    """For each line, the index of the smallest range around it, or -1. Both are given in order."""
-    found, around, following = [], [], 0
+def innermost(ranges: Sequence[Ranged], lines: Sequence[int]) -> list[Ranged | None]:
+    """For each line, the smallest range around it. Both are given in order."""
+    waiting = list(reversed(ranges))
+    around: list[Ranged] = []
+    found: list[Ranged | None] = []
     for line in lines:
-        while following < len(ranges) and ranges[following].start <= line:
-            around.append(following)
-            following += 1
-        while around and ranges[around[-1]].end <= line:
+        while waiting and waiting[-1].start <= line:
+            around.append(waiting.pop())
+        while around and around[-1].end <= line:
             around.pop()
-        found.append(around[-1] if around else -1)
+        found.append(around[-1] if around else None)
     return found

@@ -8,7 +8,7 @@ WIDTH = 700
 
 
 class Hit(NamedTuple):
-    """A passage in the index."""
+    """A row of the index, with what its topic and its document say of it."""
 
     row: int
     text: str
@@ -16,6 +16,7 @@ class Hit(NamedTuple):
     document: str
     """The key of its document."""
     at: int
+    """The index of its passage in that document."""
     file: str
     line: int
     archived: bool
@@ -27,7 +28,7 @@ class Hit(NamedTuple):
     block: str
     score: float = 0.0
 
-    def order(self) -> tuple[float, int, str, int, str, int]:
+    def order(self) -> tuple[object, ...]:
         """The best first, then the newest. No tie is left to the order in which the index was built."""
         day = int((self.date or "").replace("-", "").ljust(8, "0"))
         return -round(self.score, 9), -day, self.file, self.line, self.document, self.row
@@ -35,28 +36,31 @@ class Hit(NamedTuple):
 
 def _grown(hit: Hit, beside: Mapping[int, str], scores: Mapping[int, float]) -> range:
     """The rows around the hit that fit, taken from whichever side matches better."""
-    first, last, room = hit.row, hit.row, WIDTH - len(hit.text)
-    while fitting := [row for row in (last + 1, first - 1) if row in beside and len(beside[row]) <= room]:
-        row = max(fitting, key=lambda row: scores.get(row, 0))
-        first, last, room = min(first, row), max(last, row), room - len(beside[row])
-    return range(first, last + 1)
+    first = last = hit.row
+    room = WIDTH - len(hit.text)
+    while True:
+        fitting = [row for row in (last + 1, first - 1) if row in beside and len(beside[row]) <= room]
+        if not fitting:
+            return range(first, last + 1)
+        best = max(fitting, key=lambda row: scores.get(row, 0))
+        first, last = min(first, best), max(last, best)
+        room -= len(beside[best])
 
 
 def excerpts(hits: Sequence[Hit], around: Callable[[int], Iterable[tuple[int, str]]]) -> Iterator[Hit]:
     """The hits in their order, with longer texts. `around` gives the rows near one, with their texts."""
     scores = {hit.row: hit.score for hit in hits}
-    with_originals = {hit.file for hit in hits if hit.archived}
+    files_with_originals = {hit.file for hit in hits if hit.archived}
     shown: set[int] = set()
     said: set[tuple[str | None, str]] = set()
     for hit in hits:
-        if (
-            hit.row in shown
-            or (hit.id, hit.text.strip()) in said
-            or (hit.digest and hit.file in with_originals)
-        ):
+        is_repeat = hit.row in shown or (hit.id, hit.text.strip()) in said
+        original_is_better = hit.digest and hit.file in files_with_originals
+        if is_repeat or original_is_better:
             continue
         texts = {row: text for row, text in around(hit.row) if row not in shown}
         rows = _grown(hit, texts, scores)
         shown.update(rows)
         said.update((hit.id, texts[row].strip()) for row in rows)
-        yield hit._replace(text="".join(texts[row] for row in rows).strip("\n").rstrip())
+        text = "".join(texts[row] for row in rows)
+        yield hit._replace(text=text.strip("\n").rstrip())

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
@@ -32,8 +33,8 @@ class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def _having(self, column: str, expression: str) -> list[int]:
-        found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({expression})",))
+    def _having(self, column: str, form: Form) -> list[int]:
+        found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({_expression(form)})",))
         return [row for (row,) in found]
 
     def query(self, text: str) -> Query:
@@ -43,35 +44,36 @@ class Index:
 
     def matches(self, query: Query) -> dict[int, float]:
         """How well each row matches the query's terms."""
-        found, any_match = [], False
+        found: list[list[Postings]] = []
+        any_match = False
         for forms in query.forms:
-            postings = [
-                Postings(
-                    form.weight, *(self._having(column, _expression(form)) for column in ("own", "above"))
-                )
-                for form in forms
-            ]
-            any_match |= any(each.own and not form.guess for form, each in zip(forms, postings, strict=True))
-            found.append(postings)
+            found.append([])
+            for form in forms:
+                postings = Postings(form.weight, self._having("own", form), self._having("above", form))
+                found[-1].append(postings)
+                any_match |= bool(postings.own) and not form.guess
         if not any_match:
             return {}
-        (passages,) = self._database.execute("SELECT passages FROM state").fetchone()
-        return match(found, passages, dict(self._database.execute("SELECT topic, size FROM topics")))
+        (rows,) = self._database.execute("SELECT passages FROM state").fetchone()
+        sizes = dict(self._database.execute("SELECT topic, size FROM topics"))
+        return match(found, rows, sizes)
 
     def containing(self, words: Sequence[str]) -> set[int]:
         """The rows that have these words in this order, whatever the case of their ASCII letters."""
         if not words:
             return set()
-        escaped = (word.replace("\\", "\\\\").replace("%", r"\%").replace("_", r"\_") for word in words)
+        escaped = [re.sub(r"[\\%_]", r"\\\g<0>", word) for word in words]
+        pattern = "%" + "%".join(escaped) + "%"
         query = r"SELECT row FROM passages WHERE text LIKE ? ESCAPE '\'"
-        return {row for (row,) in self._database.execute(query, (f"%{'%'.join(escaped)}%",))}
+        return {row for (row,) in self._database.execute(query, (pattern,))}
 
     def hits(self, scores: Mapping[int, float], most: int) -> list[Hit]:
         """The passages that match best, each with its score times its merit, the highest first."""
         rows = json.dumps(heapq.nlargest(most, scores, key=scores.__getitem__))
         found = self._database.execute(f"{_HITS} WHERE row IN (SELECT value FROM json_each(?))", (rows,))
-        hits = (Hit(*values) for values in found)
-        return sorted((hit._replace(score=scores[hit.row] * hit.merit) for hit in hits), key=Hit.order)
+        unscored = [Hit(*values) for values in found]
+        hits = [hit._replace(score=scores[hit.row] * hit.merit) for hit in unscored]
+        return sorted(hits, key=Hit.order)
 
     def around(self, row: int) -> Iterator[tuple[int, str]]:
         query = "SELECT row, text FROM passages WHERE row BETWEEN ? AND ?"
@@ -81,11 +83,12 @@ class Index:
         return dict(self._database.execute("SELECT row, text FROM passages"))
 
 
-def _reflects(database: sqlite3.Connection, key: str) -> bool:
-    made = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchall()
-    if made:
-        check_seal(database)
-    return bool(made) and database.execute("SELECT key FROM state").fetchall() == [(key,)]
+def _is_current(database: sqlite3.Connection, key: str) -> bool:
+    """Whether the index was made from the corpus that has this key. Raises if it is damaged."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchall():
+        return False
+    check_seal(database)
+    return database.execute("SELECT key FROM state").fetchall() == [(key,)]
 
 
 def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
@@ -93,12 +96,13 @@ def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
 
     def work(database: sqlite3.Connection) -> T:
         database.execute("BEGIN")
-        if not _reflects(database, corpus.key):
+        if not _is_current(database, corpus.key):
             from memorybank.features.search.index_refresh import refresh
 
+            # Take the write lock, and look again: another process may have done the work meanwhile.
             database.execute("ROLLBACK")
             database.execute("BEGIN IMMEDIATE")
-            if not _reflects(database, corpus.key):
+            if not _is_current(database, corpus.key):
                 refresh(database, corpus)
                 seal(database)
         answer = ask(Index(database))

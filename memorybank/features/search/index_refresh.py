@@ -5,8 +5,8 @@ import sqlite3
 from memorybank.errors import MbError
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document
-from memorybank.features.search.ranking import TOPIC_BITS
-from memorybank.features.search.topics import topics_of
+from memorybank.features.search.ranking import first_row
+from memorybank.features.search.topics import Topic, topics_of
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import printable
 from memorybank.words.stems import language_of
@@ -43,31 +43,31 @@ def _create(database: sqlite3.Connection) -> None:
 
 def _remove(database: sqlite3.Connection, key: str) -> None:
     for (topic,) in database.execute("SELECT topic FROM topics WHERE document = ?", (key,)).fetchall():
-        rows = topic << TOPIC_BITS, (topic + 1) << TOPIC_BITS
+        rows = first_row(topic), first_row(topic + 1)
         database.execute("DELETE FROM words WHERE rowid >= ? AND rowid < ?", rows)
         database.execute("DELETE FROM passages WHERE row >= ? AND row < ?", rows)
     database.execute("DELETE FROM topics WHERE document = ?", (key,))
     database.execute("DELETE FROM documents WHERE key = ?", (key,))
 
 
+def _add_topic(database: sqlite3.Connection, key: str, topic: Topic) -> None:
+    size = sum(len(row.own_terms) for row in topic.rows)
+    about = key, size, topic.id, topic.date, topic.title, topic.closed, topic.digest
+    added = database.execute("INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", about)
+    passages, words = [], []
+    for number, row in enumerate(topic.rows, first_row(added.lastrowid or 0)):
+        passages.append((number, row.at, row.line, row.text, row.merit, row.block))
+        words.append((number, " ".join(row.own_terms), " ".join(row.terms_above)))
+    database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", passages)
+    database.executemany("INSERT INTO words (rowid, own, above) VALUES (?, ?, ?)", words)
+
+
 def _add(database: sqlite3.Connection, key: str, document: Document, tree: Tree) -> None:
     language = language_of(words_of(document.text[:_SAMPLE]))
     about = key, printable(document.file), document.line, document.archived, language
     database.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", about)
-    for *topic_fields, rows in topics_of(document, tree, language):
-        size = sum(len(row.own) for row in rows)
-        topic = database.execute(
-            "INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (key, size, *topic_fields)
-        )
-        numbered = list(enumerate(rows, (topic.lastrowid or 0) << TOPIC_BITS))
-        database.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
-            ((id, row.at, row.line, row.text, row.merit, row.block) for id, row in numbered),
-        )
-        database.executemany(
-            "INSERT INTO words (rowid, own, above) VALUES (?, ?, ?)",
-            ((id, " ".join(row.own), " ".join(row.above)) for id, row in numbered),
-        )
+    for topic in topics_of(document, tree, language):
+        _add_topic(database, key, topic)
 
 
 def refresh(database: sqlite3.Connection, corpus: Corpus) -> None:

@@ -1,14 +1,15 @@
 """What someone typed to search for. It has no syntax, so none of it can be an error."""
 
+import enum
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from memorybank.features.search.thesaurus import synonyms, without_filler
+from memorybank.features.search.thesaurus import synonyms
 from memorybank.words.display import printable
 from memorybank.words.normal import normal_words
 from memorybank.words.stems import ENGLISH
-from memorybank.words.terms import highlights, terms
+from memorybank.words.terms import highlights, terms, terms_in_each, without_filler
 
 _RELATIVE = 0.6
 """What a synonym, or a longer or shorter word with the same beginning, is worth."""
@@ -29,59 +30,88 @@ class Form(NamedTuple):
     """A guess helps to rank, but is no match by itself."""
 
 
-def _forms(stems: Sequence[str], wanted: list[str]) -> list[Form]:
-    """`stems` are those of one word in each language, with the English one first."""
+class Grade(enum.IntEnum):
+    """How literally a text has the query. A higher grade comes first, whatever the score."""
+
+    SOME_TERMS = 0
+    ALL_TERMS = 1
+    AS_TYPED = 2
+
+
+def _forms(stems: Sequence[str], wanted: Collection[str]) -> list[Form]:
+    """From the closest to the loosest. `stems` are those of one word in each language, English first."""
     term = stems[0]
     forms = [Form(1.0, tuple(dict.fromkeys(stems)))]
-    is_word = term.isalpha() and len(term) >= _SHORTEST_PREFIX
-    if is_word:
-        forms.append(Form(_RELATIVE, prefix=term))
+    guesses = []
+    if term.isalpha() and len(term) >= _SHORTEST_PREFIX:
+        forms.append(Form(_RELATIVE, prefix=term))  # `auth` finds `authentication`
+        guesses = [term[:end] for end in range(_SHORTEST_PREFIX, min(len(term), _LONGEST_PREFIX))]
     if len(wanted) >= _QUESTION:
-        shorter = [term[:end] for end in range(_SHORTEST_PREFIX, min(len(term), _LONGEST_PREFIX)) if is_word]
-        if others := tuple(other for other in (*synonyms(term), *shorter) if other not in wanted):
-            forms.append(Form(_RELATIVE, others, guess=True))
+        guesses = [guess for guess in (*synonyms(term), *guesses) if guess not in wanted]
+        if guesses:
+            forms.append(Form(_RELATIVE, tuple(guesses), guess=True))
     return forms
+
+
+def _unquoted(text: str) -> str:
+    is_quoted = len(text) > 2 and text[0] == text[-1] and text[0] in "\"'`"
+    return text[1:-1] if is_quoted else text
+
+
+def _as_whole_words(literal: str) -> re.Pattern[str]:
+    """`ABC-12` is not in `ABC-123`, but `認証` is in any run of Japanese."""
+    pattern = re.escape(literal)
+    if re.match("[a-z0-9]", literal[:1]):
+        pattern = f"(?<![a-z0-9]){pattern}"
+    if re.match("[a-z0-9]", literal[-1:]):
+        pattern = f"{pattern}(?![a-z0-9])"
+    return re.compile(pattern)
+
+
+def _wanted(text: str, languages: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Each term with its stem in each language. A question loses the words that only make it one."""
+    found = terms_in_each(text, languages)
+    if len(found) >= _QUESTION:
+        found = terms_in_each(without_filler(text, languages), languages) or found
+    return {stems[0]: stems for stems in found[:_MOST_TERMS]}
 
 
 class Query:
     def __init__(self, text: str, languages: Sequence[str] = ()) -> None:
         """`languages` are those of the texts to be searched, besides English."""
-        text = printable(text).strip()
-        quoted = len(text) > 2 and text[0] == text[-1] and text[0] in "\"'`"
-        self.text = text[1:-1] if quoted else text
+        self.text = _unquoted(printable(text).strip())
         self.words = self.text[:_LONGEST_LITERAL].split()
         self._languages = list(dict.fromkeys((ENGLISH, *languages)))
-        asked = self.text
-        if len(terms(asked)) >= _QUESTION and terms(without_filler(asked)):
-            asked = without_filler(asked)
-        # A text has as many terms in one language as in another, since only their stems differ.
-        by_word = zip(*(terms(asked, language) for language in self._languages), strict=True)
-        stems = {found[0]: found for found in by_word}
-        self.terms = list(stems)[:_MOST_TERMS]
-        self.forms = [_forms(stems[term], self.terms) for term in self.terms]
-        """For each term, from the closest to the loosest."""
-        self._plain = normal_words(" ".join(self.words))
-        # `ABC-12` is not in `ABC-123`, but `認証` is in any run of Japanese.
-        before, after = (char.isascii() and char.isalnum() for char in (self._plain[:1], self._plain[-1:]))
-        self._whole = re.compile("(?<![a-z0-9])" * before + re.escape(self._plain) + "(?![a-z0-9])" * after)
+        self._literal = _as_whole_words(normal_words(" ".join(self.words)))
+        wanted = _wanted(self.text, self._languages)
+        self.terms = list(wanted)
+        self.forms = [_forms(stems, wanted) for stems in wanted.values()]
+        """Those of each term."""
 
-    def grade(self, text: str) -> int:
-        """2 if the text has the query as it was typed, 1 if it has all of its terms, else 0."""
-        if self._plain and self._whole.search(normal_words(text)):
-            return 2
-        if not 0 < len(self.terms) < _QUESTION:
-            return 0
-        present = {term for language in self._languages for term in terms(text, language)}
-        return int(all(present.intersection(closest.terms) for closest, *_ in self.forms))
+    def grade(self, text: str) -> Grade:
+        if self._literal.pattern and self._literal.search(normal_words(text)):
+            return Grade.AS_TYPED
+        if 0 < len(self.terms) < _QUESTION and self._has_all_terms(text):
+            return Grade.ALL_TERMS
+        return Grade.SOME_TERMS
+
+    def _has_all_terms(self, text: str) -> bool:
+        present = set()
+        for language in self._languages:
+            present.update(terms(text, language))
+        return all(present.intersection(forms[0].terms) for forms in self.forms)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         """The ranges of the text that have any form of a term, or failing those the query as typed."""
         forms = [form for forms in self.forms for form in forms]
         whole = {term for form in forms for term in form.terms}
         prefixes = tuple(form.prefix for form in forms if form.prefix)
-        if found := highlights(
-            text, lambda term: term in whole or term.startswith(prefixes), self._languages
-        ):
+
+        def is_wanted(term: str) -> bool:
+            return term in whole or term.startswith(prefixes)
+
+        found = highlights(text, is_wanted, self._languages)
+        if found or not self.words:
             return found
-        literal = r"[\s*`]+".join(map(re.escape, self.words))
-        return [match.span() for match in re.finditer(literal, text, re.IGNORECASE) if literal]
+        across_markup = r"[\s*`]+".join(map(re.escape, self.words))
+        return [match.span() for match in re.finditer(across_markup, text, re.IGNORECASE)]

@@ -1,7 +1,7 @@
-"""Score passages for a query: by their own words, those around them and those of their whole topic.
+"""Score the index's rows for a query: by their own words, those around them and those of their topic.
 
-A topic is an entry or a section. A passage's id is its topic's id and then its place in the topic, so
-that an id alone says which topic it is in and which passages are beside it.
+A topic is an entry or a section. A row's number is its topic's number and then its place in the topic,
+so that the number alone says which topic it is in and which rows are beside it.
 """
 
 import math
@@ -9,18 +9,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from memorybank.markdown.passages import Shape
+
 TOPIC_BITS = 24
 
 _BELOW = 0.9
-"""What a term is worth to the passages below the heading or list item that has it."""
-_BESIDE = (0.6, 0.4, 0.2)
-"""And to those one, two and three places away."""
+"""What a term is worth to the rows below the heading or list item that has it."""
+_BESIDE = {1: 0.6, 2: 0.4, 3: 0.2}
+"""And to those so many places away."""
 _TOPIC = 0.5
+"""What the match of the whole topic is worth to each of its rows."""
 _COMMON = 2000
-"""A term in more passages than this says too little to be worth passing on to their neighbours."""
+"""A term in more rows than this says too little to be worth passing on to their neighbours."""
 _SATURATION, _LENGTH = 1.2, 0.6
 """BM25's k1 and b."""
-_KINDS = {"heading": 0.7, "label": 0.7, "code": 0.8, "comment": 0.8, "front": 0.8}
+_SHAPES = {Shape.TEXT: 1.0, Shape.HEADING: 0.7, Shape.LABEL: 0.7}
+_OTHER_SHAPES, _DATED, _STALE = 0.8, 1.2, 0.6
 _USUAL_TERMS = 12
 _MEANING = 0.7
 """What the closest meaning is worth, where the best match by words is worth 1."""
@@ -32,68 +36,98 @@ class Postings(NamedTuple):
 
     weight: float
     own: Sequence[int]
-    """The passages that have the form."""
+    """The rows that have the form."""
     below: Sequence[int]
-    """The passages that stand below one that has it."""
+    """The rows that stand below one that has it."""
+
+
+class _Credit(NamedTuple):
+    """What a term is worth to some rows."""
+
+    value: float
+    rows: Sequence[int]
+
+
+def topic_of(row: int) -> int:
+    return row >> TOPIC_BITS
+
+
+def first_row(topic: int) -> int:
+    return topic << TOPIC_BITS
 
 
 def _rarity(having: int, total: int) -> float:
+    """BM25's inverse document frequency."""
     return math.log(1 + (max(total - having, 0) + 0.5) / (having + 0.5))
 
 
-def _in_passages(forms: Iterable[Postings], total: int) -> dict[int, float]:
-    """What one term is worth to each passage: the most that any of its forms gives."""
-    offers: list[tuple[float, int, Sequence[int]]] = []
+def _in_rows(forms: Iterable[Postings], total: int) -> dict[int, float]:
+    """What one term is worth to each row: the most that any of its forms gives."""
+    credits = []
     having: set[int] = set()
-    for weight, own, below in forms:
-        having.update(own)
-        value = weight * _rarity(len(having), total)
-        offers += [(value, 0, own), (value * _BELOW, 0, below)]
-        for distance, share in enumerate(_BESIDE if len(own) <= _COMMON else (), 1):
-            offers += [(value * share, distance, own), (value * share, -distance, own)]
-    offers.sort(key=lambda offer: offer[0])
-    return {id + shift: value for value, shift, ids in offers for id in ids}
-
-
-def _in_topics(forms: Iterable[Postings], sizes: Mapping[int, int], usual: float) -> dict[int, float]:
+    for form in forms:
+        having.update(form.own)  # a looser form is never rarer than a closer one
+        value = form.weight * _rarity(len(having), total)
+        credits += [_Credit(value, form.own), _Credit(value * _BELOW, form.below)]
+        if len(form.own) <= _COMMON:
+            for distance, share in _BESIDE.items():
+                credits.append(_Credit(value * share, [row - distance for row in form.own]))
+                credits.append(_Credit(value * share, [row + distance for row in form.own]))
     values: dict[int, float] = {}
-    for weight, own, _ in forms:
-        counts = Counter(id >> TOPIC_BITS for id in own)
-        value = weight * _rarity(len(values.keys() | counts), len(sizes))
-        for topic, count in counts.items():
-            damping = _SATURATION * (1 - _LENGTH + _LENGTH * sizes.get(topic, usual) / usual)
-            values[topic] = max(values.get(topic, 0), value * count * (_SATURATION + 1) / (count + damping))
+    for credit in sorted(credits, key=lambda credit: credit.value):  # so that the highest is set last
+        values.update(dict.fromkeys(credit.rows, credit.value))
     return values
 
 
-def match(found: Iterable[Sequence[Postings]], passages: int, sizes: Mapping[int, int]) -> dict[int, float]:
-    """How well each passage matches. `sizes` has each topic's number of terms. Some ids may name nothing."""
-    near: dict[int, float] = defaultdict(float)
-    topics: dict[int, float] = defaultdict(float)
-    usual = (sum(sizes.values()) + 1) / (len(sizes) + 1)
+def _in_topics(forms: Iterable[Postings], sizes: Mapping[int, int], usual: float) -> dict[int, float]:
+    """What one term is worth to each topic, by BM25."""
+    values: dict[int, float] = {}
+    for form in forms:
+        counts = Counter(map(topic_of, form.own))
+        value = form.weight * _rarity(len(values.keys() | counts), len(sizes))
+        for topic, count in counts.items():
+            damping = _SATURATION * (1 - _LENGTH + _LENGTH * sizes.get(topic, usual) / usual)
+            frequency = count * (_SATURATION + 1) / (count + damping)
+            values[topic] = max(values.get(topic, 0), value * frequency)
+    return values
+
+
+def match(found: Iterable[Sequence[Postings]], rows: int, sizes: Mapping[int, int]) -> dict[int, float]:
+    """How well each row matches. Some of the numbers, being beside a topic's last row, name none.
+
+    `found` has the forms of each term, `rows` is how many there are, and `sizes` each topic's terms.
+    """
+    by_row: dict[int, float] = defaultdict(float)
+    by_topic: dict[int, float] = defaultdict(float)
+    usual_size = (sum(sizes.values()) + 1) / (len(sizes) + 1)
     for forms in found:
-        for id, value in _in_passages(forms, passages).items():
-            near[id] += value
-        for topic, value in _in_topics(forms, sizes, usual).items():
-            topics[topic] += value
-    return {id: value + _TOPIC * topics[id >> TOPIC_BITS] for id, value in near.items()}
+        for row, value in _in_rows(forms, rows).items():
+            by_row[row] += value
+        for topic, value in _in_topics(forms, sizes, usual_size).items():
+            by_topic[topic] += value
+    return {row: value + _TOPIC * by_topic[topic_of(row)] for row, value in by_row.items()}
 
 
-def merit(kind: str, size: int, worth: float, *, dated: bool, stale: bool) -> float:
-    """What a passage's match is multiplied by, whatever the query. `stale` is closed, or only a digest."""
-    # A long passage has more words by chance.
-    brevity = 1 / (0.95 + 0.05 * max(1, size / _USUAL_TERMS))
-    value = 1 + 0.1 * min(max(worth, -1), 3)
-    return _KINDS.get(kind, 1) * brevity * value * (1.2 if dated else 1) * (0.6 if stale else 1)
+def merit(shape: Shape, size: int, worth: float, *, dated: bool, stale: bool) -> float:
+    """What a row's match is multiplied by, whatever the query. `stale` is closed, or only a digest."""
+    value = _SHAPES.get(shape, _OTHER_SHAPES)
+    value /= 0.95 + 0.05 * max(1, size / _USUAL_TERMS)  # a long row has more words by chance
+    value *= 1 + 0.1 * min(max(worth, -1), 3)
+    if dated:
+        value *= _DATED
+    if stale:
+        value *= _STALE
+    return value
 
 
 def fuse(matches: Mapping[int, float], likeness: Mapping[int, float]) -> dict[int, float]:
-    """Scores by words and by meaning as one. `likeness` has every passage, from 0 to 1."""
-    best = max(matches.values(), default=1.0)
-    closest: dict[int, float] = defaultdict(float)
-    for id, value in likeness.items():
-        closest[id >> TOPIC_BITS] = max(closest[id >> TOPIC_BITS], value)
-    return {
-        id: matches.get(id, 0.0) + best * _MEANING * (value + _TOPIC_MEANING * closest[id >> TOPIC_BITS])
-        for id, value in likeness.items()
-    }
+    """Scores by words and by meaning as one. `likeness` has every row, from 0 to 1."""
+    best_match = max(matches.values(), default=1.0)
+    closest_in_topic: dict[int, float] = defaultdict(float)
+    for row, value in likeness.items():
+        closest_in_topic[topic_of(row)] = max(closest_in_topic[topic_of(row)], value)
+    scores = {}
+    for row, value in likeness.items():
+        meaning = value + _TOPIC_MEANING * closest_in_topic[topic_of(row)]
+        scores[row] = matches.get(row, 0.0) + best_match * _MEANING * meaning
+    return scores

@@ -1,9 +1,9 @@
 """`mb search`: the passages that best match a query, live or archived."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError, from_os_error
@@ -13,6 +13,12 @@ from memorybank.features.search.index import Index, consult
 from memorybank.features.search.query import Query
 from memorybank.features.search.ranking import fuse
 from memorybank.reports import Finding
+
+if TYPE_CHECKING:
+    from memorybank.features.search.embedding_model import Embedder
+
+Progress = Callable[[int, int], None]
+"""Is told how many passages have been embedded, and how many need to be."""
 
 _CANDIDATES = 300
 _CANDIDATES_A_RESULT = 30
@@ -69,32 +75,54 @@ def _ranked(index: Index, query: Query, likeness: Mapping[str, float], most: int
     scores = scores or dict.fromkeys(literal, 1.0)
     if likeness:
         scores = fuse(scores, {row: likeness.get(text, 0.0) for row, text in index.texts().items()})
-    exact = index.hits({row: scores.get(row, 0.0) for row in literal}, most)
-    hits = {hit.row: hit for hit in (*index.hits(scores, most), *exact) if hit.score}
-    graded = (
-        hit._replace(score=query.grade(hit.text) + hit.score / (hit.score + _MIDDLING))
-        for hit in hits.values()
+    literal_scores = {row: scores.get(row, 0.0) for row in literal}
+    graded = {}
+    for hit in index.hits(scores, most) + index.hits(literal_scores, most):
+        if hit.score and hit.row not in graded:
+            below_one = hit.score / (hit.score + _MIDDLING)
+            graded[hit.row] = hit._replace(score=query.grade(hit.text) + below_one)
+    return sorted(graded.values(), key=Hit.order)
+
+
+def _result(hit: Hit, highlights: list[tuple[int, int]], root: Path) -> Result:
+    return Result(
+        id=hit.id,
+        file=hit.file,
+        line=hit.line,
+        date=hit.date,
+        title=hit.title,
+        text=hit.text,
+        archived=bool(hit.archived),
+        closed=bool(hit.closed),
+        score=round(hit.score, 4),
+        highlights=highlights,
+        project=root.name,
+        root=str(root),
+        block=hit.block,
     )
-    return sorted(graded, key=Hit.order)
 
 
-def _results(corpus: Corpus, text: str, likeness: Mapping[str, float], limit: int) -> list[Result]:
-    root = corpus.bank.workspace.root
+def _results(corpus: Corpus, request: SearchRequest, likeness: Mapping[str, float]) -> list[Result]:
+    """`likeness` is how close each row's text is in meaning, if that was asked for."""
+    most = max(_CANDIDATES, request.limit * _CANDIDATES_A_RESULT)
 
-    def found(index: Index) -> Iterator[Result]:
-        query = index.query(text)
-        hits = _ranked(index, query, likeness, max(_CANDIDATES, limit * _CANDIDATES_A_RESULT))
-        for hit in excerpts(hits, index.around):
+    def ask(index: Index) -> list[Result]:
+        query = index.query(request.query)
+        results = []
+        for hit in excerpts(_ranked(index, query, likeness, most), index.around):
+            highlights = query.highlights(hit.text)
             # Standing near a match is enough to be ranked, but not to be a result.
-            if (marks := query.highlights(hit.text)) or likeness:
-                place = hit.id, hit.file, hit.line, hit.date, hit.title, hit.text
-                state = bool(hit.archived), bool(hit.closed), round(hit.score, 4)
-                yield Result(*place, *state, marks, root.name, str(root), hit.block)
+            if highlights or likeness:
+                results.append(_result(hit, highlights, corpus.bank.workspace.root))
+            if len(results) == request.limit:
+                break
+        return results
 
-    return consult(corpus, lambda index: list(itertools.islice(found(index), limit)))
+    return consult(corpus, ask)
 
 
 def _corpora(workspace: Workspace, request: SearchRequest, warnings: list[Finding]) -> Iterator[Corpus]:
+    """This project's, and with `all_projects` those of the registered ones that can be read."""
     if not request.all_projects or remembers(workspace):
         yield open_corpus(workspace)
     if request.all_projects:
@@ -109,33 +137,46 @@ def _corpora(workspace: Workspace, request: SearchRequest, warnings: list[Findin
                 warnings.append(_warning("unreadable-project", error, "It was not searched."))
 
 
+class _Meaning:
+    """Matches by meaning, with a model that is loaded once for all projects, and given up if it fails."""
+
+    def __init__(self, request: SearchRequest, progress: Progress, warnings: list[Finding]) -> None:
+        self._query = Query(request.query)
+        self._is_wanted = request.semantic and bool(self._query.words)
+        self._model = request.model
+        self._embedder: Embedder | None = None
+        self._progress = progress
+        self._warnings = warnings
+
+    def likeness_in(self, corpus: Corpus) -> Mapping[str, float]:
+        if not self._is_wanted:
+            return {}
+        from memorybank.features.search.embedding_model import Embedder
+        from memorybank.features.search.semantic import likeness_to
+
+        try:
+            self._embedder = self._embedder or Embedder(self._model)
+            texts = consult(corpus, Index.texts).values()
+            return likeness_to(self._query.text, texts, self._embedder, corpus.bank.workspace, self._progress)
+        except MbError as error:
+            self._warnings.append(_warning("no-semantic", error, "These results match by words alone."))
+            self._is_wanted = False
+            return {}
+
+
 def search(
-    workspace: Workspace,
-    request: SearchRequest,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    workspace: Workspace, request: SearchRequest, progress: Progress = lambda done, total: None
 ) -> SearchReport:
-    """`progress` is told how many passages have been embedded, and how many need to be."""
     if request.limit < 1:
         raise MbError("The limit must be 1 or more.", "Leave it out to get 10 results.")
-    query = Query(request.query)
     results: list[Result] = []
     warnings: list[Finding] = []
-    semantic, embedder = request.semantic and bool(query.words), None
+    meaning = _Meaning(request, progress, warnings)
     for corpus in _corpora(workspace, request, warnings):
-        likeness: Mapping[str, float] = {}
-        if semantic:
-            from memorybank.features.search.embedding_model import Embedder
-            from memorybank.features.search.semantic import likeness_to
-
-            try:
-                embedder = embedder or Embedder(request.model)
-                texts = consult(corpus, Index.texts).values()
-                likeness = likeness_to(query.text, texts, embedder, corpus.bank.workspace, progress)
-            except MbError as error:
-                warnings.append(_warning("no-semantic", error, "These results match by words alone."))
-                semantic = False
-        results += _results(corpus, request.query, likeness, request.limit)
-        place = "" if corpus.bank.workspace.bank == workspace.bank else f"{corpus.bank.workspace.bank}/"
-        warnings += [warning._replace(file=f"{place}{warning.file}") for warning in left_unread(corpus)]
+        results += _results(corpus, request, meaning.likeness_in(corpus))
+        bank = corpus.bank.workspace.bank
+        for warning in left_unread(corpus):
+            is_own = bank == workspace.bank
+            warnings.append(warning if is_own else warning._replace(file=f"{bank}/{warning.file}"))
     results.sort(key=lambda result: -result.score)
     return SearchReport(results[: request.limit], warnings)

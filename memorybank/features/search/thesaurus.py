@@ -1,25 +1,22 @@
-"""Bridge a question's words and a note's: drop what only asks, and find other words for the rest."""
+"""Other words that a note may have for a question's words."""
 
 import functools
-import re
+from collections import defaultdict
 
-from memorybank.words.languages import SPACELESS, phrases
-from memorybank.words.terms import terms
-
-
-def without_filler(question: str) -> str:
-    """The question less the words that it has only because it is one."""
-    filler = phrases("asking")
-    for phrase in sorted((p for p in filler if p >= SPACELESS), key=lambda p: (-len(p), p)):
-        question = question.replace(phrase, " ")
-    return re.sub(r"[^\W_]+", lambda word: "" if word[0].casefold() in filler else word[0], question)
+from memorybank.words.languages import phrases
+from memorybank.words.stems import stem
 
 
 @functools.cache
-def _groups() -> list[list[str]]:
+def _synonyms_by_term() -> dict[str, set[str]]:
     """Each phrase of the topic is a group of words that people use for one another."""
-    return [[max(found, key=len) for found in map(terms, g.split()) if found] for g in phrases("synonyms")]
+    by_term: dict[str, set[str]] = defaultdict(set)
+    for group in phrases("synonyms"):
+        stems = set(map(stem, group.split()))
+        for term in stems:
+            by_term[term] |= stems - {term}
+    return by_term
 
 
 def synonyms(term: str) -> list[str]:
-    return sorted({other for group in _groups() if term in group for other in group} - {term})
+    return sorted(_synonyms_by_term().get(term, ()))

@@ -1,14 +1,18 @@
-"""Turn a document into what the index holds: topics, and in each the passages with their terms."""
+"""Turn a document into what the index holds: topics, and in each the rows with their terms.
 
-import bisect
+A topic is an entry, a digest, or the other text under one heading. A row is a passage, or a part of one
+that is too long for a result.
+"""
+
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memorybank.features.search.documents import FILE, PROBLEM, Document, innermost
+from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.features.search.excerpts import WIDTH
-from memorybank.features.search.passages import Passage, ancestors, passages_of
 from memorybank.features.search.ranking import merit
+from memorybank.markdown.outline import Digest, Entry
+from memorybank.markdown.passages import Shape, ancestors, passages_of
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
@@ -29,8 +33,9 @@ class Row(NamedTuple):
     merit: float
     block: str
     """The id of the block that it is part of."""
-    own: list[str]
-    above: list[str]
+    own_terms: list[str]
+    terms_above: list[str]
+    """Those of the headings and list items that it stands under."""
 
 
 class Topic(NamedTuple):
@@ -42,71 +47,105 @@ class Topic(NamedTuple):
     rows: list[Row]
 
 
+class _Home(NamedTuple):
+    """What the passages of one topic have in common."""
+
+    entry: Entry | None
+    digest: Digest | None
+    heading: int | None
+    """The index of the last heading so far. In an entry, headings begin no new topic."""
+
+
 def _slices(text: str) -> Iterator[str]:
     """The text in parts that each fit a result, cut after a line or else after a word."""
     start = 0
     while len(text) - start > WIDTH:
-        breaks = (text.rfind(mark, start + WIDTH // 2, start + WIDTH) + 1 for mark in "\n 、，")
-        end = next(filter(None, breaks), start + WIDTH)
+        end = start + WIDTH
+        for mark in "\n 、，":
+            if (found := text.rfind(mark, start + WIDTH // 2, end)) >= 0:
+                end = found + 1
+                break
         yield text[start:end]
         start = end
     yield text[start:]
 
 
-class _Rows:
-    """Makes the rows of one document's passages."""
+def _subject(document: Document) -> str:
+    """What a text that has no file stood under, which is not among its passages."""
+    if document.stood_at:
+        return " ".join(document.stood_at.scope)
+    return document.entries[0].title if document.provenance is Provenance.PROBLEM else ""
 
-    def __init__(self, document: Document, tree: Tree, passages: list[Passage], language: str) -> None:
-        self._document, self._passages, self._language = document, passages, language
-        self._terms = [terms(passage.text, language) for passage in passages]
-        starts = [block.start for block in tree.blocks]
-        blocks = (tree.blocks[bisect.bisect(starts, passage.line) - 1] for passage in passages)
-        self._block_ids = [tree.ids[block] for block in blocks]
-        # What a text that has no file stood under is not among its passages.
-        subject = document.entries[0].title if document.origin == PROBLEM else ""
-        if document.stood_at:
-            subject = " ".join(document.stood_at.scope)
-        self._subject = terms(subject, language)[:_MOST_TERMS_ABOVE]
 
-    def of(self, at: int, *, dated: bool, stale: bool) -> Iterator[Row]:
+class _Indexer:
+    """Makes the topics of one document."""
+
+    def __init__(self, document: Document, tree: Tree, language: str) -> None:
+        self._document = document
+        self._tree = tree
+        self._language = language
+        self._closed = set(document.closed)
+        self._passages = passages_of(tree)
+        self._terms = [terms(passage.text, language) for passage in self._passages]
+        self._subject_terms = terms(_subject(document), language)[:_MOST_TERMS_ABOVE]
+
+    def homes(self) -> Iterator[_Home]:
+        """That of each passage."""
+        lines = [passage.line for passage in self._passages]
+        entries = innermost(self._document.entries, lines)
+        digests = innermost(self._document.digests, lines)
+        heading = None
+        for at, passage in enumerate(self._passages):
+            if passage.shape is Shape.HEADING:
+                heading = at
+            yield _Home(entries[at], digests[at], None if entries[at] else heading)
+
+    def topic(self, home: _Home, ats: list[int]) -> Topic:
+        entry = home.entry
+        is_closed = entry is not None and entry.start in self._closed
+        # A solved problem is as useful as ever. A line that only closes something quotes it.
+        is_over = is_closed and self._document.provenance is not Provenance.PROBLEM
+        is_stale = bool(home.digest or is_over or (entry and entry.only_closes))
+        rows = [row for at in ats for row in self._rows(at, dated=bool(entry), stale=is_stale)]
+        return Topic(
+            id=entry.id if entry else None,
+            date=entry.date if entry else None,
+            title=shorten(self._title(home).replace("**", ""), _TITLE_WIDTH),
+            closed=is_closed,
+            digest=bool(home.digest),
+            rows=rows,
+        )
+
+    def _title(self, home: _Home) -> str:
+        if home.entry:
+            return home.entry.title
+        return "" if home.heading is None else self._passages[home.heading].text.strip("#=- \n")
+
+    def _terms_above(self, at: int) -> list[str]:
+        above = []
+        for outer in itertools.islice(ancestors(self._passages, at), _MOST_ABOVE):
+            above += self._terms[outer][:_MOST_TERMS_ABOVE]
+        return above + self._subject_terms
+
+    def _block_id(self, at: int) -> str:
+        if self._document.provenance is Provenance.PROBLEM:
+            return self._document.entries[0].id  # an event has no blocks that `mb show` could find
+        return self._tree.ids[self._passages[at].block]
+
+    def _rows(self, at: int, *, dated: bool, stale: bool) -> Iterator[Row]:
         passage = self._passages[at]
-        parents = itertools.islice(ancestors(self._passages, at), _MOST_ABOVE)
-        above = [term for parent in parents for term in self._terms[parent][:_MOST_TERMS_ABOVE]]
-        # Only a file's lines count on from the document's, and only a problem has no blocks of its own.
+        block, above = self._block_id(at), self._terms_above(at)
+        in_file = self._document.provenance is Provenance.FILE
         line = passage.line
-        block = self._document.entries[0].id if self._document.origin == PROBLEM else self._block_ids[at]
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
-            value = merit(passage.kind, len(own), worth(text).value, dated=dated, stale=stale)
-            offset = line if self._document.origin == FILE else 0
-            yield Row(at, offset, text, value, block, own, above + self._subject)
+            value = merit(passage.shape, len(own), worth(text).value, dated=dated, stale=stale)
+            yield Row(at, line if in_file else 0, text, value, block, own, above)
             line += text.count("\n")
 
 
 def topics_of(document: Document, tree: Tree, language: str) -> Iterator[Topic]:
-    """Each entry and each digest is a topic, and so is the other text under each heading."""
-    passages = passages_of(tree)
-    lines, closed = [passage.line for passage in passages], set(document.closed)
-    owners, digests = innermost(document.entries, lines), innermost(document.digests, lines)
-    headings = list(
-        itertools.accumulate((at if p.kind == "heading" else -1 for at, p in enumerate(passages)), max)
-    )
-    rows = _Rows(document, tree, passages, language)
-
-    def place(at: int) -> tuple[int, int, int]:
-        return owners[at], digests[at], headings[at] if owners[at] < 0 else -1
-
-    for (owner, digest, heading), run in itertools.groupby(range(len(passages)), place):
-        entry = document.entries[owner] if owner >= 0 else None
-        title = entry.title if entry else passages[heading].text.strip("#=- \n") if heading >= 0 else ""
-        is_closed = bool(entry and entry.start in closed)
-        # A solved problem is as useful as ever. A line that only closes something quotes it.
-        stale = digest >= 0 or (is_closed and document.origin != PROBLEM) or bool(entry and entry.only_closes)
-        yield Topic(
-            entry.id if entry else None,
-            entry.date if entry else None,
-            shorten(title.replace("**", ""), _TITLE_WIDTH),
-            is_closed,
-            digest >= 0,
-            [row for at in run for row in rows.of(at, dated=bool(entry), stale=stale)],
-        )
+    indexer = _Indexer(document, tree, language)
+    homes = list(indexer.homes())
+    for home, ats in itertools.groupby(range(len(homes)), key=homes.__getitem__):
+        yield indexer.topic(home, list(ats))

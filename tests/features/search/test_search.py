@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import unicodedata
 
 import pytest
 
@@ -295,3 +296,23 @@ def test_reading_leaves_git_status_clean(repo):
 def test_escape_codes_are_shown_harmlessly(project):
     project.put("a.md", "walrus [/bold] \x1b[31m\n")
     assert project.mb("search", "walrus").out == "a.md:1  08a6299e\n    walrus [/bold] \ufffd[31m\n"
+
+
+def test_a_stem_does_not_match_a_shorter_word(project):
+    project.put("a.md", "The site is served from example.com today.\n")
+    assert found(project, "comment") == []
+
+
+@pytest.mark.parametrize("word", ["MIT", "DES", "IT", "US", "die", "con"])
+def test_a_word_that_spells_a_stop_word_is_still_a_term(project, word):
+    project.put("a.md", f"## One\n\nThe library is old.\n\n## Two\n\nThe library has {word}.\n")
+    assert found(project, f"why did we pick {word} for the library?", key="title") == ["Two", "One"]
+
+
+@pytest.mark.parametrize("word", ["résumé", "ガイド", "인증", "kiểm", "йод"])
+@pytest.mark.parametrize(("saved", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_composed_and_decomposed_text_find_each_other(project, word, saved, typed):
+    written = unicodedata.normalize(saved, word)
+    project.put("a.md", f"See {written} here.\n")
+    (result,) = project.json("search", unicodedata.normalize(typed, f"どこ qué {word} zebra"))["results"]
+    assert [result["text"][start:end] for start, end in result["highlights"]] == [written]

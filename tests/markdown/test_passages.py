@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.features.search.passages import passages_of
+from memorybank.markdown.passages import passages_of
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import harmless
 
@@ -11,7 +11,7 @@ def cut(text):
 
 
 def shape(text):
-    return [tuple(passage) for passage in cut(text)]
+    return [passage[:4] for passage in cut(text)]
 
 
 def test_each_passage_knows_what_it_stands_under():

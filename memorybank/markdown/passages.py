@@ -1,0 +1,104 @@
+"""A tree's blocks as passages: the least that can be shown alone, each knowing what it stands under.
+
+A passage is a block's own text or, where that is long, one of its sentences.
+"""
+
+import enum
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memorybank.markdown.blocks import Block, Kind
+
+if TYPE_CHECKING:
+    from memorybank.markdown.tree import Tree
+
+NO_PARENT = -1
+
+_LONG = 300
+"""A paragraph or list item of more characters than this is cut into its sentences."""
+_LONGEST_LABEL = 120
+_LONGEST_MARKER = 8
+"""The `1.` of a numbered item looks like a sentence, but is none."""
+
+
+class Shape(enum.StrEnum):
+    HEADING = "heading"
+    LABEL = "label"
+    """A line that only introduces a list, or a table's header."""
+    TEXT = "text"
+    CODE = "code"
+    COMMENT = "comment"
+    FRONT_MATTER = "front"
+
+
+_SHAPE_OF = {
+    Kind.SECTION: Shape.HEADING,
+    Kind.TABLE: Shape.LABEL,
+    Kind.DIGEST: Shape.LABEL,
+    Kind.CODE: Shape.CODE,
+    Kind.HTML: Shape.CODE,
+    Kind.FRONT_MATTER: Shape.FRONT_MATTER,
+}
+
+
+class Passage(NamedTuple):
+    line: int
+    """From 0."""
+    text: str
+    """As written, with the blank line that follows it. It ends a line unless a sentence goes on there."""
+    shape: Shape
+    parent: int
+    """The index of the heading, label, list item or first sentence that it needs above it."""
+    block: Block
+
+
+def ancestors(passages: Sequence[Passage], at: int) -> Iterator[int]:
+    """From the nearest outwards."""
+    while (at := passages[at].parent) != NO_PARENT:
+        yield at
+
+
+def _sentence_slices(text: str) -> list[str]:
+    """The text cut where each sentence begins, in slices that join up again."""
+    from memorybank.words.sentences import sentences
+
+    starts, searched = [0], 0
+    for sentence in sentences(text):
+        start = text.find(sentence, searched)
+        searched = start + len(sentence)
+        if sentence.strip() and start - starts[-1] > _LONGEST_MARKER:
+            starts.append(start)
+    ends = [*starts[1:], len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _shape(block: Block, text: str) -> Shape:
+    if block.kind is Kind.HTML and text.lstrip().startswith("<!--") and text.endswith("-->"):
+        return Shape.COMMENT
+    if block.children and block.kind is Kind.PARAGRAPH and not block.entry:
+        only_introduces = len(text) <= _LONGEST_LABEL and text.endswith((":", "：", "**"))
+        return Shape.LABEL if only_introduces else Shape.TEXT
+    return _SHAPE_OF.get(block.kind, Shape.TEXT)
+
+
+def passages_of(tree: "Tree") -> list[Passage]:
+    """The passages in order. They hold all of the text but for rules and digests' markers."""
+    passages: list[Passage] = []
+    first_passage: dict[Block | None, int] = {None: NO_PARENT}
+    for block in tree.blocks:
+        line = block.own_end - 1 if block.kind is Kind.DIGEST else block.start
+        text = "".join(tree.lines[line : block.own_end]).rstrip()
+        shape = _shape(block, text)
+        if block.start == tree.located.unclosed:
+            text += f"\n{tree.located.closer}"
+        is_spaced = block.own_end == len(tree.lines) or not tree.lines[block.own_end].strip()
+        text += "\n\n" if is_spaced else "\n"
+
+        first_passage[block] = len(passages)
+        parent = first_passage[block.parent]
+        is_long = len(text) > _LONG and shape is Shape.TEXT
+        for part in _sentence_slices(text) if is_long else [text]:
+            passages.append(Passage(line, part, shape, parent, block))
+            line += part.count("\n")
+            parent = first_passage[block]  # a later sentence needs the first
+    return passages
