@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.cache import Cache, content_key
 from memorybank.bank.files import LARGEST_FILE, MB, TextFile, read_text
@@ -14,6 +14,9 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.markdown.outline import Outline, outline_from_json
 from memorybank.words.tokens import TokenCounter, chunks
+
+if TYPE_CHECKING:
+    from memorybank.markdown.tree import Tree
 
 MOST_FILES = 5000
 LARGEST_BANK = 100 * MB
@@ -51,6 +54,7 @@ class Bank:
         self.files: dict[str, BankFile] = {}
         """In reading order: by role, then by path."""
         self._outlines: dict[str, Outline] = {}
+        self._parsed: dict[str, Tree] = {}
         paths = self._list()
         self.roles = assign_roles(paths, workspace.config.roles)
         self._role_of = {path: role for role, path in self.roles.items()}
@@ -152,10 +156,18 @@ class Bank:
             if cached := self.cache.get("outline", file.path, self._outline_key(file)):
                 self._outlines[file.key] = outline_from_json(cached)
             else:
-                from memorybank.markdown.outlining import read_outline
+                from memorybank.markdown.tree import Tree
 
-                self.remember(file, read_outline(file.text, self.workspace.config.conventions))
+                tree = self._parsed[file.key] = Tree(file.text, self.workspace.config.conventions)
+                self.remember(file, tree.outline)
         return self._outlines[file.key]
+
+    def tree(self, file: BankFile) -> "Tree":
+        """The file's tree. Where its outline has just been worked out, that parse is used."""
+        from memorybank.markdown.tree import Tree
+
+        outline = self.outline(file)
+        return self._parsed.pop(file.key, None) or Tree(file.text, outline=outline)
 
     def remember(self, file: BankFile, outline: Outline) -> None:
         """Keep an outline that has been worked out anyway, to spare the next command."""

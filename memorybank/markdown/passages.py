@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.words.display import harmless
 
 if TYPE_CHECKING:
     from memorybank.markdown.tree import Tree
@@ -21,7 +22,7 @@ _LONGEST_MARKER = 8
 """The `1.` of a numbered item looks like a sentence, but is none."""
 
 
-class Shape(enum.StrEnum):
+class PassageKind(enum.StrEnum):
     HEADING = "heading"
     LABEL = "label"
     """A line that only introduces a list, or a table's header."""
@@ -31,13 +32,13 @@ class Shape(enum.StrEnum):
     FRONT_MATTER = "front"
 
 
-_SHAPE_OF = {
-    Kind.SECTION: Shape.HEADING,
-    Kind.TABLE: Shape.LABEL,
-    Kind.DIGEST: Shape.LABEL,
-    Kind.CODE: Shape.CODE,
-    Kind.HTML: Shape.CODE,
-    Kind.FRONT_MATTER: Shape.FRONT_MATTER,
+_KIND_OF = {
+    Kind.SECTION: PassageKind.HEADING,
+    Kind.TABLE: PassageKind.LABEL,
+    Kind.DIGEST: PassageKind.LABEL,
+    Kind.CODE: PassageKind.CODE,
+    Kind.HTML: PassageKind.CODE,
+    Kind.FRONT_MATTER: PassageKind.FRONT_MATTER,
 }
 
 
@@ -45,8 +46,11 @@ class Passage(NamedTuple):
     line: int
     """From 0."""
     text: str
-    """As written, with the blank line that follows it. It ends a line unless a sentence goes on there."""
-    shape: Shape
+    """As written, with the blank line that follows it, but with nothing that a terminal would obey.
+
+    It ends a line unless a sentence goes on there.
+    """
+    kind: PassageKind
     parent: int
     """The index of the heading, label, list item or first sentence that it needs above it."""
     block: Block
@@ -72,13 +76,13 @@ def _sentence_slices(text: str) -> list[str]:
     return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def _shape(block: Block, text: str) -> Shape:
+def _kind(block: Block, text: str) -> PassageKind:
     if block.kind is Kind.HTML and text.lstrip().startswith("<!--") and text.endswith("-->"):
-        return Shape.COMMENT
+        return PassageKind.COMMENT
     if block.children and block.kind is Kind.PARAGRAPH and not block.entry:
         only_introduces = len(text) <= _LONGEST_LABEL and text.endswith((":", "：", "**"))
-        return Shape.LABEL if only_introduces else Shape.TEXT
-    return _SHAPE_OF.get(block.kind, Shape.TEXT)
+        return PassageKind.LABEL if only_introduces else PassageKind.TEXT
+    return _KIND_OF.get(block.kind, PassageKind.TEXT)
 
 
 def passages_of(tree: "Tree") -> list[Passage]:
@@ -87,8 +91,8 @@ def passages_of(tree: "Tree") -> list[Passage]:
     first_passage: dict[Block | None, int] = {None: NO_PARENT}
     for block in tree.blocks:
         line = block.own_end - 1 if block.kind is Kind.DIGEST else block.start
-        text = "".join(tree.lines[line : block.own_end]).rstrip()
-        shape = _shape(block, text)
+        text = harmless("".join(tree.lines[line : block.own_end])).rstrip()
+        kind = _kind(block, text)
         if block.start == tree.located.unclosed:
             text += f"\n{tree.located.closer}"
         is_spaced = block.own_end == len(tree.lines) or not tree.lines[block.own_end].strip()
@@ -96,9 +100,9 @@ def passages_of(tree: "Tree") -> list[Passage]:
 
         first_passage[block] = len(passages)
         parent = first_passage[block.parent]
-        is_long = len(text) > _LONG and shape is Shape.TEXT
+        is_long = len(text) > _LONG and kind is PassageKind.TEXT
         for part in _sentence_slices(text) if is_long else [text]:
-            passages.append(Passage(line, part, shape, parent, block))
+            passages.append(Passage(line, part, kind, parent, block))
             line += part.count("\n")
             parent = first_passage[block]  # a later sentence needs the first
     return passages

@@ -3,11 +3,10 @@ from hypothesis import strategies as st
 
 from memorybank.markdown.passages import passages_of
 from memorybank.markdown.tree import Tree
-from memorybank.words.display import harmless
 
 
 def cut(text):
-    return passages_of(Tree(harmless(text)))
+    return passages_of(Tree(text))
 
 
 def shape(text):

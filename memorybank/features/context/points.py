@@ -76,7 +76,7 @@ def _mark(entry: Entry, origin: str, *, long: bool) -> str:
 
 def _is_blank(passage: Passage) -> bool:
     lines = passage.text.strip().split("\n")
-    return passage.shape in ("comment", "front") or (passage.shape == "text" and all(map(is_prompt, lines)))
+    return passage.kind in ("comment", "front") or (passage.kind == "text" and all(map(is_prompt, lines)))
 
 
 def _dropped(document: Document) -> set[int]:

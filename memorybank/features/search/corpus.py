@@ -15,7 +15,6 @@ from memorybank.features.search.documents import Document, Provenance
 from memorybank.git.commit_notes import history_key
 from memorybank.markdown.outline import Entry
 from memorybank.reports import Finding
-from memorybank.words.display import harmless
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
@@ -113,14 +112,12 @@ class Corpus:
         )
 
     def tree(self, document: Document) -> "Tree":
-        """With nothing in it that a terminal would obey, since its text is shown."""
-        from memorybank.markdown.tree import Tree, fragment_tree
+        from memorybank.markdown.tree import fragment_tree
 
-        text = harmless(document.text)
         if document.provenance is Provenance.FILE:
-            return Tree(text, outline=self.bank.outline(self.bank.files[document.file]))
+            return self.bank.tree(self.bank.files[document.file])
         entry = next((entry for entry in document.entries if entry.form != "undated"), None)
-        return fragment_tree(text, entry, document.stood_at)
+        return fragment_tree(document.text, entry, document.stood_at)
 
     def passages(self, document: Document) -> list["Passage"]:
         from memorybank.markdown.passages import passages_of

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memorybank.markdown.passages import Shape
+from memorybank.markdown.passages import PassageKind
 
 TOPIC_BITS = 24
 
@@ -23,8 +23,8 @@ _COMMON = 2000
 """A term in more rows than this says too little to be worth passing on to their neighbours."""
 _SATURATION, _LENGTH = 1.2, 0.6
 """BM25's k1 and b."""
-_SHAPES = {Shape.TEXT: 1.0, Shape.HEADING: 0.7, Shape.LABEL: 0.7}
-_OTHER_SHAPES, _DATED, _STALE = 0.8, 1.2, 0.6
+_KINDS = {PassageKind.TEXT: 1.0, PassageKind.HEADING: 0.7, PassageKind.LABEL: 0.7}
+_OTHER_KINDS, _DATED, _STALE = 0.8, 1.2, 0.6
 _USUAL_TERMS = 12
 _MEANING = 0.7
 """What the closest meaning is worth, where the best match by words is worth 1."""
@@ -108,9 +108,9 @@ def match(found: Iterable[Sequence[Postings]], rows: int, sizes: Mapping[int, in
     return {row: value + _TOPIC * by_topic[topic_of(row)] for row, value in by_row.items()}
 
 
-def merit(shape: Shape, size: int, worth: float, *, dated: bool, stale: bool) -> float:
+def merit(kind: PassageKind, size: int, worth: float, *, dated: bool, stale: bool) -> float:
     """What a row's match is multiplied by, whatever the query. `stale` is closed, or only a digest."""
-    value = _SHAPES.get(shape, _OTHER_SHAPES)
+    value = _KINDS.get(kind, _OTHER_KINDS)
     value /= 0.95 + 0.05 * max(1, size / _USUAL_TERMS)  # a long row has more words by chance
     value *= 1 + 0.1 * min(max(worth, -1), 3)
     if dated:

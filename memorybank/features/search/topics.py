@@ -12,7 +12,7 @@ from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.features.search.excerpts import WIDTH
 from memorybank.features.search.ranking import merit
 from memorybank.markdown.outline import Digest, Entry
-from memorybank.markdown.passages import Shape, ancestors, passages_of
+from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
@@ -96,7 +96,7 @@ class _Indexer:
         digests = innermost(self._document.digests, lines)
         heading = None
         for at, passage in enumerate(self._passages):
-            if passage.shape is Shape.HEADING:
+            if passage.kind is PassageKind.HEADING:
                 heading = at
             yield _Home(entries[at], digests[at], None if entries[at] else heading)
 
@@ -139,7 +139,7 @@ class _Indexer:
         line = passage.line
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
-            value = merit(passage.shape, len(own), worth(text).value, dated=dated, stale=stale)
+            value = merit(passage.kind, len(own), worth(text).value, dated=dated, stale=stale)
             yield Row(at, line if in_file else 0, text, value, block, own, above)
             line += text.count("\n")
 
