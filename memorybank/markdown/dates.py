@@ -11,100 +11,165 @@ from memorybank.words.languages import LANGUAGES, phrases_in
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
 _NARROW = str.maketrans("０１２３４５６７８９／－．：‐‑−\u00a0\u3000", "0123456789/-.:---  ")
-_YEAR = r"((?:19|20)\d\d)"
-# A date that is part of a file name, a version or a URL dates nothing.
-_BEFORE = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-_./])"
-_AFTER = r"(?!\d|[-_./][A-Za-z0-9])"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+# A date that is part of a file name, a version or a URL dates nothing: `notes-2025-03-17.md`.
+_NOTHING_BEFORE = r"(?<![A-Za-z0-9]) (?<![A-Za-z0-9][-_./])"
+_NOTHING_AFTER = r"(?! \d | [-_./][A-Za-z0-9] )"
+
 _ANY_YEAR = re.compile(_YEAR)
-_YEAR_FIRST = re.compile(rf"{_BEFORE}{_YEAR}(?:([-/.])(\d\d?)\2(\d\d?)|-(0[1-9]|1[0-2])){_AFTER}")
-_YEAR_LAST = re.compile(rf"{_BEFORE}(\d\d?)([-/.])(\d\d?)\2{_YEAR}{_AFTER}")
-_CJK = re.compile(rf"{_YEAR} ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号])?")
-_NAMED = re.compile(
-    r"\b(?:(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?)?([^\W\d]{3,10})\.?,?[ -]"
-    rf"(?:(\d\d?)(?:st|nd|rd|th)?(?: ?[-–] ?\d\d?)?,? |de )?{_YEAR}{_AFTER}(?: г\.| года)?"
+_YEAR_FIRST = re.compile(
+    rf"""
+    {_NOTHING_BEFORE} {_YEAR}
+    (?: (?P<separator>[-/.]) (?P<month>\d\d?) (?P=separator) (?P<day>\d\d?)  # 2025-03-17, 2025/3/17
+      | - (?P<month_alone>0[1-9]|1[0-2])                                     # 2025-03
+    ) {_NOTHING_AFTER}
+    """,
+    re.VERBOSE,
+)
+_YEAR_LAST = re.compile(
+    rf"""
+    (?=\d) {_NOTHING_BEFORE}
+    (?P<first>\d\d?) (?P<separator>[-/.]) (?P<second>\d\d?) (?P=separator) {_YEAR}  # 17.03.2025, 3/17/2025
+    {_NOTHING_AFTER}
+    """,
+    re.VERBOSE,
+)
+_EAST_ASIAN = re.compile(
+    rf"""
+    {_YEAR} [ ]?[年년]                       # 2025年
+    [ ]? (?P<month>\d\d?) [ ]?[月월]         # 3月
+    (?: [ ]? (?P<day>\d\d?) [ ]?[日일号] )?  # 17日
+    """,
+    re.VERBOSE,
+)
+_NAMED_MONTH = re.compile(
+    rf"""
+    \b
+    (?: (?P<day_before>\d\d?) (?:st|nd|rd|th|er|\.)? [ -] (?:de[ ]|of[ ])? )?  # 17th of
+    (?P<month>[^\W\d]{{3,10}}) \.? ,? [ -]                                     # March
+    (?: (?P<day_after>\d\d?) (?:st|nd|rd|th)? (?:[ ]?[-–][ ]?\d\d?)? ,? [ ]    # 17-19,
+      | de[ ]
+    )?
+    {_YEAR} {_NOTHING_AFTER}
+    (?: [ ]г\. | [ ]года )?                                                    # "year", in Russian
+    """,
+    re.VERBOSE,
 )
 _TIME = re.compile(
-    r"(?:T|,? +(?:at )?)(上午|下午)?(\d\d?):(\d\d)(:\d\d)?(?:\.\d+)?"
-    r"(?: ?([AaPp])[Mm]\b)?(?: ?(?:Z|UTC|[A-Z]{2,3}T)\b)?(?: ?[+-]\d\d:?\d\d\b)?"
+    r"""
+    (?: T | ,?[ ]+ (?:at[ ])? )                                   # what joins it to the date
+    (?P<half_before>上午|下午)?
+    (?P<hour>\d\d?) : (?P<minute>\d\d) (?P<seconds>:\d\d)? (?:\.\d+)?  # 14:02:11.5
+    (?: [ ]? (?P<half_after>[AaPp]) [Mm]\b )?                     # pm
+    (?: [ ]? (?:Z|UTC|[A-Z]{2,3}T)\b )?                           # CEST
+    (?: [ ]? [+-]\d\d:?\d\d\b )?                                  # +02:00
+    """,
+    re.VERBOSE,
 )
+_AFTERNOON = ("下午", "P", "p")
+_DOUBTS = {"ambiguous": "could be day first or month first", "impossible": "is not a day in the calendar"}
 
 
-class Found(NamedTuple):
+class FoundDate(NamedTuple):
     start: int
     end: int
     date: str | None
     """ISO, as `2025-03-17` or `2025-03`. None where `doubt` says why."""
     time: str = ""
     doubt: str = ""
+    """Empty, `ambiguous` or `impossible`."""
 
 
 @functools.cache
-def _months() -> dict[str, int]:
-    return {
-        name: number
-        for language in LANGUAGES
-        for number, names in enumerate(phrases_in(language, "months"), 1)
-        for name in names.split()
-    }
+def _month_numbers() -> dict[str, int]:
+    numbers: dict[str, int] = {}
+    for language in LANGUAGES:
+        for number, names in enumerate(phrases_in(language, "months"), 1):
+            numbers |= dict.fromkeys(names.split(), number)
+    return numbers
 
 
-def _found(match: re.Match[str], year: str, month: str | int, day: str | None) -> Found:
+def _narrowed(text: str) -> str:
+    """The text with `２０２５／０３` as `2025/03`. Every character keeps its place."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
+def _in_calendar(match: re.Match[str], month: str | int, day: str | None) -> FoundDate:
     try:
-        date = datetime.date(int(year), int(month), int(day or 1)).isoformat()
+        date = datetime.date(int(match["year"]), int(month), int(day or 1)).isoformat()
     except ValueError:
-        return Found(*match.span(), None, doubt="impossible")
-    return Found(*match.span(), date if day else date[:7])
+        return FoundDate(*match.span(), None, doubt="impossible")
+    return FoundDate(*match.span(), date if day else date[: len("2025-03")])
 
 
-def _year_last(match: re.Match[str], order: str) -> Found:
-    first, separator, second, year = match.groups()
-    if int(second) > 12 or (int(first) <= 12 and separator != "." and order == MONTH_FIRST):
-        return _found(match, year, first, second)
-    if int(first) > 12 or int(first) == int(second) or separator == "." or order == DAY_FIRST:
-        return _found(match, year, second, first)
-    return Found(*match.span(), None, doubt="ambiguous")
+def _order_of(match: re.Match[str], usual: str) -> str:
+    """Which way to read the likes of 03/04/2025; empty if nothing says."""
+    first, second = int(match["first"]), int(match["second"])
+    if second > 12:
+        return MONTH_FIRST
+    if first > 12 or first == second or match["separator"] == ".":
+        return DAY_FIRST
+    return usual
 
 
-def _with_time(found: Found, text: str) -> Found:
-    if not (match := _TIME.match(text, found.end)):
+def _year_last(match: re.Match[str], usual_order: str) -> FoundDate:
+    order = _order_of(match, usual_order)
+    if order == MONTH_FIRST:
+        return _in_calendar(match, month=match["first"], day=match["second"])
+    if order == DAY_FIRST:
+        return _in_calendar(match, month=match["second"], day=match["first"])
+    return FoundDate(*match.span(), None, doubt="ambiguous")
+
+
+def _with_time(found: FoundDate, text: str) -> FoundDate:
+    """The date with the time that follows it, if one does, on the 24-hour clock."""
+    match = _TIME.match(text, found.end)
+    if not match:
         return found
-    hour = int(match[2])
-    if half := match[1] or match[5]:
-        hour = hour % 12 + (12 if half in ("下午", "P", "p") else 0)
-    return found._replace(end=match.end(), time=f"{hour:02}:{match[3]}{match[4] or ''}")
+    hour = int(match["hour"])
+    if half := match["half_before"] or match["half_after"]:
+        hour = hour % 12 + (12 if half in _AFTERNOON else 0)
+    return found._replace(end=match.end(), time=f"{hour:02}:{match['minute']}{match['seconds'] or ''}")
 
 
-def find_dates(text: str, order: str = "") -> list[Found]:
+def find_dates(text: str, order: str = "") -> list[FoundDate]:
     """Every date in the text, from left to right. `order` settles the likes of 03/04/2025."""
-    text = text if text.isascii() else text.translate(_NARROW)
+    text = _narrowed(text)
     if not _ANY_YEAR.search(text):
         return []
-    found = [_found(m, m[1], m[3] or m[5], m[4]) for m in _YEAR_FIRST.finditer(text)]
-    found += [_year_last(m, order) for m in _YEAR_LAST.finditer(text)]
-    found += [_found(m, m[1], m[2], m[3]) for m in _CJK.finditer(text)]
-    for match in _NAMED.finditer(text):
-        if month := _months().get(match[2].lower()):
-            found.append(_found(match, match[4], month, match[3] or match[1]))
-    return [_with_time(date, text) for date in sorted(found, key=lambda date: date.start)]
+    dates = []
+    for match in _YEAR_FIRST.finditer(text):
+        dates.append(_in_calendar(match, match["month"] or match["month_alone"], match["day"]))
+    for match in _YEAR_LAST.finditer(text):
+        dates.append(_year_last(match, order))
+    for match in _EAST_ASIAN.finditer(text):
+        dates.append(_in_calendar(match, match["month"], match["day"]))
+    for match in _NAMED_MONTH.finditer(text):
+        if month := _month_numbers().get(match["month"].lower()):
+            dates.append(_in_calendar(match, month, match["day_after"] or match["day_before"]))
+    dates.sort(key=lambda found: found.start)
+    return [_with_time(found, text) for found in dates]
 
 
 def settle_order(text: str) -> str:
     """Whether the text's own dates put the day or the month first; empty if they do not say, or disagree."""
     orders = set()
-    for first, separator, second, _ in _YEAR_LAST.findall(
-        text if text.isascii() else text.translate(_NARROW)
-    ):
-        if separator != "." and (int(first) > 12) != (int(second) > 12):
-            orders.add(DAY_FIRST if int(first) > 12 else MONTH_FIRST)
+    for match in _YEAR_LAST.finditer(_narrowed(text)):
+        first_is_day, second_is_day = int(match["first"]) > 12, int(match["second"]) > 12
+        # Dots always mean day first, so they say nothing of the dates with slashes.
+        if match["separator"] != "." and first_is_day != second_is_day:
+            orders.add(DAY_FIRST if first_is_day else MONTH_FIRST)
     return orders.pop() if len(orders) == 1 else ""
 
 
 def parse_day(text: str, order: str = "") -> datetime.date:
     """A day that the user typed."""
     text = text.strip()
-    found = next((f for f in find_dates(text, order) if (f.start, f.end) == (0, len(text))), None)
-    if found and found.date and len(found.date) == len("2025-03-17"):
-        return datetime.date.fromisoformat(found.date)
-    why = {"ambiguous": "could be day first or month first", "impossible": "is not a day in the calendar"}
-    problem = why.get(found.doubt if found else "", "is not a date that mb can read")
+    problem = "is not a date that mb can read"
+    for found in find_dates(text, order):
+        if text[found.start : found.end] != text:
+            continue
+        if found.date and len(found.date) == len("2025-03-17"):
+            return datetime.date.fromisoformat(found.date)
+        problem = _DOUBTS.get(found.doubt, problem)
     raise MbError(f"'{text}' {problem}.", "Write it as year, month, day: 2025-03-17.")

@@ -5,66 +5,85 @@ from collections.abc import Iterator
 
 from memorybank.markdown.outline import Mark
 from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.spans import Located
+from memorybank.markdown.spans import Located, SpanKind
 from memorybank.words.languages import phrases, phrases_in
 
-_LINK = re.compile(r"(!?)\[[^\[\]]{0,300}\]\(\s*(?:<([^<>]{1,500})>|([^\s()]{1,500}))(?:\s+\"[^\"]*\")?\s*\)")
-_SAMPLE = 20_000
-_LEAST_LETTERS = 200
+_LINK = re.compile(
+    r"""
+    (?P<image>!?) \[ [^\[\]]{0,300} \]                               # ![Diagram]
+    \( \s* (?: <(?P<bracketed>[^<>]{1,500})> | (?P<plain>[^\s()]{1,500}) )  # (docs/flow.png
+    (?: \s+ "[^"]*" )? \s* \)                                        # "The flow")
+    """,
+    re.VERBOSE,
+)
+_PLACE_IN_FILE = re.compile(r"(?::\d[\d:-]*)?(?:[#?].*)?$")  # `:12-20`, `#usage` or `?raw=1`
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_OPENS_WITH_YEAR = re.compile(r"\d{4}\D")
+_WORD = re.compile(r"[^\W\d_]+")
+_SAMPLED_ABOVE, _SAMPLE_PIECE = 20_000, 500
+_LEAST_LETTERS, _LEAST_STOP_WORDS = 200, 20
 
 
 def _conflicts(located: Located) -> Iterator[Mark]:
-    opened = -1
+    """Git's conflict markers, unless they are all in code, where they are an example."""
+    opened = None
     for at, line in enumerate(located.lines):
         if line.startswith("<<<<<<< "):
             opened = at
-        elif line.startswith(">>>>>>> ") and opened >= 0:
-            if not all(inner in located.code for inner in range(opened, at + 1)):
+        elif line.startswith(">>>>>>> ") and opened is not None:
+            if not located.code.issuperset(range(opened, at + 1)):
                 yield Mark("conflict-markers", opened, "")
-            opened = -1
+            opened = None
 
 
-def _unfilled(located: Located) -> Iterator[Mark]:
-    """The first prompt with nothing else under its heading, or a file with no text at all."""
+def _unfilled_line(located: Located) -> int | None:
+    """The first prompt with nothing else under its heading, or the top of a file with no text at all."""
     if not located.spans:
-        yield Mark("unfilled-template", 0, "")
-    prompt, filled = -1, False
-    for span in (*located.spans, None):
-        if span is None or (span.kind == "heading" and prompt >= 0 and not filled):
-            if prompt >= 0 and not filled and not (span and re.match(r"\d{4}\D", span.text)):
-                yield Mark("unfilled-template", prompt, "")
-                return
-            prompt = -1
-        elif span.kind == "heading":
-            prompt, filled = -1, False
-        elif span.kind in ("paragraph", "item") and is_prompt(located.lines[span.start]):
-            prompt = span.start if prompt < 0 else prompt
-        elif span.kind != "rule":
-            filled = True
+        return 0
+    prompt, is_filled = None, False
+    for span in located.spans:
+        if span.kind is SpanKind.HEADING:
+            # An entry that `update` put below a prompt fills its section.
+            if prompt is not None and not is_filled and not _OPENS_WITH_YEAR.match(span.text):
+                return prompt
+            prompt, is_filled = None, False
+        elif span.kind in (SpanKind.PARAGRAPH, SpanKind.ITEM) and is_prompt(located.lines[span.start]):
+            prompt = span.start if prompt is None else prompt
+        elif span.kind is not SpanKind.RULE:
+            is_filled = True
+    return None if is_filled else prompt
 
 
-def _mostly_foreign(located: Located) -> bool:
+def _sample_of_prose(located: Located) -> str:
+    """All of a short file's prose, or evenly spaced pieces of a long one's."""
     prose = "".join(line for at, line in enumerate(located.lines) if at not in located.code)
-    step = max(1, len(prose) // _SAMPLE * 2)
-    sample = "".join(prose[at : at + 500] for at in range(0, len(prose), 500 * step))
-    words = re.findall(r"[^\W\d_]+", sample.lower())
+    stride = _SAMPLE_PIECE * max(1, len(prose) // _SAMPLED_ABOVE * 2)
+    return "".join(prose[at : at + _SAMPLE_PIECE] for at in range(0, len(prose), stride))
+
+
+def _is_mostly_foreign(located: Located) -> bool:
+    """Whether a quarter of the letters are not ASCII, or most of the stop words are not English."""
+    words = _WORD.findall(_sample_of_prose(located).lower())
     letters = "".join(words)
     if len(letters) < _LEAST_LETTERS:
         return False
     if len(letters.encode("ascii", "ignore")) < 0.75 * len(letters):
         return True
-    english, any_language = frozenset(phrases_in("en", "stop")), phrases("stop")
-    common = [word in english for word in words if word in any_language]
-    return len(common) >= 20 and sum(common) < len(common) / 2
+    in_any_language, in_english = phrases("stop"), frozenset(phrases_in("en", "stop"))
+    stop_words = [word for word in words if word in in_any_language]
+    english = [word for word in stop_words if word in in_english]
+    return len(stop_words) >= _LEAST_STOP_WORDS and len(english) < len(stop_words) / 2
 
 
 def find_flaws(located: Located) -> list[Mark]:
-    flaws = [*_conflicts(located), *_unfilled(located)]
+    flaws = list(_conflicts(located))
+    if (line := _unfilled_line(located)) is not None:
+        flaws.append(Mark("unfilled-template", line, ""))
     if located.closer:
         flaws.append(Mark("open-fence", located.unclosed, located.closer))
-    elif [span.kind for span in located.spans] == ["code"]:
+    elif len(located.spans) == 1 and located.spans[0].kind is SpanKind.CODE:
         flaws.append(Mark("fenced-file", located.spans[0].start, ""))
-    if _mostly_foreign(located):
+    if _is_mostly_foreign(located):
         flaws.append(Mark("non-english", 0, ""))
     return flaws
 
@@ -73,9 +92,11 @@ def find_links(located: Located) -> list[Mark]:
     """The links and images that point at files, as against the web or a place on the page."""
     links = []
     for at, line in enumerate(located.lines):
-        if "](" in line and at not in located.code:
-            for image, bracketed, plain in _LINK.findall(re.sub(r"`[^`]*`", "code", line)):
-                target = re.sub(r"(?::\d[\d:-]*)?(?:[#?].*)?$", "", bracketed or plain)
-                if target and ":" not in target and not target.startswith("//"):
-                    links.append(Mark("image" if image else "link", at, target))
+        if "](" not in line or at in located.code:
+            continue
+        for link in _LINK.finditer(_CODE_SPAN.sub("code", line)):
+            target = _PLACE_IN_FILE.sub("", link["bracketed"] or link["plain"])
+            is_web = ":" in target or target.startswith("//")
+            if target and not is_web:
+                links.append(Mark("image" if link["image"] else "link", at, target))
     return links

@@ -47,6 +47,11 @@ def is_table_rule(line: str) -> bool:
     return "-" in line and "|" in line and not line.strip("|:- \t>\r\n")
 
 
+def cells_of(row: str) -> list[str]:
+    """The cells of a table row. An escaped `\\|` divides none."""
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
+
+
 def first_line_title(text: str) -> str:
     """A title for text that has none: its first line, without the marks."""
     line = text.lstrip().partition("\n")[0]

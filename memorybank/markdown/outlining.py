@@ -7,58 +7,62 @@ from collections.abc import Iterator
 from memorybank.markdown.chronology import ranked, runs_newest_first
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.dates import settle_order
-from memorybank.markdown.entries import Scanner
+from memorybank.markdown.entries import Scanned, scan
 from memorybank.markdown.flaws import find_flaws, find_links
 from memorybank.markdown.outline import Entry, Mark, Outline
 from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.spans import Located, locate
+from memorybank.markdown.spans import Located, SpanKind, locate
 from memorybank.words.display import shorten
+
+_SEPARATOR_IN_DATE = re.compile(
+    r"(?=\d) (?<![\w/-]) \d{4} ([-/]) \d\d \1 \d\d (?![\d/-])  # 2025-03-17, but not in a path",
+    re.ASCII | re.VERBOSE,
+)
+_DONE = ("[x]", "[X]", "~~", "✅")
 
 
 def _date_separator(located: Located, entries: list[Entry]) -> str:
     """How the file writes year-first dates: in its entries, or failing those anywhere."""
-    for lines in ([located.lines[entry.start] for entry in entries], located.lines):
-        if used := Counter(
-            re.findall(r"(?<![\w/-])\d{4}([-/])\d\d\1\d\d(?![\d/-])", "".join(lines), re.ASCII)
-        ):
-            return str(used.most_common(1)[0][0])
-    return ""
+    datelines = "".join(located.lines[entry.start] for entry in entries)
+    used = _SEPARATOR_IN_DATE.findall(datelines) or _SEPARATOR_IN_DATE.findall("".join(located.lines))
+    return str(Counter(used).most_common(1)[0][0]) if used else ""
 
 
-def _items(located: Located, scanner: Scanner) -> Iterator[Mark]:
-    taken = {
-        at for entry in scanner.entries if entry.form != "heading" for at in range(entry.start, entry.end)
-    }
-    for kind in ("open", "next"):
-        sections = [section for section in scanner.sections if section.kind == kind]
-        if not sections:
+def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]:
+    """The undated list items, not yet done, in the latest section of this kind."""
+    sections = [section for section in scanned.sections if section.kind == kind]
+    if not sections:
+        return
+    latest = max(sections, key=lambda section: (section.date or "9", -section.level))
+    in_entries: set[int] = set()
+    for entry in scanned.entries:
+        if entry.form != "heading":
+            in_entries.update(range(entry.start, entry.end))
+    for span in located.spans:
+        is_listed = span.kind is SpanKind.ITEM and latest.start < span.start < latest.end
+        if not is_listed or span.start in in_entries:
             continue
-        latest = max(sections, key=lambda section: (section.date or "9", -section.level))
-        for span in located.spans:
-            listed = (
-                span.kind == "item" and latest.start < span.start < latest.end and span.start not in taken
-            )
-            done = span.text.startswith(("[x]", "[X]", "~~", "✅"))
-            if listed and span.text and not done and not is_prompt(span.text):
-                yield Mark(kind, span.start, shorten(span.text.removeprefix("[ ]").replace("**", ""), 200))
+        if span.text and not span.text.startswith(_DONE) and not is_prompt(span.text):
+            yield Mark(kind, span.start, shorten(span.text.removeprefix("[ ]").replace("**", ""), 200))
 
 
 def outline_of(located: Located, conventions: Conventions = USUAL) -> Outline:
-    remembered = next((digest.date_order for digest in located.digests if digest.date_order), "")
-    settled = settle_order("".join(located.lines)) or remembered
-    scanner = Scanner(located, conventions._replace(date_order=settled or conventions.date_order))
-    ends = {-1: len(located.lines)} | {section.start: section.end for section in scanner.sections}
+    remembered_order = next((digest.date_order for digest in located.digests if digest.date_order), "")
+    date_order = settle_order("".join(located.lines)) or remembered_order
+    scanned = scan(located, conventions._replace(date_order=date_order or conventions.date_order))
+    section_ends = {section.start: section.end for section in scanned.sections}
+    section_ends[-1] = len(located.lines)  # the entries that are under no heading
     return Outline(
-        sections=scanner.sections,
-        entries=ranked(scanner.entries, located.digests, ends),
+        sections=scanned.sections,
+        entries=ranked(scanned.entries, located.digests, section_ends),
         digests=located.digests,
-        flaws=[*find_flaws(located), *scanner.doubts],
+        flaws=[*find_flaws(located), *scanned.doubts],
         links=find_links(located),
-        items=list(_items(located, scanner)),
+        items=[*_open_items(located, scanned, "open"), *_open_items(located, scanned, "next")],
         closer=located.closer,
-        date_order=settled,
-        date_separator=_date_separator(located, scanner.entries),
-        newest_first=runs_newest_first(scanner.entries, located.digests),
+        date_order=date_order,
+        date_separator=_date_separator(located, scanned.entries),
+        newest_first=runs_newest_first(scanned.entries, located.digests),
     )
 
 
@@ -69,5 +73,5 @@ def read_outline(text: str, conventions: Conventions = USUAL) -> Outline:
 
 def read_fragment(text: str) -> Entry | None:
     """The entry that opens a piece of text which was cut out of its file."""
-    entries = Scanner(locate(text), USUAL, fragment=True).entries
+    entries = scan(locate(text), USUAL, fragment=True).entries
     return entries[0] if entries and entries[0].start == 0 else None

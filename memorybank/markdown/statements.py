@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.datelines import after_date, cells_of
-from memorybank.markdown.inline import BULLET, plain, split_label
+from memorybank.markdown.date_titles import after_date
+from memorybank.markdown.inline import BULLET, cells_of, plain, split_label
 from memorybank.markdown.tree import Tree
 from memorybank.words.cues import opens_with
 from memorybank.words.sentences import clauses

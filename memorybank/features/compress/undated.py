@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.bank.roles import LAYER_OF
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.entries import is_footer
+from memorybank.markdown.footers import is_footer
 from memorybank.markdown.inline import first_line_title
 from memorybank.markdown.lines import fingerprint, heading_level, trimmed
 from memorybank.markdown.outline import Entry

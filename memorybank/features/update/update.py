@@ -15,6 +15,7 @@ from memorybank.errors import MbError
 from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.dates import parse_day
+from memorybank.markdown.drafts import Draft, as_body
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import (
     CATEGORIES,
@@ -27,7 +28,7 @@ from memorybank.markdown.notes import (
     split_suffixes,
     tidy_notes,
 )
-from memorybank.markdown.splice import Draft, as_body, splice
+from memorybank.markdown.splice import splice
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import note_head
 from memorybank.reports import Finding
@@ -216,8 +217,8 @@ class _Planner:
             )
         self.bank.remember(after, spliced.outline)
         entry = spliced.entry
-        if spliced.closed:
-            message = f"A block was left open above the new text, so {spliced.closed} was added to close it."
+        if spliced.closer:
+            message = f"A block was left open above the new text, so {spliced.closer} was added to close it."
             warnings.append(
                 Finding("open-fence", file.path, entry.start + 1, message, "move it if it ends earlier")
             )

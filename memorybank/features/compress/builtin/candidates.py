@@ -10,7 +10,7 @@ from memorybank.features.compress.builtin.titles import WIDTH, brief
 from memorybank.features.compress.folding import Count
 from memorybank.features.compress.history import Source
 from memorybank.markdown.blocks import Kind
-from memorybank.markdown.datelines import after_date
+from memorybank.markdown.date_titles import after_date
 from memorybank.markdown.inline import plain
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CATEGORIES

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from memorybank.markdown.datelines import after_date
+from memorybank.markdown.date_titles import after_date
 from memorybank.markdown.dates import find_dates
 from memorybank.words.display import columns, shorten
 from memorybank.words.languages import phrases
