@@ -19,6 +19,7 @@ from memorybank.features.init import init as _init
 from memorybank.features.search import search as _search
 from memorybank.features.status import status as _status
 from memorybank.features.update import update as _update
+from memorybank.features.update.request import UpdateRequest
 from memorybank.markdown.notes import notes_by_category
 from memorybank.memory.filters import make_filter
 
@@ -63,7 +64,7 @@ def update(
 ) -> _update.UpdateReport:
     """Record an entry, notes and closures, all or none. `notes` is like `{"decision": "EdDSA"}`."""
     listed, day = notes_by_category(notes or {}), None if date is None else str(date)
-    request = _update.UpdateRequest(
+    request = UpdateRequest(
         title, body, phase, to, section, listed, _several(closes), day, spec, by, allow_secret
     )
     return _update.update(

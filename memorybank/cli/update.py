@@ -10,7 +10,8 @@ from memorybank.errors import MbError
 from memorybank.markdown.notes import CLOSED
 
 if TYPE_CHECKING:
-    from memorybank.features.update.update import UpdateReport, Written
+    from memorybank.features.update.insertions import Written
+    from memorybank.features.update.update import UpdateReport
 
 
 def _present(report: "UpdateReport", closes: list[str], entry: str) -> None:
@@ -85,7 +86,8 @@ def command(
     With no text, in a terminal, it opens your editor.
     """
     from memorybank.bank.opening import open_workspace
-    from memorybank.features.update.update import UpdateReport, UpdateRequest, update
+    from memorybank.features.update.request import UpdateRequest
+    from memorybank.features.update.update import UpdateReport, update
 
     if message and file:
         raise MbError("-m and -F both give the body.", "Pass one of them.")

@@ -14,6 +14,7 @@ from memorybank.features.context.request import ContextRequest
 from memorybank.features.search import search
 from memorybank.features.status import status
 from memorybank.features.update import update
+from memorybank.features.update.request import UpdateRequest
 from memorybank.markdown.notes import notes_by_category
 from memorybank.mcp.session import Session, as_json, with_warnings
 
@@ -76,7 +77,7 @@ class BankTools:
         """Record a plan or result (phase act, the default). notes maps decision, constraint, principle, open,
         next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids."""
         listed = notes_by_category(notes or {})
-        request = update.UpdateRequest(title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by)
+        request = UpdateRequest(title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by)
         return as_json(update.update(self._session.workspace(), request, datetime.date.today()))
 
     def compress(

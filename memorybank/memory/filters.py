@@ -9,28 +9,44 @@ from memorybank.markdown.outline import Entry
 
 
 class Filter(NamedTuple):
+    """An empty field admits everything."""
+
     since: str = ""
     """An ISO date."""
     category: str = ""
     spec: str = ""
 
     def admits(self, entry: Entry) -> bool:
-        if self.since and not (entry.date and entry.date >= self.since[: len(entry.date)]):
-            return False
-        if self.spec and self.spec not in (
-            (spec := (entry.spec or "").casefold()),
-            *re.split(r"[,/\s]+", spec),
-        ):
-            return False
-        return self.category in ("", entry.category)
+        return (
+            self._admits_date(entry.date)
+            and self._admits_spec(entry.spec)
+            and self.category in ("", entry.category)
+        )
+
+    def _admits_date(self, date: str | None) -> bool:
+        if not self.since:
+            return True
+        # An entry that names only its month may be from any day of it.
+        return date is not None and date != "" and date >= self.since[: len(date)]
+
+    def _admits_spec(self, spec: str | None) -> bool:
+        """An entry may name several: `AUTH-1, AUTH-2`."""
+        if not self.spec:
+            return True
+        named = (spec or "").casefold()
+        return self.spec == named or self.spec in re.split(r"[,/\s]+", named)
+
+
+def _days_before(today: datetime.date, days: int) -> datetime.date:
+    """No later than today, and no earlier than the calendar's first day."""
+    return datetime.date.fromordinal(max(1, today.toordinal() - max(0, days)))
 
 
 def make_filter(
     today: datetime.date, days: int | None = None, category: str | None = None, spec: str | None = None
 ) -> Filter:
-    since = (
-        ""
-        if days is None
-        else datetime.date.fromordinal(max(1, today.toordinal() - max(0, days))).isoformat()
+    return Filter(
+        since="" if days is None else _days_before(today, days).isoformat(),
+        category=category_named(category).name if category else "",
+        spec=(spec or "").strip().casefold(),
     )
-    return Filter(since, category_named(category).name if category else "", (spec or "").strip().casefold())

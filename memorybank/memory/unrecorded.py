@@ -30,30 +30,46 @@ def note_head(bank: Bank, file: BankFile) -> None:
     bank.cache.put("head", file.path, file.key, head(bank.workspace.root))
 
 
+def _selected(bank: Bank, *selection: str) -> Unrecorded:
+    return Unrecorded(count_commits(bank.workspace.root, *selection), selection)
+
+
+def _after_its_day(bank: Bank, last: Record | None) -> list[Unrecorded]:
+    if not last or not last.entry.date:
+        return []
+    day = f"{last.entry.date}-28"[: len("2025-03-17")]  # late in the month, where it names no day
+    return [_selected(bank, f"--since={day} 23:59:59", "HEAD")]
+
+
+def _since_written(bank: Bank) -> list[Unrecorded]:
+    """The commits since each uncommitted write that `note_head` knows of."""
+    noted = {bank.cache.get("head", file.path, file.key) for file in bank.live_files}
+    commits = [commit for commit in noted if isinstance(commit, str)]
+    return [_selected(bank, f"{commit}..HEAD" if commit else "HEAD") for commit in commits]
+
+
+def _since_committed(bank: Bank) -> list[Unrecorded]:
+    answer = ask_git(bank.workspace.root, "rev-list", "-1", "HEAD", "--", str(bank.workspace.bank))
+    commit = (answer or "").strip()
+    return [_selected(bank, f"{commit}..HEAD")] if commit else []
+
+
 def unrecorded(bank: Bank, last: Record | None) -> Unrecorded | None:
     """The commits since the last entry, or None where nothing tells when that was."""
-    root, folder = bank.workspace.root, str(bank.workspace.bank)
-
-    def selected(*selection: str) -> Unrecorded:
-        return Unrecorded(count_commits(root, *selection), selection)
-
-    def after_its_day() -> list[Unrecorded]:
-        date = last and last.entry.date
-        return [selected(f"--since={(date + '-28')[:10]} 23:59:59", "HEAD")] if date else []
-
-    edited = ask_git(root, "status", "--porcelain", "--ignored", "--", folder)
-    if edited is None:
+    uncommitted = ask_git(
+        bank.workspace.root, "status", "--porcelain", "--ignored", "--", str(bank.workspace.bank)
+    )
+    if uncommitted is None:
         return None
-    if edited:
-        noted = {bank.cache.get("head", file.path, file.key) for file in bank.live_files}
-        since_written = [selected(f"{at}..HEAD" if at else "HEAD") for at in noted if isinstance(at, str)]
-        return min(since_written or after_its_day(), default=None)
-    committed = (ask_git(root, "rev-list", "-1", "HEAD", "--", folder) or "").strip()
-    return max(after_its_day() + ([selected(f"{committed}..HEAD")] if committed else []), default=None)
+    if uncommitted:
+        return min(_since_written(bank) or _after_its_day(bank, last), default=None)
+    # The bank's last commit may have mended a typo and recorded nothing, so the longer gap counts.
+    return max(_after_its_day(bank, last) + _since_committed(bank), default=None)
 
 
 def unrecorded_work(bank: Bank, last: Record | None) -> Iterator[Finding]:
-    if (found := unrecorded(bank, last)) and found.commits >= _TOO_MANY:
+    found = unrecorded(bank, last)
+    if found and found.commits >= _TOO_MANY:
         message = f"{found.commits} commits since the last {'entry' if last else 'change to the bank'}."
         file, line = (last.file, last.line) if last else (None, None)
         yield Finding("commits-since-entry", file, line, message, "mb update --from-git")

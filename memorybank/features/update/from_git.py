@@ -1,6 +1,7 @@
 """`mb update --from-git`: draft an entry from the commits and changed files since the last one."""
 
 import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
@@ -11,6 +12,7 @@ from memorybank.memory.unrecorded import newest, unrecorded
 from memorybank.words.display import shorten
 
 _MOST_COMMITS, _MOST_FILES = 20, 15
+_LOG = ("log", "-z", "--no-merges", "--no-show-signature", "--relative")
 
 
 class Drafted(NamedTuple):
@@ -18,9 +20,35 @@ class Drafted(NamedTuple):
     body: str
 
 
-def _listed(label: str, paths: list[str]) -> str:
-    more = f" and {len(paths) - _MOST_FILES} more" if len(paths) > _MOST_FILES else ""
-    return f"{label}: {', '.join(f'`{path}`' for path in paths[:_MOST_FILES])}{more}." if paths else ""
+def _ask(workspace: Workspace, *args: str) -> list[str]:
+    """What git lists, each item once."""
+    answer = ask_git(workspace.root, *args, *own_paths(workspace.root)) or ""
+    items = (item.strip() for item in answer.split("\0"))
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _file_list(workspace: Workspace, label: str, paths: Sequence[str]) -> str:
+    """A sentence that names the project's own files among these; empty if there are none."""
+    code = sorted(path for path in paths if not workspace.is_memory(path))
+    if not code:
+        return ""
+    names = ", ".join(f"`{path}`" for path in code[:_MOST_FILES])
+    more = f" and {len(code) - _MOST_FILES} more" if len(code) > _MOST_FILES else ""
+    return f"{label}: {names}{more}."
+
+
+def _commit_list(commits: Sequence[str]) -> str:
+    bullets = [f"- {commit}" for commit in commits[-_MOST_COMMITS:]]
+    if len(commits) > _MOST_COMMITS:
+        bullets.append(f"- and {len(commits) - _MOST_COMMITS} earlier commits")
+    return "\n".join(bullets)
+
+
+def _title(commits: Sequence[str]) -> str:
+    if not commits:
+        return "Work in progress"
+    latest_subject = shorten(commits[-1].rpartition(" (")[0], 70)
+    return latest_subject + (f", and {len(commits) - 1} more" if len(commits) > 1 else "")
 
 
 def draft_from_git(workspace: Workspace, today: datetime.date) -> Drafted | None:
@@ -28,36 +56,15 @@ def draft_from_git(workspace: Workspace, today: datetime.date) -> Drafted | None
     require_git(workspace.root)
     bank = Bank(workspace, dry_run=True)
     last = newest(Memory(bank).records, today)
-    found = unrecorded(bank, last)
+    since_last = unrecorded(bank, last)
+    log = (*_LOG, *since_last.selection) if since_last else _LOG
 
-    def git(*args: str) -> list[str]:
-        lines = (ask_git(workspace.root, *args, *own_paths(workspace.root)) or "").split("\0")
-        return list(dict.fromkeys(filter(None, map(str.strip, lines))))
-
-    def code(paths: list[str]) -> list[str]:
-        return sorted(path for path in paths if not workspace.is_memory(path))
-
-    log = (
-        "log",
-        "-z",
-        "--no-merges",
-        "--no-show-signature",
-        "--relative",
-        *(found.selection if found else ()),
-    )
-    commits = git(*log, "--format=%s (%h)")[::-1]
-    changed = _listed("Changed", code(git(*log, f"-{_MOST_COMMITS}", "--format=", "--name-only")))
-    edited = git("diff", "-z", "--name-only", "--relative", "HEAD") + git(
-        "ls-files", "-z", "-o", "--exclude-standard"
-    )
-    uncommitted = _listed("Not yet committed", code(edited))
+    commits = _ask(workspace, *log, "--format=%s (%h)")[::-1]
+    committed_paths = _ask(workspace, *log, f"-{_MOST_COMMITS}", "--format=", "--name-only")
+    edited_paths = _ask(workspace, "diff", "-z", "--name-only", "--relative", "HEAD")
+    new_paths = _ask(workspace, "ls-files", "-z", "-o", "--exclude-standard")
+    changed = _file_list(workspace, "Changed", committed_paths)
+    uncommitted = _file_list(workspace, "Not yet committed", edited_paths + new_paths)
     if not commits and (not uncommitted or (last and uncommitted in last.text)):
         return None
-
-    title = shorten(commits[-1].rpartition(" (")[0], 70) if commits else "Work in progress"
-    earlier = (
-        [f"- and {len(commits) - _MOST_COMMITS} earlier commits"] if len(commits) > _MOST_COMMITS else []
-    )
-    bullets = "\n".join([*(f"- {line}" for line in commits[-_MOST_COMMITS:]), *earlier])
-    more = f", and {len(commits) - 1} more" if len(commits) > 1 else ""
-    return Drafted(title + more, "\n\n".join(filter(None, (bullets, changed, uncommitted))))
+    return Drafted(_title(commits), "\n\n".join(filter(None, (_commit_list(commits), changed, uncommitted))))

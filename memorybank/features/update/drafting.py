@@ -1,0 +1,102 @@
+"""Turn a request into drafts, and choose the file and the section for each."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.roles import role_named
+from memorybank.errors import MbError
+from memorybank.features.update.request import SECTION_OF_PHASE, UpdateRequest
+from memorybank.markdown.chronology import latest_day
+from memorybank.markdown.dates import parse_day
+from memorybank.markdown.drafts import Draft
+from memorybank.markdown.notes import CATEGORIES, CLOSED, Closure, Suffixes, first_words
+from memorybank.markdown.outline import Entry
+
+
+class Addition(NamedTuple):
+    """A draft, and the file that it is for."""
+
+    file: BankFile
+    draft: Draft
+
+    def closing(self, entries: Sequence[Entry]) -> "Addition":
+        """The same, with a `(closes …)` for each of these."""
+        closures = tuple(Closure(entry.id, first_words(entry.title)) for entry in entries)
+        suffixes = self.draft.suffixes._replace(closes=closures)
+        return Addition(self.file, replace(self.draft, suffixes=suffixes))
+
+
+def _file_of_role(bank: Bank, role: str) -> BankFile:
+    """Where the bank has no file for the role, activeContext stands in."""
+    return bank.file_at(bank.roles.get(role) or bank.roles.get("activeContext", "activeContext.md"))
+
+
+def _file_named(bank: Bank, name: str) -> BankFile:
+    """The file that `--to` names. That of a role need not exist yet."""
+    role = role_named(name) if "/" not in name else None
+    if role and bank.roles.get(role) not in (*bank.files, *bank.unreadable):
+        return bank.file_at(bank.roles.get(role, f"{role}.md"))
+    file = bank.resolve(name)
+    if not file.live:
+        raise MbError(
+            f"{file.path} is an archive, which agents do not read.", "Choose a live file with --to."
+        )
+    return file
+
+
+class Drafter:
+    """Drafts the parts of one request.
+
+    `--to` and `--section` steer only its main part: the entry; without one, the notes; without those,
+    the lines that close something. Every other part goes to its usual place.
+    """
+
+    def __init__(self, bank: Bank, request: UpdateRequest, today: datetime.date) -> None:
+        self._bank, self._request, self._today = bank, request, today
+        self._conventions = bank.workspace.config.conventions
+        self._date = today if request.date is None else parse_day(request.date, self._conventions.date_order)
+        if self._date.isoformat() > latest_day(today):
+            raise MbError(f"The date {self._date} is in the future.", "Leave --date out to use today's.")
+
+    def entry_and_notes(self) -> list[Addition]:
+        request = self._request
+        additions = [self._entry()] if request.title else []
+        for note in request.notes:
+            category = CATEGORIES[note.category]
+            draft = self._draft(note.text, category.section, category.name)
+            additions.append(self._placed(draft, category.role, is_main=not request.title))
+        return additions
+
+    def closing_line(self, closed: Entry) -> Addition:
+        """With nothing else to write, a closure goes where a reader of the closed note will see it."""
+        category = CATEGORIES.get(closed.category or "")
+        role, kind = (category.role, category.section) if category else ("activeContext", "recent")
+        is_main = not (self._request.title or self._request.notes)
+        return self._placed(self._draft(CLOSED, kind, CLOSED), role, is_main=is_main).closing([closed])
+
+    def _entry(self) -> Addition:
+        request = self._request
+        draft = self._draft(request.title, SECTION_OF_PHASE[request.phase], None)
+        join_log = bool(request.to) and not request.section and request.phase == "act"
+        draft = replace(draft, body=request.body, join_log=join_log)
+        return self._placed(draft, "activeContext", is_main=True)
+
+    def _draft(self, title: str, section_kind: str, category: str | None) -> Draft:
+        return Draft(
+            self._date,
+            title,
+            self._conventions.title_of(section_kind),
+            category=category,
+            suffixes=Suffixes(spec=self._request.spec, by=self._request.by),
+            backdated=self._date < self._today,
+        )
+
+    def _placed(self, draft: Draft, usual_role: str, *, is_main: bool) -> Addition:
+        if is_main and self._request.section:
+            draft = replace(draft, section=self._request.section)
+        if is_main and self._request.to:
+            return Addition(_file_named(self._bank, self._request.to), draft)
+        return Addition(_file_of_role(self._bank, usual_role), draft)

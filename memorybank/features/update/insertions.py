@@ -1,0 +1,71 @@
+"""Splice drafts into the bank's files one after another, in memory."""
+
+import re
+from typing import NamedTuple
+
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.files import LARGEST_FILE, Change
+from memorybank.errors import MbError
+from memorybank.features.update.drafting import Addition
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.splice import splice
+from memorybank.reports import Finding
+
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z]|brief)")  # active|Context, project|brief
+
+
+class Written(NamedTuple):
+    id: str
+    file: str
+    section: str
+    line: int
+    title: str
+    category: str | None
+
+
+class Insertions:
+    def __init__(self, bank: Bank) -> None:
+        self.bank = bank
+        self.edited: dict[str, BankFile] = {}
+        """By path, each changed file as it will be."""
+        self.written: list[Written] = []
+        self.warnings: list[Finding] = []
+
+    def add(self, addition: Addition) -> None:
+        path = addition.file.path
+        before = self.edited.get(path) or self._with_title_if_new(addition.file)
+        conventions = self.bank.workspace.config.conventions
+        spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions)
+        after = self.bank.edited(before, spliced.text)
+        if len(after.content.data or b"") > LARGEST_FILE:
+            raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
+        self.edited[path] = after
+        self.bank.remember(after, spliced.outline)
+
+        entry, line = spliced.entry, spliced.entry.start + 1
+        self._move_down(path, line, by=len(split_lines(after.text)) - len(split_lines(before.text)))
+        self.written.append(Written(entry.id, path, spliced.section, line, entry.title, entry.category))
+        if spliced.closer:
+            message = f"A block was left open above the new text, so {spliced.closer} was added to close it."
+            self.warnings.append(Finding("open-fence", path, line, message, "move it if it ends earlier"))
+
+    def changes(self) -> list[Change]:
+        changes = []
+        for path, after in self.edited.items():
+            before = self.bank.files.get(path)
+            changes.append(
+                Change(after.content.path, before.content.data if before else None, after.content.data)
+            )
+        return changes
+
+    def _with_title_if_new(self, file: BankFile) -> BankFile:
+        if file.content.exists:
+            return file
+        title = _BETWEEN_WORDS.sub(" ", file.content.path.stem).title()
+        return self.bank.edited(file, f"# {title}\n")
+
+    def _move_down(self, path: str, line: int, by: int) -> None:
+        """Keep the line numbers of earlier insertions true, where a new one goes above them."""
+        for index, earlier in enumerate(self.written):
+            if earlier.file == path and earlier.line >= line:
+                self.written[index] = earlier._replace(line=earlier.line + by)

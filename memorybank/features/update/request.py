@@ -1,0 +1,77 @@
+"""What `mb update` was asked to record, tidied and checked before the bank is read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from memorybank.bank.files import MB
+from memorybank.errors import MbError
+from memorybank.markdown.notes import Note, tidy_notes
+from memorybank.words.secrets import refuse_secrets
+
+LARGEST_ENTRY = MB
+SECTION_OF_PHASE = {"plan": "focus", "act": "recent"}
+
+
+@dataclass(frozen=True)
+class UpdateRequest:
+    title: str = ""
+    body: str = ""
+    phase: str = "act"
+    to: str | None = None
+    section: str | None = None
+    notes: Sequence[Note] = ()
+    closes: Sequence[str] = ()
+    date: str | None = None
+    spec: str | None = None
+    by: str | None = None
+    allow_secret: bool = False
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _title_and_body(request: UpdateRequest) -> tuple[str, str]:
+    """A body with no title gives up its first line, as in git. A title's later lines open the body."""
+    if not request.title.strip():
+        title, _, body = request.body.strip().lstrip("# ").partition("\n")
+        return title, body
+    title, _, later_lines = request.title.strip().partition("\n")
+    return title, "\n\n".join(filter(None, (later_lines, request.body)))
+
+
+def _refuse_bad_names(request: UpdateRequest) -> None:
+    """Both are written as `(spec: …; by: …)`, which they must not break."""
+    for flag, value in (("--spec", request.spec), ("--by", request.by)):
+        if value and re.search(r"[();\r\n]", value):
+            raise MbError(f"{flag} cannot hold brackets, semicolons or line breaks.", "Use a plain name.")
+
+
+def checked(request: UpdateRequest) -> UpdateRequest:
+    """The request with its text tidied. Raises if it cannot be recorded."""
+    title, body = _title_and_body(request)
+    notes = tidy_notes(request.notes)
+    if not (title or notes or request.closes):
+        raise MbError(
+            "There is nothing to record.", "Give a TITLE, a note such as --decision TEXT, or -F - for stdin."
+        )
+    if request.phase not in SECTION_OF_PHASE:
+        raise MbError(f"Unknown phase '{request.phase}'.", "Use plan or act.")
+    texts = [title, body, request.section, request.spec, request.by, *(note.text for note in notes)]
+    if sum(len(text.encode("utf-8", "replace")) for text in texts if text) > LARGEST_ENTRY:
+        raise MbError(
+            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
+        )
+    _refuse_bad_names(request)
+    if not request.allow_secret:
+        refuse_secrets(*texts)
+    return replace(
+        request,
+        title=_one_line(title),
+        body=body,
+        notes=notes,
+        spec=_one_line(request.spec) or None,
+        by=_one_line(request.by) or None,
+        section=_one_line(request.section).lstrip("# ") or None,
+    )
