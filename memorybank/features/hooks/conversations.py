@@ -1,4 +1,4 @@
-"""What a conversation found when it began, and what it was reminded of. Kept in `.mb/local/sessions/`."""
+"""What a conversation found at its start, was given and was reminded of. Kept in `.mb/local/sessions/`."""
 
 import contextlib
 import json
@@ -29,20 +29,28 @@ class Conversation:
 
     def __init__(self, workspace: Workspace, id: str) -> None:
         self._path = workspace.local("sessions") / content_key(workspace.bank_name, id)
+        self._given_path = self._path.with_suffix(".given")
 
     def baseline(self) -> Baseline | None:
         """None if there is none on record, or what is there is damaged."""
         with contextlib.suppress(OSError, RecursionError, TypeError, ValueError):
-            if self._path.is_file() and not self._path.is_symlink():
-                baseline = Baseline(*json.loads(self._path.read_bytes()))
-                # It is passed to git, and the folder can come with a clone.
-                return baseline if re.fullmatch("[0-9a-f]*", baseline.commit) else None
+            baseline = Baseline(*json.loads(_read(self._path)))
+            # It is passed to git, and the folder can come with a clone.
+            return baseline if re.fullmatch("[0-9a-f]*", baseline.commit) else None
         return None
 
     def set_baseline(self, baseline: Baseline) -> None:
         """Count the conversation's work from here on."""
         _delete_old_files(self._path.parent)
         write_durably(self._path, json.dumps(baseline).encode())
+
+    def was_last_given(self, memory_key: str) -> bool:
+        """Whether this is the memory that the start hook last handed over."""
+        return _read(self._given_path) == memory_key.encode()
+
+    def note_given(self, memory_key: str) -> None:
+        """Remember which memory the start hook is handing over."""
+        write_durably(self._given_path, memory_key.encode())
 
     def claim_reminder(self, bank_key: str) -> bool:
         """True only once for this state of the bank, even for two hooks that run at the same moment."""
@@ -51,6 +59,11 @@ class Conversation:
         except OSError:
             return False
         return True
+
+
+def _read(path: Path) -> bytes:
+    """Nothing, unless it is a plain file."""
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
 
 
 def _delete_old_files(folder: Path) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_text
 from memorybank.bank.opening import open_workspace
 from memorybank.bank.workspace import Workspace
@@ -51,7 +52,8 @@ def hook(request: HookRequest, cwd: Path, today: datetime.date) -> object:
     if runs_another_hosts_hook and _has_own_hook(workspace, call.host):
         return None
     if request.event == "start":
-        return answer(call.host, "start", _start(workspace, call, today))
+        memory = _start(workspace, call, today)
+        return None if memory is None else answer(call.host, "start", memory)
     if _needs_reminder(workspace, call):
         flag = f" --bank {shlex.quote(str(workspace.bank))}" if request.bank else ""
         return answer(call.host, "stop", _REMINDER.format(flag=flag))
@@ -80,18 +82,25 @@ def _has_own_hook(workspace: Workspace, host_name: str) -> bool:
     return False
 
 
-def _start(workspace: Workspace, call: HookCall, today: datetime.date) -> str:
-    """Note how the conversation finds the project, and give it the bank."""
+def _start(workspace: Workspace, call: HookCall, today: datetime.date) -> str | None:
+    """The memory to hand over, or None for a resumed conversation that has it already."""
     from memorybank.features.context.context import context
     from memorybank.features.context.request import ContextRequest
 
+    memory = context(workspace, ContextRequest(max_bytes=MOST_BYTES), today).text
     with contextlib.suppress(MbError, OSError):  # a read-only checkout still gets its context
         conversation = Conversation(workspace, call.conversation_id)
+        bank_key = Bank(workspace).key
         # After compaction the same conversation starts again, and its earlier work still counts.
         has_begun = call.conversation_id and conversation.baseline()
         if not has_begun:
-            conversation.set_baseline(_baseline_now(workspace, Bank(workspace).key))
-    return context(workspace, ContextRequest(max_bytes=MOST_BYTES), today).text
+            conversation.set_baseline(_baseline_now(workspace, bank_key))
+        # The text can change while the bank's files do not, as when a problem is opened.
+        memory_key = content_key(bank_key, memory)
+        if has_begun and call.is_resumed and conversation.was_last_given(memory_key):
+            return None
+        conversation.note_given(memory_key)
+    return memory
 
 
 def _needs_reminder(workspace: Workspace, call: HookCall) -> bool:

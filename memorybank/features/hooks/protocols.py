@@ -12,6 +12,8 @@ class HookCall(NamedTuple):
     """Who is really calling: Copilot and Cursor also run the hooks written for Claude Code."""
     conversation_id: str
     folder: str
+    is_resumed: bool
+    """Whether it goes on with all that it had, as against starting anew, cleared or compacted."""
     may_remind: bool
 
 
@@ -25,6 +27,7 @@ def read_call(host: str, data: bytes) -> HookCall:
         host=_real_caller(host, payload),
         conversation_id=_first_string(payload, "conversation_id", "session_id", "sessionId"),
         folder=_first_string(payload, "cwd", "workspace_roots"),
+        is_resumed=payload.get("source") == "resume",
         may_remind=_may_remind(payload),
     )
 

@@ -54,6 +54,45 @@ def test_the_context_of_a_large_japanese_bank_fits_the_hosts_cap(work):
     assert 5_000 < len(text.encode()) < 10_000
 
 
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot"])
+def test_a_resumed_conversation_is_given_the_bank_only_if_it_changed(work, host):
+    resumed = SESSION | {"source": "resume"}
+    assert "Tides" in str(call(work, "start", host, SESSION | {"source": "startup"}))
+    edit(work)
+    assert call(work, "start", host, resumed) == ""
+    work.mb("update", "--decision", "Depths in fathoms")
+    assert "fathoms" in str(call(work, "start", host, resumed))
+    assert call(work, "start", host, resumed) == ""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"source": "compact"},
+        {"source": "clear"},
+        {"source": "startup"},
+        {},
+        {"source": "resume", "session_id": "two"},
+    ],
+)
+def test_a_conversation_that_may_lack_the_bank_is_given_it_again(work, change):
+    call(work, "start")
+    assert "Tides" in str(call(work, "start", payload=SESSION | change))
+
+
+def test_a_resumed_conversation_with_no_id_is_given_the_bank(work):
+    for _ in range(2):
+        assert "Tides" in str(call(work, "start", payload={"source": "resume"}))
+
+
+def test_a_resumed_conversation_hears_of_a_new_problem_and_its_work_still_counts(work):
+    call(work, "start")
+    edit(work)
+    work.mb("problem", "start", "The gauge drifts")
+    assert "The gauge drifts" in str(call(work, "start", payload=SESSION | {"source": "resume"}))
+    assert call(work, "stop")
+
+
 def test_stop_reminds_once_until_the_bank_is_written(work):
     call(work, "start")
     assert not call(work, "stop")
