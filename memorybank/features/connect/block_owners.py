@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
+from memorybank.features.connect.formatting import says_the_same
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.marked_blocks import cut, find_block, with_block
 from memorybank.features.connect.receipt import WHOLE
 from memorybank.features.connect.recipe import RuleFile
-from memorybank.markdown.lines import with_line_end
 
 
 class OwnedBlock(NamedTuple):
@@ -23,7 +23,9 @@ class OwnedBlock(NamedTuple):
 
 def _is_bare(text: str, file: RuleFile) -> bool:
     """Whether the text is no more than mb would begin the file with."""
-    return with_line_end(text) in ("", file.header)
+    if not text:
+        return True
+    return bool(file.header) and says_the_same(text, file.header)
 
 
 def add_owner(edits: HostEdits, file: RuleFile, wanted: OwnedBlock) -> None:
@@ -53,7 +55,7 @@ def remove_owner(edits: HostEdits, file: RuleFile, unwanted: OwnedBlock) -> froz
 
     others = old.owners - {unwanted.owner}
     if others:
-        is_as_written = old.body == unwanted.body_for(old.owners)
+        is_as_written = says_the_same(old.body, unwanted.body_for(old.owners))
         body = unwanted.body_for(others) if is_as_written else old.body
         edits.put(path, with_block(text, old, unwanted.kind, others, body))
     else:

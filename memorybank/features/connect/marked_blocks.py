@@ -1,10 +1,13 @@
 """mb's marked blocks in a Markdown file that is otherwise someone else's.
 
     <!-- mb:import v1 claude,init -->
+
     @AGENTS.md
+
     <!-- /mb:import -->
 
-A block lists its owners in its first line, so a fresh clone knows when the last of them has gone.
+A block lists its owners in its first line, so a fresh clone knows when the last of them has gone. The
+blank lines are those that formatters would add; a block without them is read too.
 """
 
 import re
@@ -12,15 +15,17 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memorybank.errors import MbError, newer_format
-from memorybank.markdown.lines import ending, line_end, with_line_end
+from memorybank.features.connect.formatting import says_the_same
+from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
 
 VERSION = 1
 _LONG_FILE = 24_000
 """Codex cuts its instructions at 32 KiB, so in a file of more bytes than this the block goes on top."""
 _MARKER = r"""(?x)
     (?<![^\r\n])  # alone on its line
-    <!--[ ]
-    (?: mb:KIND [ ]v(?P<version>\d{1,9})\b (?P<owners>[^\r\n]*?) | /mb:KIND )
+    (?: <!--[ ]mb:KIND [ ]v(?P<version>\d{1,9})\b (?P<owners>[^\r\n]*?)
+      | [ ]{0,3} <!--[ ]/mb:KIND  # a formatter may have indented it, as part of the list above
+    )
     [ ]-->
     [ \t]* (?![^\r\n])
 """
@@ -32,7 +37,7 @@ class MarkedBlock(NamedTuple):
     """Before the closing marker's line end."""
     owners: frozenset[str]
     body: str
-    """With LF line ends."""
+    """With LF line ends, and no blank line at either side."""
 
 
 def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
@@ -51,18 +56,26 @@ def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
             "Delete what is left of mb's block, and run this again.",
         )
     owners = frozenset(re.findall(r"[\w-]+", opening["owners"]))
-    body = with_line_end(text[opening.end() : closing.start()]).removeprefix("\n")
+    body = with_line_end(text[opening.end() : closing.start()]).strip("\n") + "\n"
     return MarkedBlock(opening.start(), closing.end(), owners, body)
 
 
 def with_block(text: str, old: MarkedBlock | None, kind: str, owners: Iterable[str], body: str) -> str:
-    """The text with its block replaced, or with one added in a way that `cut` undoes."""
+    """The text with its block brought up to date, or with one added in a way that `cut` undoes.
+
+    A body that has the right words keeps its layout, or mb and a formatter would undo each other for ever.
+    """
     opening = f"<!-- mb:{kind} v{VERSION} {','.join(sorted(owners))} -->"
-    block = f"{opening}\n{body}<!-- /mb:{kind} -->"
+    block = f"{opening}\n\n{body}\n<!-- /mb:{kind} -->"
     if not old:
         return _with_new_block(text, block)
-    end = line_end(text[old.start : old.end])
-    return text[: old.start] + with_line_end(block, end) + text[old.end :]
+    old_block = text[old.start : old.end]
+    if says_the_same(old.body, body):
+        old_opening, *rest = split_lines(old_block)
+        block = opening + ending(old_opening) + "".join(rest)
+    else:
+        block = with_line_end(block, line_end(old_block))
+    return text[: old.start] + block + text[old.end :]
 
 
 def _with_new_block(text: str, block: str) -> str:

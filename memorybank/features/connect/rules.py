@@ -5,6 +5,7 @@ import re
 
 from memorybank.bank.workspace import LOCATIONS
 from memorybank.features.connect.block_owners import OwnedBlock, keep_only_in, remove_owner
+from memorybank.features.connect.formatting import wording
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.marked_blocks import cut, find_block
@@ -96,7 +97,7 @@ def _notes(edits: HostEdits, chosen: RuleFile, preferred: RuleFile) -> list[str]
     if workspace and not workspace.cwd.is_relative_to(workspace.root):
         notes.append(f"The rule is in {workspace.root}, beside the bank. Agents load it when started there.")
     text = edits.text(edits.folder.path(chosen.path)) or ""
-    if chosen.always_line not in text:
+    if chosen.header and wording(chosen.always_line) not in wording(text):
         notes.append(
             f"{chosen.path} was there already. To load always, its front matter needs `{chosen.always_line}`."
         )

@@ -13,6 +13,8 @@ _CITATION = re.compile(
     (.*)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_WRAP_BEFORE_NUMBER = re.compile(r"\n\s*(?=\d++(?![.)]\s))")
+"""The line end in a citation that was wrapped before `2.3`. A numbered item, `2. Next`, is no part of it."""
 _RANGE = re.compile(
     r"""(?P<first>\d{1,4}) (?:\.(?P<first_criterion>\d{1,3}))?                     # 2, or 2.1
     (?: \s* [-–] \s* (?P<last>\d{1,4}) (?:\.(?P<last_criterion>\d{1,3}))? )?      # 2.1-2.3""",
@@ -46,7 +48,8 @@ def open_work(tasks: list[Task], requirements: dict[int, Requirement]) -> list[s
 
 
 def _cited_ranges(task: Task) -> Iterator[tuple[_Clause, _Clause]]:
-    for citation in _CITATION.findall(task.text):
+    unwrapped = _WRAP_BEFORE_NUMBER.sub(" ", task.text)
+    for citation in _CITATION.findall(unwrapped):
         for cited in _RANGE.finditer(citation):
             first = _Clause(int(cited["first"]), int(cited["first_criterion"] or _SUMMARY))
             yield first, _last_clause(cited)

@@ -7,13 +7,19 @@ from typing import NamedTuple
 
 _TASK = re.compile(
     r"""\s* [-*+] [ ]+
-    \[ (?P<box>[ xX~-]) \]    # - [x] 1. Fetch tables
-    (?P<optional>\\?\*)?      # - [ ]* 2. Polish, where a formatter may have escaped the star
+    \\?\[ (?P<box>[ xX~-]) \\?\]    # - [x] 1. Fetch tables, where a formatter may have added backslashes
+    (?P<optional>\\?\*)?            # - [ ]* 2. Polish
     [ ]+ (?P<title>\S.*)""",
     re.VERBOSE,
 )
 _DETAIL_STARTS = (" ", "\t", "- ", "_")
 """A line below a task belongs to it if it is indented, a plain bullet, or `_Requirements: 1.1_`."""
+_WRAPPED_TITLE = re.compile(
+    r"""\s+                          # indented, and neither
+    (?! \s | [-*+]\s | \d+[.)]\s    # an item of its own
+      | [_*]+\w[\w ]*[_*]*[:：] )    # nor a label, such as _Requirements:""",
+    re.VERBOSE,
+)
 _REQUIREMENT = re.compile(
     r"""(?P<hashes>\#+) [ ]+ \W*      # Requirement 1: Tides, as a heading
     (?:requirement|要件|需求) [ ]* (?P<number>\d{1,4}) \b \W* (?P<title>.*)""",
@@ -81,12 +87,18 @@ def _task(checkbox: re.Match[str], below: list[str]) -> Task:
     written = filter(None, below)
     details = itertools.takewhile(lambda line: line.startswith(_DETAIL_STARTS), written)
     return Task(
-        title=checkbox["title"],
+        title=_title(checkbox, below),
         done=checkbox["box"] in "xX",
         started=checkbox["box"] == "-",
         optional=bool(checkbox["optional"]),
         text=textwrap.dedent("\n".join([checkbox.string, *details])),
     )
+
+
+def _title(checkbox: re.Match[str], below: list[str]) -> str:
+    """The rest of the checkbox's line, and the lines that it was wrapped onto."""
+    wrapped = itertools.takewhile(_WRAPPED_TITLE.match, below)
+    return " ".join([checkbox["title"], *map(str.strip, wrapped)])
 
 
 def _requirement(heading: re.Match[str], below: list[str]) -> Requirement:

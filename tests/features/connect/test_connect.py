@@ -80,7 +80,7 @@ def test_init_teaches_the_whole_routine_within_450_tokens(repo):
 def test_init_imports_the_rule_into_a_claude_file_that_would_hide_it(repo, name):
     repo.write(name, "Ours\n")
     repo.mb("init")
-    assert repo.read(name) == "Ours\n\n<!-- mb:import v1 init -->\n@AGENTS.md\n<!-- /mb:import -->\n"
+    assert repo.read(name) == "Ours\n\n<!-- mb:import v1 init -->\n\n@AGENTS.md\n\n<!-- /mb:import -->\n"
 
 
 def test_init_connects_several_agents_and_a_repeat_changes_nothing(repo):

@@ -1,3 +1,4 @@
+import mdformat
 import pytest
 
 from memorybank.bank.opening import open_workspace
@@ -77,6 +78,9 @@ def test_context_is_each_open_task_and_what_it_is_first_to_cite(repo, end):
         ("_Requirements: 1.2-2.1_", ["1.2", "1.3", "2.1"]),
         ("_Requirements: 1.1-2_", ["1.1", "1.2"]),
         ("**Validates: Requirements 2.2**", ["2.2"]),
+        ("_Requirements: 1.1,\n    2.2_", ["1.1", "2.2"]),
+        ("**Validates: Requirements\n    2.2**", ["2.2"]),
+        ("_Requirements: 2.2_\n    1. A step", ["2.2"]),
         ("_要件: 2.2_", ["2.2"]),
         ("Pin requirements.txt to 1.2", []),
     ],
@@ -109,6 +113,29 @@ def test_list_shows_progress_and_survives_an_unreadable_spec(repo):
         "next": "3.1 Cache tables",
         "error": None,
     }
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        "- [ ] 1. Cache the tide tables\n  _Requirements: 1.1_\n",
+        "- [ ] 1. Cache the\n      tide tables\n  - Keep a week\n",
+        "* \\[ \\] 1. Cache the tide tables\n\n  Keep a week.\n",
+        "- [ ] 1. Cache the tide tables\n  <!--\n  - [ ] Dropped\n  -->\n",
+        "````\n```\n- [ ] An example\n```\n````\n- [ ] 1. Cache the tide tables\n  ~~~\n  - [ ] Another\n  ~~~\n",
+        "Steps:\n\n    - [ ] 1. Cache the tide tables\n\n```\n- [ ] An example\n```\n",
+    ],
+)
+def test_a_task_is_read_the_same_in_any_layout(repo, tasks):
+    repo.write(".kiro/specs/tides/tasks.md", tasks)
+    for _cache in ("cold", "warm"):
+        (spec,) = repo.json("spec", "list")["specs"]
+        assert (spec["tasks"], spec["next"]) == (1, "1. Cache the tide tables")
+
+
+def test_mdformat_leaves_a_new_spec_as_it_is(repo):
+    for file in repo.json("spec", "new", "user_login")["files"]:
+        assert mdformat.text(repo.read(file["path"])) == repo.read(file["path"])
 
 
 def test_new_scaffolds_at_the_root_what_is_missing(repo):
