@@ -67,7 +67,7 @@ def _connected_hosts(workspace: Workspace) -> Iterator[_ConnectedHost]:
 
 def _read(folder: HostFolder, name: Path | str) -> TextFile | None:
     with contextlib.suppress(MbError, OSError, ValueError):
-        if os.path.isfile(folder.top / name):
+        if os.path.isfile(folder.follow(name)):
             return read_text(folder.path(name))
     return None
 

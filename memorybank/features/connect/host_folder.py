@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.features.connect.plain_links import follow_links, plain_link_target
 from memorybank.features.connect.recipe import Host
 
 
@@ -18,11 +20,20 @@ class HostFolder(NamedTuple):
 
     def follow(self, name: Path | str) -> Path:
         """Where the name leads through any links, even out of the project."""
-        return Path(os.path.realpath(self.top / name))
+        return follow_links(self.top / name)
 
     def path(self, name: Path | str) -> Path:
         """The file to read or write for this name. One outside the project is refused."""
-        return self.workspace.inside(name) if self.workspace else self.follow(name)
+        path = self.follow(name)
+        if plain_link_target(path):
+            raise MbError(
+                f"{self.name(path)} is a link, checked out as a plain file, that leads in a circle.",
+                "Replace the link with a file or folder.",
+            )
+        if not self.workspace:
+            return path
+        self.workspace.inside(name)  # so that an error names a real link, and not its target
+        return self.workspace.inside(path)
 
     def name(self, path: Path) -> str:
         """What messages call the file: from the root in a project, and whole elsewhere."""
@@ -33,7 +44,7 @@ class HostFolder(NamedTuple):
     def matches(self, pattern: str) -> list[Path]:
         """The files that match, each under its own name though it be a link."""
         found = sorted(self.top.glob(pattern)) if "*" in pattern else [self.top / pattern]
-        return [path for path in found if os.path.isfile(path)]
+        return [path for path in found if os.path.isfile(self.follow(path))]
 
 
 def host_folder(workspace: Workspace, host: Host, scope: str) -> HostFolder:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from pathlib import Path
 
 from memorybank.bank.workspace import LOCATIONS
 from memorybank.features.connect.block_owners import OwnedBlock, keep_only_in, remove_owner
@@ -9,6 +10,7 @@ from memorybank.features.connect.formatting import wording
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.marked_blocks import cut, find_block
+from memorybank.features.connect.plain_links import plain_link_target
 from memorybank.features.connect.recipe import Recipe, RuleFile
 from memorybank.features.connect.rule_text import NamedBank, rule_text
 
@@ -23,7 +25,7 @@ def add_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -> l
     importer = _file_to_import_from(edits, recipe, chosen, owner)
     line = f"@{_path_from(importer, chosen)}\n" if importer else ""
     keep_only_in(edits, importer, recipe.imports, _import_block(owner, line))
-    return _notes(edits, chosen, preferred)
+    return _notes(edits, chosen, preferred) + _notes_on_plain_links(edits.folder, [chosen, *recipe.imports])
 
 
 def remove_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -> list[str]:
@@ -102,3 +104,18 @@ def _notes(edits: HostEdits, chosen: RuleFile, preferred: RuleFile) -> list[str]
             f"{chosen.path} was there already. To load always, its front matter needs `{chosen.always_line}`."
         )
     return notes
+
+
+def _notes_on_plain_links(folder: HostFolder, files: list[RuleFile]) -> list[str]:
+    """mb follows them, but a host does not. A folder on the way to a file can be one too."""
+    targets = {}
+    for file in files:
+        path = Path(file.path)
+        for name in (path, *path.parents):
+            if target := plain_link_target(folder.top / name):
+                targets[name.as_posix()] = target
+    return [
+        f"{name} is a link to {target} that was checked out as a plain file, so it was not written to. "
+        "Agents cannot follow it here: set git's core.symlinks to true, and check it out again."
+        for name, target in targets.items()
+    ]

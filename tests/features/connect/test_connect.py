@@ -288,6 +288,48 @@ def test_linked_rule_files_get_one_rule_and_no_import(banked, real, link):
     assert banked.read(link) == "Ours\n"
 
 
+@pytest.mark.parametrize(
+    ("host", "link", "target", "written"),
+    [
+        ("claude", "CLAUDE.md", "AGENTS.md", ["AGENTS.md"]),
+        ("claude", ".claude/CLAUDE.md", "../docs/our rules", ["AGENTS.md", "docs/our rules"]),
+        ("codex", "AGENTS.md", "docs/our rules", ["docs/our rules"]),
+        ("gemini", "GEMINI.md", "AGENTS.md", ["AGENTS.md"]),
+        ("cline", ".clinerules", "docs", ["docs/memory-bank.md"]),
+    ],
+)
+def test_a_link_checked_out_as_a_plain_file_is_followed_and_not_written_to(
+    banked, host, link, target, written
+):
+    banked.write("docs/our rules", "Ours\n")
+    banked.write(link, target)
+    before = tree(banked)
+    report = banked.json("connect", host)
+    assert [file["path"] for file in report["files"]] == written
+    assert banked.read(link) == target and "mb context" in banked.read(written[0])
+    assert [note.split(" that ")[0] for note in report["notes"]] == [f"{link} is a link to {target}"]
+    assert [row.host for row in listed(banked)] == [host]
+    banked.mb("connect", host, "--remove")
+    assert tree(banked) == before
+
+
+@pytest.mark.parametrize(
+    ("target", "message"), [("../AGENTS.md", "leads outside"), ("GEMINI.md", "in a circle")]
+)
+def test_a_plain_link_that_cannot_be_followed_stops_everything(banked, target, message):
+    banked.write("GEMINI.md", target)
+    before = tree(banked)
+    assert message in banked.mb("connect", "gemini", code=2).err
+    assert tree(banked) == before and not (banked.root.parent / "AGENTS.md").exists()
+
+
+@pytest.mark.parametrize("text", ["Ours", "Read AGENTS.md", "@README.md", "README.md\n"])
+def test_a_rule_file_of_one_line_is_no_link(banked, text):
+    banked.write("README.md", "# Tides\n")
+    banked.write("GEMINI.md", text)
+    assert banked.json("connect", "gemini")["files"] == [{"path": "GEMINI.md", "outcome": "updated"}]
+
+
 def test_a_link_out_of_the_project_is_not_followed(banked, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (banked.root / ".cursor").symlink_to(outside)

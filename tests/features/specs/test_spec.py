@@ -122,7 +122,8 @@ def test_list_shows_progress_and_survives_an_unreadable_spec(repo):
         "- [ ] 1. Cache the\n      tide tables\n  - Keep a week\n",
         "* \\[ \\] 1. Cache the tide tables\n\n  Keep a week.\n",
         "- [ ] 1. Cache the tide tables\n  <!--\n  - [ ] Dropped\n  -->\n",
-        "````\n```\n- [ ] An example\n```\n````\n- [ ] 1. Cache the tide tables\n  ~~~\n  - [ ] Another\n  ~~~\n",
+        "````\n```\n- [ ] An example\n```\n````\n- [ ] 1. Cache the tide tables\n",
+        "- [ ] 1. Cache the tide tables\n  ~~~\n  - [ ] Another\n  ~~~\n",
         "Steps:\n\n    - [ ] 1. Cache the tide tables\n\n```\n- [ ] An example\n```\n",
     ],
 )
