@@ -13,7 +13,7 @@ from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
     from memorybank.features.problems.show import ProblemReport
-    from memorybank.features.problems.write import Writing
+    from memorybank.features.problems.write import WriteOptions
 
 command = typer.Typer(
     no_args_is_help=True,
@@ -36,27 +36,32 @@ def _message(help: str) -> object:
     return typer.Option("--message", "-m", metavar="TEXT", help=help, show_default=False)
 
 
-def _open(bank: str | None, dry_run: bool = False) -> "Workspace":
+def _workspace(bank: str | None, dry_run: bool = False) -> "Workspace":
     from memorybank.bank.opening import open_workspace
 
     return open_workspace(bank, required=False, dry_run=dry_run)
 
 
-def _writing(context: typer.Context) -> "Writing":
+def _write_options(context: typer.Context) -> "WriteOptions":
     """The flags that all writes share, from the command's parameters."""
-    from memorybank.features.problems.write import Writing
+    from memorybank.features.problems.write import WriteOptions
 
     names = ("by", "key", "expect", "allow_secret", "dry_run")
     shared = {name: value for name, value in context.params.items() if name in names}
-    return Writing(datetime.datetime.now().astimezone(), **shared)
+    return WriteOptions(datetime.datetime.now().astimezone(), **shared)
 
 
 def _say_markdown(text: str) -> None:
     for line in text.split("\n"):
-        output.say((line, "bold" if line.startswith("#") else "dim" if line.startswith("      ") else ""))
+        if line.startswith("#"):
+            output.say((line, "bold"))
+        elif line.startswith("      "):  # a command's output
+            output.say((line, "dim"))
+        else:
+            output.say(line)
 
 
-def _present(report: "ProblemReport", as_json: bool) -> None:
+def _say_receipt(report: "ProblemReport", as_json: bool) -> None:
     if as_json:
         output.say_json(report)
         return
@@ -91,8 +96,10 @@ def start(
     """
     from memorybank.features.problems.write import start_problem
 
-    report = start_problem(_open(bank, dry_run), title, message, _writing(context), all_projects=all_projects)
-    _present(report, as_json)
+    report = start_problem(
+        _workspace(bank, dry_run), title, message, _write_options(context), all_projects=all_projects
+    )
+    _say_receipt(report, as_json)
 
 
 @command.command()
@@ -115,7 +122,7 @@ def add(
     """
     from memorybank.features.problems.write import add_event
 
-    _present(add_event(_open(bank, dry_run), id, type, text, _writing(context)), as_json)
+    _say_receipt(add_event(_workspace(bank, dry_run), id, type, text, _write_options(context)), as_json)
 
 
 @command.command()
@@ -153,16 +160,17 @@ def verify(
             "A verification is either a command or a report.",
             "End with `-- COMMAND`, or pass `--reported pass|fail -m TEXT`.",
         )
-    workspace, how = _open(bank, dry_run), _writing(context)
+    workspace, write_options = _workspace(bank, dry_run), _write_options(context)
     if not words:
         passed = reported == "pass"
-        _present(problem_verify.report_verification(workspace, id, passed, message, how, kind=kind), as_json)
+        report = problem_verify.report_verification(workspace, id, passed, message, write_options, kind=kind)
+        _say_receipt(report, as_json)
         return
     watch = _watch if sys.stderr.isatty() else None
-    report = problem_verify.verify(workspace, id, words, how, kind=kind, note=message, watch=watch)
+    report = problem_verify.verify(workspace, id, words, write_options, kind=kind, note=message, watch=watch)
     if report.event and report.event.output and not (watch or as_json):
         output.tell(report.event.output)
-    _present(report, as_json)
+    _say_receipt(report, as_json)
     if report.event and report.event.result == "fail":
         raise typer.Exit(UNMET)
 
@@ -192,8 +200,9 @@ def set_(
     """
     from memorybank.features.problems.write import set_state
 
-    workspace, how = _open(bank, dry_run), _writing(context)
-    _present(set_state(workspace, id, state, how, reason=message, accept_reported=accept_reported), as_json)
+    workspace, write_options = _workspace(bank, dry_run), _write_options(context)
+    report = set_state(workspace, id, state, write_options, reason=message, accept_reported=accept_reported)
+    _say_receipt(report, as_json)
 
 
 @command.command()
@@ -210,7 +219,7 @@ def show(
     """
     from memorybank.features.problems.show import show_problem
 
-    report = show_problem(_open(bank), id)
+    report = show_problem(_workspace(bank), id)
     if as_json:
         output.say_json(report)
     else:
@@ -230,16 +239,17 @@ def list_(
     """
     from memorybank.features.problems.show import list_problems
 
-    report = list_problems(_open(bank), only_open=only_open)
+    report = list_problems(_workspace(bank), only_open=only_open)
     if as_json:
         output.say_json(report)
         return
     for row in report.problems:
-        state = row.state + " (report)" * row.reported
+        state = f"{row.state} (report)" if row.reported else row.state
         dead_ends = f"  ({output.counted(row.dead_ends, 'dead end')})" if row.dead_ends else ""
         output.say(
             (row.id, "cyan"), f" {row.updated} ", (f"{state:<18}", "bold"), row.title, (dead_ends, "dim")
         )
     if not report.problems:
-        output.tell(f"There are no {'open ' * only_open}problems. `mb problem start TITLE` begins one.")
+        which = "open problems" if only_open else "problems"
+        output.tell(f"There are no {which}. `mb problem start TITLE` begins one.")
     output.warn(report.warnings)

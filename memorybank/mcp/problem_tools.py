@@ -13,7 +13,7 @@ from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES, one_of
 from memorybank.features.problems.show import NoneChosen, ProblemReport, show_problem
 from memorybank.features.problems.similar import as_text, recall
 from memorybank.features.problems.verify import report_verification
-from memorybank.features.problems.write import Writing, add_event, set_state, start_problem
+from memorybank.features.problems.write import WriteOptions, add_event, set_state, start_problem
 from memorybank.mcp.session import Session, with_warnings
 
 _ENDINGS = (events.VERIFIED, events.CLOSED_UNRESOLVED, events.PAUSED)
@@ -26,10 +26,10 @@ Ending = Annotated[str, Field(json_schema_extra={"enum": [*_ENDINGS]})]
 
 def _writing(
     ctx: Context, by: str | None = None, key: str | None = None, expect: str | None = None
-) -> Writing:
+) -> WriteOptions:
     client = ctx.session.client_params
     author = by or (client.client_info.name if client else None)
-    return Writing(datetime.datetime.now().astimezone(), author, key, expect)
+    return WriteOptions(datetime.datetime.now().astimezone(), author, key, expect)
 
 
 def _receipt(report: ProblemReport) -> str:
@@ -49,7 +49,9 @@ class ProblemTools:
     def _id(self, id: str | None) -> str:
         return id or self._show(None).id
 
-    def _set(self, id: str | None, state: str, how: Writing, why: str, accept: bool = False) -> ProblemReport:
+    def _set(
+        self, id: str | None, state: str, how: WriteOptions, why: str, accept: bool = False
+    ) -> ProblemReport:
         return set_state(self._workspace(), self._id(id), state, how, reason=why, accept_reported=accept)
 
     def _take_up(self, report: ProblemReport) -> str:

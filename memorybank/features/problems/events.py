@@ -26,6 +26,8 @@ KINDS = ("TEST", "BUILD", "API_RESULT", "DB_RESULT", "REAL_DEVICE", USER_CONFIRM
 
 
 class Event(NamedTuple):
+    """One thing that happened to a problem. It is written once, and never changed."""
+
     type: str
     text: str
     time: str = ""

@@ -29,7 +29,9 @@ from memorybank.markdown.lines import short_hash
 _PRECEDENCE = (VERIFIED, FIX_CANDIDATE, INVESTIGATING, PAUSED, CLOSED_UNRESOLVED)
 
 
-class Unreadable(NamedTuple):
+class UnreadableEvent(NamedTuple):
+    """A file in a problem's folder that could not be read as an event."""
+
     path: str
     message: str
     hint: str
@@ -37,29 +39,40 @@ class Unreadable(NamedTuple):
     """Whether a later release wrote it, as against its being damaged."""
 
 
+class Shortfall(NamedTuple):
+    """Why the evidence is not enough for VERIFIED."""
+
+    reason: str
+    remedy: str
+
+
 class Problem:
-    def __init__(self, id: str, events: Iterable[Event], unreadable: Iterable[Unreadable] = ()) -> None:
+    """One problem's events, oldest first, and all that follows from them."""
+
+    def __init__(self, id: str, events: Iterable[Event], unreadable: Iterable[UnreadableEvent] = ()) -> None:
         self.id = id
         self.events = sorted(events, key=lambda event: (event.number, event.time, event.id))
         self.unreadable = list(unreadable)
         self._parents = {event.id: event.parents for event in self.events}
 
     def of_type(self, *types: str) -> list[Event]:
+        """The events of these types, oldest first."""
         return [event for event in self.events if event.type in types]
 
-    def _before(self, events: Iterable[Event]) -> set[str]:
+    def _ancestor_ids(self, events: Iterable[Event]) -> set[str]:
         """The ids of all that any of these events descends from."""
         found: set[str] = set()
         waiting = [parent for event in events for parent in event.parents]
         while waiting:
-            if (id := waiting.pop()) not in found:
+            id = waiting.pop()
+            if id not in found:
                 found.add(id)
                 waiting += self._parents.get(id, ())
         return found
 
     def latest(self, events: list[Event]) -> list[Event]:
         """Those that none of the others comes after: one, or after a merge one for each branch."""
-        earlier = self._before(events)
+        earlier = self._ancestor_ids(events)
         return [event for event in events if event.id not in earlier]
 
     @property
@@ -74,6 +87,7 @@ class Problem:
 
     @property
     def updated(self) -> str:
+        """The time of the newest event."""
         return max((event.time for event in self.events), default="")
 
     @property
@@ -83,22 +97,26 @@ class Problem:
     @property
     def missing(self) -> set[str]:
         """Ids that are named as parents, but that no readable event has."""
-        return {parent for event in self.events for parent in event.parents} - set(self._parents)
+        named = {parent for event in self.events for parent in event.parents}
+        return named - set(self._parents)
 
     def evidence(self, *, reported: bool = False, before: Event | None = None) -> Event | None:
         """The latest pass that comes after every fix and every failure, preferring one that mb ran.
 
-        An event that is missing or unreadable could be either of those.
+        An event that is missing or unreadable could be either of those. With `reported`, a pass that was
+        only reported will do. With `before`, the pass must come before that event.
         """
         if self.unreadable or not self.of_type(FIX):
             return None
-        doubts = self.missing | {e.id for e in self.events if e.type == FIX or e.result == "fail"}
-        known = self._before([before]) if before else set(self._parents)
-        passes = [e for e in reversed(self.events) if e.result == "pass" and e.id in known]
-        for event in sorted(passes, key=lambda event: event.reported):
-            if (reported or not event.reported) and doubts <= self._before([event]):
-                return event
-        return None
+        fixes_and_failures = [event for event in self.events if event.type == FIX or event.result == "fail"]
+        must_follow = self.missing | {event.id for event in fixes_and_failures}
+        candidates = self._ancestor_ids([before]) if before else set(self._parents)
+        newest_first = [event for event in reversed(self.events) if event.id in candidates]
+        passes = [event for event in newest_first if event.result == "pass"]
+        accepted = [event for event in passes if not event.reported]
+        if reported:
+            accepted += [event for event in passes if event.reported]
+        return next((event for event in accepted if must_follow <= self._ancestor_ids([event])), None)
 
     @functools.cached_property
     def _last_moves(self) -> list[Event]:
@@ -107,12 +125,15 @@ class Problem:
     @functools.cached_property
     def proof(self) -> Event | None:
         """The pass on which VERIFIED rests, if that is the state."""
-        claims = (move for move in self._last_moves if move.state == VERIFIED)
-        passes = filter(None, (self.evidence(reported=claim.reported, before=claim) for claim in claims))
+        passes = []
+        for move in self._last_moves:
+            if move.state == VERIFIED and (evidence := self.evidence(reported=move.reported, before=move)):
+                passes.append(evidence)
         return min(passes, key=lambda event: event.reported, default=None)
 
     @property
     def rests_on_report(self) -> bool:
+        """Whether it is VERIFIED by a pass that mb did not run."""
         return bool(self.proof and self.proof.reported)
 
     @property
@@ -122,10 +143,11 @@ class Problem:
 
     @property
     def state(self) -> str:
+        """The state that was last set, unless that is a VERIFIED which no longer holds."""
+        if self.overtaken:
+            return FIX_CANDIDATE
         states = {move.state for move in self._last_moves}
-        return (
-            FIX_CANDIDATE if self.overtaken else next(filter(states.__contains__, _PRECEDENCE), INVESTIGATING)
-        )
+        return next((state for state in _PRECEDENCE if state in states), INVESTIGATING)
 
     @property
     def is_open(self) -> bool:
@@ -133,6 +155,7 @@ class Problem:
 
     @property
     def verified_fixes(self) -> list[Event]:
+        """The fixes that were shown to work, if it is VERIFIED."""
         return self.latest(self.of_type(FIX)) if self.proof else []
 
     @property
@@ -141,7 +164,10 @@ class Problem:
         checks: dict[str | None, list[Event]] = {}
         for event in self.of_type(VERIFICATION):
             checks.setdefault(event.command or event.kind, []).append(event)
-        return [event for runs in checks.values() for event in self.latest(runs) if event.result == "fail"]
+        failures = []
+        for runs in checks.values():
+            failures += [run for run in self.latest(runs) if run.result == "fail"]
+        return failures
 
     def following(self, event: Event) -> Event:
         """The event, placed after all that the problem has now. A closed problem takes none."""
@@ -150,30 +176,31 @@ class Problem:
         number = max((head.number for head in heads), default=0) + 1
         return event._replace(number=number, parents=tuple(sorted(head.id for head in heads)))
 
-    def lack(self, *, reported: bool = False) -> tuple[str, str] | None:
-        """Why the evidence falls short of VERIFIED, and what to do about it."""
-        verify = f"Run `mb problem verify {self.id} -- COMMAND`"
+    def shortfall(self, *, reported: bool = False) -> Shortfall | None:
+        """Why the evidence falls short of VERIFIED, and what to do about it. None if it is enough."""
         if self.evidence(reported=reported):
             return None
         if self.unreadable:
-            return self.unreadable[0].message, self.unreadable[0].hint
-        if not (fixes := self.of_type(FIX)):
-            return (
-                "No FIX is recorded.",
-                f"Record it with `mb problem add {self.id} FIX TEXT`, then verify it.",
-            )
+            return Shortfall(self.unreadable[0].message, self.unreadable[0].hint)
+        fixes = self.of_type(FIX)
+        if not fixes:
+            record = f"Record it with `mb problem add {self.id} FIX TEXT`, then verify it."
+            return Shortfall("No FIX is recorded.", record)
+        verify = f"Run `mb problem verify {self.id} -- COMMAND`"
         if self.evidence(reported=True):
-            return (
+            return Shortfall(
                 "The pass was only reported, not run by mb.",
                 f"{verify}, or accept the report: `mb problem set {self.id} VERIFIED --accept-reported`.",
             )
-        if any(e.result == "fail" for e in self.latest(self.of_type(FIX, VERIFICATION))):
-            return "The last verification failed.", "Record the DEAD_END or the next FIX, then verify again."
+        if any(event.result == "fail" for event in self.latest(self.of_type(FIX, VERIFICATION))):
+            return Shortfall(
+                "The last verification failed.", "Record the DEAD_END or the next FIX, then verify again."
+            )
         if self.missing:
-            return "Some of its events are missing.", f"{verify} again, or get them from git."
+            return Shortfall("Some of its events are missing.", f"{verify} again, or get them from git.")
         if len(self.latest(fixes)) > 1:
-            return "No pass covers the fixes of both branches.", f"{verify} on the merged code."
-        return "Nothing has passed since the latest FIX.", f"{verify}."
+            return Shortfall("No pass covers the fixes of both branches.", f"{verify} on the merged code.")
+        return Shortfall("Nothing has passed since the latest FIX.", f"{verify}.")
 
     def _check_open(self) -> None:
         if not self.is_open:
@@ -183,9 +210,13 @@ class Problem:
             )
 
     def check_move(self, state: str, *, reported: bool = False) -> None:
+        """Raise unless the problem may go to this state. With `reported`, a reported pass will do."""
         self._check_open()
-        if state not in MOVES[self.state]:
-            move = f"is already {state}" if state == self.state else f"cannot go from {self.state} to {state}"
-            raise MbError(f"Problem {self.id} {move}.", f"It can go to: {', '.join(MOVES[self.state])}.")
-        if state == VERIFIED and (lack := self.lack(reported=reported)):
-            raise MbError(f"Problem {self.id} cannot be VERIFIED. {lack[0]}", lack[1], UNMET)
+        allowed = MOVES[self.state]
+        if state not in allowed:
+            why = f"is already {state}" if state == self.state else f"cannot go from {self.state} to {state}"
+            raise MbError(f"Problem {self.id} {why}.", f"It can go to: {', '.join(allowed)}.")
+        if state == VERIFIED and (shortfall := self.shortfall(reported=reported)):
+            raise MbError(
+                f"Problem {self.id} cannot be VERIFIED. {shortfall.reason}", shortfall.remedy, UNMET
+            )

@@ -14,7 +14,7 @@ _KEPT_BYTES = 2**18
 _DRAIN_SECONDS = 2
 
 
-class Finished(NamedTuple):
+class CommandResult(NamedTuple):
     exit_status: int
     output: str
     """stdout and stderr, in the order written."""
@@ -22,8 +22,8 @@ class Finished(NamedTuple):
 
 def run_command(
     command: Sequence[str], cwd: Path, watch: Callable[[bytes], object] | None = None
-) -> Finished:
-    """No shell is involved. `watch` is given the output as it comes."""
+) -> CommandResult:
+    """Run it to its end, with no shell and no input. `watch` is given the output as it comes."""
     # Windows finds `npm.cmd` only by its whole name.
     program = (os.name == "nt" and shutil.which(command[0])) or command[0]
     reading, writing = os.pipe()
@@ -55,4 +55,4 @@ def run_command(
     with process:
         exit_status = process.wait()
     collector.join(_DRAIN_SECONDS)
-    return Finished(exit_status, bytes(kept).decode("utf-8", "replace"))
+    return CommandResult(exit_status, bytes(kept).decode("utf-8", "replace"))

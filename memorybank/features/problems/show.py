@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memorybank.bank.cache import Cache
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.problems.briefing import briefing, label, next_step, standing
+from memorybank.features.problems.briefing import briefing, label, next_step, state_with_caveat
 from memorybank.features.problems.events import FIX, MOVES, STATE, VERIFICATION, Event
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.similar import Similar, as_text
@@ -44,18 +44,25 @@ class ProblemReport:
 
     def receipt(self) -> str:
         """What a write did, in a few lines."""
-        verb = "Already recorded" if self.replayed else "Recorded" if self.diff is None else "Would record"
+        if self.replayed:
+            verb = "Already recorded"
+        elif self.diff is None:
+            verb = "Recorded"
+        else:
+            verb = "Would record"
         what = label(self.event) if self.event else "the command's result"
         lines = [
             f"{verb} {what} in problem {self.id}: {shorten(self.title, 80)}",
-            f"State: {standing(self.state, self.reported)}. Version: {self.version}",
+            f"State: {state_with_caveat(self.state, self.reported)}. Version: {self.version}",
         ]
         if self.event and self.event.type in (FIX, STATE, VERIFICATION) and MOVES[self.state]:
             lines.append(f"Next: {self.next}")
-        return "\n".join(lines + (["", as_text(self.similar)] if self.similar else []))
+        if self.similar:
+            lines += ["", as_text(self.similar)]
+        return "\n".join(lines)
 
 
-class Listed(NamedTuple):
+class ListedProblem(NamedTuple):
     id: str
     title: str
     state: str
@@ -67,59 +74,86 @@ class Listed(NamedTuple):
 
 @dataclass(frozen=True)
 class ProblemList:
-    problems: list[Listed]
+    problems: list[ListedProblem]
     warnings: list[Finding]
 
 
 def report_on(problem: Problem) -> ProblemReport:
+    """The problem as it stands. A write adds what it recorded."""
     return ProblemReport(
-        problem.id,
-        problem.title,
-        problem.state,
-        problem.version,
-        problem.rests_on_report,
-        next_step(problem),
-        briefing(problem),
-        problem.events,
-        list(warnings_of(problem)),
+        id=problem.id,
+        title=problem.title,
+        state=problem.state,
+        version=problem.version,
+        reported=problem.rests_on_report,
+        next=next_step(problem),
+        briefing=briefing(problem),
+        events=problem.events,
+        warnings=list(warnings_of(problem)),
     )
 
 
-def _choices(problems: Sequence[Problem]) -> str:
+def _open_problems(workspace: Workspace, cache: Cache) -> list[Problem]:
+    return [problem for problem in read_problems(workspace, cache) if problem.events and problem.is_open]
+
+
+def _how_to_choose(problems: Sequence[Problem]) -> str:
     if not problems:
         return "None is open. `mb problem list` has the closed ones, and `mb problem start` begins one."
     names = [f"{problem.id} ({shorten(problem.title, 60)})" for problem in problems[:_MOST_NAMED]]
-    return f"Give the id. Open: {', '.join(names)}{', …' if len(problems) > _MOST_NAMED else '.'}"
+    end = ", …" if len(problems) > _MOST_NAMED else "."
+    return f"Give the id. Open: {', '.join(names)}{end}"
+
+
+def _problem_with_id(workspace: Workspace, cache: Cache, id: str) -> Problem:
+    found = read_problems(workspace, cache, id.strip().lower())
+    if not found:
+        hint = _how_to_choose(_open_problems(workspace, cache))
+        raise MbError(f"There is no problem '{shorten(id, 40)}'.", hint)
+    problem = found[0]
+    if not problem.events:
+        raise MbError(problem.unreadable[0].message, problem.unreadable[0].hint)
+    return problem
 
 
 def find_problem(workspace: Workspace, cache: Cache, id: str | None, hint: str | None = None) -> Problem:
     """The one with this id; else the hinted one, if it is still open; else the only open one."""
     if id is not None:
-        for problem in read_problems(workspace, cache, id.strip().lower()):
-            if not problem.events:
-                raise MbError(problem.unreadable[0].message, problem.unreadable[0].hint)
-            return problem
-    problems = [problem for problem in read_problems(workspace, cache) if problem.events and problem.is_open]
-    if id is not None:
-        raise MbError(f"There is no problem '{shorten(id, 40)}'.", _choices(problems))
-    meant = [problem for problem in problems if hint in (None, problem.id)]
+        return _problem_with_id(workspace, cache, id)
+    problems = _open_problems(workspace, cache)
+    meant = [problem for problem in problems if hint is None or problem.id == hint]
     if len(meant) == 1:
         return meant[0]
     # Falling back to another problem would put what was meant for one into the other.
     message = f"Problem {hint}, chosen earlier, is no longer open." if hint else "No problem is chosen."
-    raise NoneChosen(message, _choices(problems))
+    raise NoneChosen(message, _how_to_choose(problems))
 
 
 def show_problem(workspace: Workspace, id: str | None = None, hint: str | None = None) -> ProblemReport:
+    """Brief whoever comes next on the problem that `find_problem` gives."""
     return report_on(find_problem(workspace, Cache(workspace), id, hint))
+
+
+def _listed(problem: Problem) -> ListedProblem:
+    return ListedProblem(
+        id=problem.id,
+        title=problem.title,
+        state=problem.state,
+        version=problem.version,
+        reported=problem.rests_on_report,
+        dead_ends=len(problem.dead_ends),
+        updated=problem.updated[:10],
+    )
 
 
 def list_problems(workspace: Workspace, *, only_open: bool = False) -> ProblemList:
     """The open ones first, and of those the one last worked on."""
     problems = read_problems(workspace, Cache(workspace))
-    rows = [
-        Listed(p.id, p.title, p.state, p.version, p.rests_on_report, len(p.dead_ends), p.updated[:10])
-        for p in sorted(problems, key=lambda problem: not problem.is_open)
-        if p.events and (p.is_open or not only_open)
-    ]
-    return ProblemList(rows, [finding for problem in problems for finding in warnings_of(problem)])
+    readable = [problem for problem in problems if problem.events]
+    rows = [_listed(problem) for problem in readable if problem.is_open]
+    if not only_open:
+        rows += [_listed(problem) for problem in readable if not problem.is_open]
+    warnings: list[Finding] = []
+    for problem in problems:
+        warnings += warnings_of(problem)
+    return ProblemList(rows, warnings)

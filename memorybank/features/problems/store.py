@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import Cache, content_key
@@ -10,13 +11,21 @@ from memorybank.bank.files import MB, Change, TextFile, decode
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.problems.events import Event
-from memorybank.features.problems.problem import Problem, Unreadable
+from memorybank.features.problems.problem import Problem, UnreadableEvent
 
 FOLDER = ".mb/problems"
 _LARGEST_EVENT = 2 * MB
 
 _Files = dict[str, bytes | str]
 """By path from the root: the bytes, or why there are none."""
+
+
+class StagedEvent(NamedTuple):
+    """An event that is ready to be stored. It and its problem are as they will be read back."""
+
+    problem: Problem
+    event: Event
+    change: Change
 
 
 def _is_id(name: str) -> bool:
@@ -45,10 +54,12 @@ def _files(folder: Path) -> _Files:
         return {}
     except OSError as error:
         return {name: str(error.strerror)}
-    return {f"{name}/{item.name}": _content(item) for item in sorted(items, key=lambda item: item.name)}
+    items.sort(key=lambda item: item.name)
+    return {f"{name}/{item.name}": _content(item) for item in items}
 
 
 def _folders(workspace: Workspace, only: str | None = None) -> Iterator[tuple[str, _Files]]:
+    """Each problem's id and files. If the whole folder cannot be read, that is one problem with no id."""
     if not os.path.lexists(workspace.root / FOLDER):
         return
     try:
@@ -57,14 +68,19 @@ def _folders(workspace: Workspace, only: str | None = None) -> Iterator[tuple[st
     except (MbError, OSError) as error:
         yield "", {FOLDER: str(error.strerror) if isinstance(error, OSError) else "it is a link"}
         return
-    yield from ((id, files) for id in ids if (files := _files(top / id)))
+    for id in ids:
+        if files := _files(top / id):
+            yield id, files
 
 
 def _key(files: _Files) -> str:
-    return content_key(*(part for pair in files.items() for part in pair))
+    parts: list[bytes | str] = []
+    for path, content in files.items():
+        parts += [path, content]
+    return content_key(*parts)
 
 
-def _parse(files: _Files) -> tuple[list[Event], list[Unreadable]]:
+def _parse(files: _Files) -> tuple[list[Event], list[UnreadableEvent]]:
     from memorybank.features.problems.event_file import NewerEvent, parse_event
 
     events, unreadable = {}, []
@@ -75,14 +91,16 @@ def _parse(files: _Files) -> tuple[list[Event], list[Unreadable]]:
             event = parse_event(path, decode(content, path))
             events[event.id] = event
         except MbError as error:
-            unreadable.append(Unreadable(path, error.message, error.hint, isinstance(error, NewerEvent)))
+            unreadable.append(UnreadableEvent(path, error.message, error.hint, isinstance(error, NewerEvent)))
     return list(events.values()), unreadable
 
 
 def _problem(id: str, files: _Files, cache: Cache) -> Problem:
-    rows, unreadable = cache.memo("problem", id, _key(files), lambda: _parse(files))
-    events = (event._replace(parents=tuple(event.parents)) for event in map(Event._make, rows))
-    return Problem(id, events, map(Unreadable._make, unreadable))
+    event_rows, unreadable_rows = cache.memo("problem", id, _key(files), lambda: _parse(files))
+    # The cache gives tuples back as lists.
+    events = [Event(*row) for row in event_rows]
+    events = [event._replace(parents=tuple(event.parents)) for event in events]
+    return Problem(id, events, [UnreadableEvent(*row) for row in unreadable_rows])
 
 
 def read_problems(workspace: Workspace, cache: Cache, only: str | None = None) -> list[Problem]:
@@ -106,11 +124,12 @@ def new_id() -> str:
     return os.urandom(4).hex()
 
 
-def with_event(workspace: Workspace, problem: Problem, event: Event) -> tuple[Problem, Event, Change]:
-    """The problem and the event as they will be read back, and the change that stores the event."""
+def stage_event(workspace: Workspace, problem: Problem, event: Event) -> StagedEvent:
+    """Give the event its file. Nothing is written yet."""
     from memorybank.features.problems.event_file import parse_event, render_event
 
-    name, text = render_event(event, new_id())
+    name, text = render_event(event, nonce=new_id())
     change = TextFile(workspace.state(f"problems/{problem.id}") / name, None).changed_to(text)
     stored = parse_event(f"{FOLDER}/{problem.id}/{name}", text)
-    return Problem(problem.id, [*problem.events, stored], problem.unreadable), stored, change
+    extended = Problem(problem.id, [*problem.events, stored], problem.unreadable)
+    return StagedEvent(extended, stored, change)

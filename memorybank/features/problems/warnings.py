@@ -13,14 +13,13 @@ def warnings_of(problem: Problem) -> Iterator[Finding]:
     for file in problem.unreadable:
         yield Finding("unreadable", None, None, file.message, file.hint)
     if problem.missing and not problem.unreadable and problem.is_open:
-        message = (
-            f"Problem {problem.id} lacks events that others follow: {', '.join(sorted(problem.missing))}."
-        )
-        yield Finding(
-            "missing-event", None, None, message, "commit all of .mb/problems/ where they were written"
-        )
+        ids = ", ".join(sorted(problem.missing))
+        message = f"Problem {problem.id} lacks events that others follow: {ids}."
+        fix = "commit all of .mb/problems/ where they were written"
+        yield Finding("missing-event", None, None, message, fix)
 
 
 def problem_warnings(bank: Bank) -> Iterator[Finding]:
+    """The warnings of every problem in the project."""
     for problem in read_problems(bank.workspace, bank.cache):
         yield from warnings_of(problem)

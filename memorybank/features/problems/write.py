@@ -13,7 +13,7 @@ from memorybank.features.problems.events import MOVES, NOTE_TYPES, START, STATE,
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.show import ProblemReport, find_problem, report_on
 from memorybank.features.problems.similar import recall
-from memorybank.features.problems.store import new_id, read_problems, with_event
+from memorybank.features.problems.store import new_id, read_problems, stage_event
 from memorybank.reports import Finding
 from memorybank.words.display import harmless
 from memorybank.words.secrets import refuse_secrets
@@ -22,7 +22,7 @@ _LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
-class Writing:
+class WriteOptions:
     """What every write has: when, by whom, and under which guards."""
 
     now: datetime.datetime
@@ -34,17 +34,31 @@ class Writing:
 
     def event(self, type: str, text: str) -> Event:
         """An event of typed text, which is checked here."""
-        by, key = (" ".join(harmless(name or "").split()) or None for name in (self.by, self.key))
-        if max(len(by or ""), len(key or "")) > _LONGEST_NAME:
-            raise MbError(f"--by and --key take at most {_LONGEST_NAME} characters.", "Use a shorter one.")
+        by = _one_line_name(self.by)
+        key = _one_line_name(self.key)
         try:
-            if len(f"{text}{by}{key}".encode()) > MB:
-                raise MbError("The text is over the limit of 1 MB.", "Keep it in a file and link to that.")
+            size = len(f"{text}{by}{key}".encode())
         except UnicodeEncodeError:
             raise MbError("The text is not valid Unicode.", "Pass it as UTF-8.") from None
+        if size > MB:
+            raise MbError("The text is over the limit of 1 MB.", "Keep it in a file and link to that.")
         if not self.allow_secret:
             refuse_secrets(text, by, key)
         return Event(type, harmless(text).strip(), self.now.isoformat(timespec="seconds"), by, key)
+
+
+def _one_line_name(typed: str | None) -> str | None:
+    name = " ".join(harmless(typed or "").split())
+    if len(name) > _LONGEST_NAME:
+        raise MbError(f"--by and --key take at most {_LONGEST_NAME} characters.", "Use a shorter one.")
+    return name or None
+
+
+def _is_retry_of(first: Event, event: Event) -> bool:
+    """A retry may be worded anew, but a fix or a failure must never pass for a retry of something else."""
+    if event.result and event.result != first.result:  # a command that has yet to run has none
+        return False
+    return all(getattr(first, name) == getattr(event, name) for name in ("type", "state", "kind", "command"))
 
 
 def replay(problem: Problem, event: Event) -> ProblemReport | None:
@@ -52,9 +66,7 @@ def replay(problem: Problem, event: Event) -> ProblemReport | None:
     first = next((old for old in problem.events if event.key and old.key == event.key), None)
     if not first:
         return None
-    # A retry may be worded anew. But a fix or a failure must never be dropped as a repeat of something else.
-    same = ("type", "state", "kind", "command", *(["result"] if event.result else []))
-    if any(getattr(first, name) != getattr(event, name) for name in same):
+    if not _is_retry_of(first, event):
         raise MbError(
             f"The key '{event.key}' already belongs to a different {first.type} event.", "Use a new key."
         )
@@ -66,6 +78,7 @@ def replay(problem: Problem, event: Event) -> ProblemReport | None:
 
 
 def check_writable(problem: Problem, expect: str | None) -> None:
+    """Raise if a later release has written to the problem, or it is not at the version in `--expect`."""
     for file in problem.unreadable:
         if file.newer:
             raise MbError(file.message, file.hint)
@@ -77,68 +90,78 @@ def check_writable(problem: Problem, expect: str | None) -> None:
         )
 
 
-def _started(workspace: Workspace, cache: Cache, key: str | None) -> Problem:
+def _problem_to_start(workspace: Workspace, cache: Cache, key: str | None) -> Problem:
     """The problem that was started with this key, or else a new and empty one."""
-    problems = read_problems(workspace, cache) if key else []
-    started = (problem for problem in problems if any(start.key == key for start in problem.of_type(START)))
-    return next(started, None) or Problem(new_id(), [])
+    if key:
+        for problem in read_problems(workspace, cache):
+            if any(start.key == key for start in problem.of_type(START)):
+                return problem
+    return Problem(new_id(), [])
 
 
 def append(
     workspace: Workspace,
     id: str | None,
     event: Event,
-    how: Writing,
+    options: WriteOptions,
     place: Callable[[Problem, Event], Event] = Problem.following,
 ) -> ProblemReport:
     """Under the lock, check the guards and store what `place` makes of the event. No id starts a problem."""
 
     def plan() -> tuple[list[Change], ProblemReport]:
-        cache = Cache(workspace, writable=not how.dry_run)
-        problem = _started(workspace, cache, event.key) if id is None else find_problem(workspace, cache, id)
+        cache = Cache(workspace, writable=not options.dry_run)
+        if id is None:
+            problem = _problem_to_start(workspace, cache, event.key)
+        else:
+            problem = find_problem(workspace, cache, id)
         if replayed := replay(problem, event):
             return [], replayed
-        check_writable(problem, how.expect)
-        problem, stored, change = with_event(workspace, problem, place(problem, event))
-        return [change], replace(report_on(problem), event=stored)
+        check_writable(problem, options.expect)
+        staged = stage_event(workspace, problem, place(problem, event))
+        return [staged.change], replace(report_on(staged.problem), event=staged.event)
 
-    report, diff = write(workspace, plan, dry_run=how.dry_run)
+    report, diff = write(workspace, plan, dry_run=options.dry_run)
     return replace(report, diff=diff)
 
 
 def start_problem(
-    workspace: Workspace, title: str, description: str, how: Writing, *, all_projects: bool = False
+    workspace: Workspace, title: str, description: str, options: WriteOptions, *, all_projects: bool = False
 ) -> ProblemReport:
+    """Open a problem. The report names similar earlier ones."""
     if not (title := " ".join(title.split())):
         raise MbError("The problem has no title.", "Say in one line what goes wrong.")
-    event = how.event(START, f"{title}\n\n{description}")
-    report = append(workspace, None, event, how)
-    earlier = recall(workspace, event.text, all_projects=all_projects, but=report.id, dry_run=how.dry_run)
+    event = options.event(START, f"{title}\n\n{description}")
+    report = append(workspace, None, event, options)
+    earlier = recall(
+        workspace, event.text, all_projects=all_projects, except_id=report.id, dry_run=options.dry_run
+    )
     return replace(report, similar=earlier.similar, warnings=[*report.warnings, *earlier.warnings])
 
 
-def add_event(workspace: Workspace, id: str, type: str, text: str, how: Writing) -> ProblemReport:
-    event = how.event(one_of(type, NOTE_TYPES, "type of event"), text)
+def add_event(workspace: Workspace, id: str, type: str, text: str, options: WriteOptions) -> ProblemReport:
+    """Record what was supposed, tried, found or fixed."""
+    event = options.event(one_of(type, NOTE_TYPES, "type of event"), text)
     if not event.text:
         raise MbError(f"The {event.type} has no text.", "Say what it was, and why.")
-
-    return append(workspace, id, event, how)
+    return append(workspace, id, event, options)
 
 
 def set_state(
     workspace: Workspace,
     id: str,
     state: str,
-    how: Writing,
+    options: WriteOptions,
     *,
     reason: str = "",
     accept_reported: bool = False,
 ) -> ProblemReport:
+    """Move a problem to another state. VERIFIED needs a pass after the latest FIX, with no failure since."""
     state = one_of(state, list(MOVES), "state")
-    event = how.event(STATE, reason.strip() or state)._replace(state=state)
+    event = options.event(STATE, reason.strip() or state)._replace(state=state)
 
     def place(problem: Problem, event: Event) -> Event:
         problem.check_move(state, reported=accept_reported)
-        return problem.following(event._replace(reported=state == VERIFIED and not problem.evidence()))
+        rests_on_report = state == VERIFIED and not problem.evidence()
+        return problem.following(event._replace(reported=rests_on_report))
 
-    return append(workspace, id, event, how, place)
+    return append(workspace, id, event, options, place)

@@ -20,11 +20,13 @@ from memorybank.errors import MbError
 from memorybank.features.problems.events import MOVES
 from memorybank.features.problems.show import show_problem
 from memorybank.features.problems.verify import report_verification, verify
-from memorybank.features.problems.write import Writing, add_event, set_state, start_problem
+from memorybank.features.problems.write import WriteOptions, add_event, set_state, start_problem
 
 BRANCHES = st.integers(0, 2)
 # Clocks disagree, and must not matter.
-WRITINGS = st.integers(1, 3).map(lambda day: Writing(datetime.datetime(2025, 3, day, tzinfo=datetime.UTC)))
+WRITINGS = st.integers(1, 3).map(
+    lambda day: WriteOptions(datetime.datetime(2025, 3, day, tzinfo=datetime.UTC))
+)
 
 
 @dataclass
