@@ -97,9 +97,10 @@ def _start(workspace: Workspace, call: HookCall, today: datetime.date) -> str | 
             conversation.set_baseline(_baseline_now(workspace, bank_key))
         # The text can change while the bank's files do not, as when a problem is opened.
         memory_key = content_key(bank_key, memory)
-        if has_begun and call.is_resumed and conversation.was_last_given(memory_key):
+        if not conversation.was_last_given(memory_key):
+            conversation.note_given(memory_key)
+        elif has_begun and call.is_resumed:
             return None
-        conversation.note_given(memory_key)
     return memory
 
 
