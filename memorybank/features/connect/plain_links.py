@@ -33,7 +33,9 @@ def follow_links(path: Path) -> Path:
     for _ in range(_MOST_LINKS_IN_A_ROW):
         path = Path(os.path.realpath(path))
         # Nothing is below a file, so only the last part that exists can be a plain link.
-        existing = next((part for part in (path, *path.parents) if os.path.exists(part)), path)
+        existing = path
+        while not os.path.exists(existing) and existing.name:
+            existing = existing.parent
         target = plain_link_target(existing)
         if target is None:
             return path
