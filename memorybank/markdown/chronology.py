@@ -10,7 +10,7 @@ from memorybank.markdown.outline import Digest, Entry
 
 def runs_newest_first(entries: Sequence[Entry], digests: Sequence[Digest] = ()) -> bool | None:
     """What most neighbours say, or None where they say nothing. A digest is older than its day's entries."""
-    dated = [(entry.start, entry.date, 1, entry.time) for entry in entries if entry.date]
+    dated = [(entry.start, entry.date, 1, entry.time) for entry in entries if entry.date and not entry.within]
     dated += [(digest.start, digest.last_date, 0, "") for digest in digests if digest.last_date]
     balance = 0
     for (_, *above), (_, *below) in itertools.pairwise(sorted(dated)):

@@ -9,6 +9,8 @@ _SEPARATORS = " \t\u00a0\u3000-–—:：|·,，、"
 _OPENERS, _CLOSERS = tuple("([（【"), tuple(")]）】")
 _AFTER_A_DATE = " \t:：,;|-–—"
 _UNFILLED_DATE = re.compile(r"\[YYYY-MM-DD[ HMS:]*\]")  # as in Roo's templates: [YYYY-MM-DD HH:MM:SS]
+_WIKI_OPENER = re.compile(r"(?:\\?\[){2}$")  # `[[`, which a formatter may have escaped
+_WIKI_CLOSER = re.compile(r"(?:\|[^\[\]]{0,40}?)?(?:\\?\]){2}")  # `]]` or `|Monday]]`
 _MOST_WORDS_IN_ASIDE, _MOST_CHARACTERS_IN_ASIDE = 2, 24
 
 
@@ -37,8 +39,19 @@ def aside_around(text: str, found: FoundDate) -> Aside | None:
     return Aside(opener, min(closers) + 1)
 
 
+def _with_brackets(text: str, start: int, end: int) -> tuple[int, int]:
+    """The part with the brackets of `[[2025-03-17]]`, or the escaped ones of `\\[2025-03-17\\]`."""
+    opener, closer = _WIKI_OPENER.search(text, max(0, start - 4), start), _WIKI_CLOSER.match(text, end)
+    if opener and closer:
+        return opener.start(), closer.end()
+    if text.endswith("\\[", 0, start) and text.startswith("\\]", end):
+        return start - 2, end + 2
+    return start, end
+
+
 def title_without(text: str, start: int, end: int) -> str:
     """The text without this part, and without the brackets and dashes that only set the part off."""
+    start, end = _with_brackets(text, start, end)
     before = text[:start].replace("**", "").strip(_SEPARATORS)
     after = text[end:].replace("**", "").strip(_SEPARATORS)
     if before.endswith(_OPENERS) and after.startswith(_CLOSERS):
@@ -56,7 +69,8 @@ def after_date(text: str) -> str:
     dates = find_dates(text[:60])
     if not dates or has_words(text[: dates[0].start]):
         return text
-    rest = text[dates[0].end :].lstrip(_AFTER_A_DATE + "])")
+    _, end = _with_brackets(text, dates[0].start, dates[0].end)
+    rest = text[end:].lstrip(_AFTER_A_DATE + "])")
     is_in_bold = text[: dates[0].start].count("**") % 2 == 1
     if not is_in_bold:
         return rest

@@ -22,6 +22,7 @@ class DatedSpans:
     def __init__(self, located: Located, date_order: str, *, fragment: bool = False) -> None:
         """A `fragment` was cut out of its file, so its first heading is not the file's title."""
         self.lines = located.lines
+        self.code = located.code
         self.date_order = date_order
         self.spans: list[Span] = []
         self.bare_lines: dict[int, Dateline] = {}
@@ -33,6 +34,7 @@ class DatedSpans:
         for at, span in enumerate(self.spans):
             if span.kind is SpanKind.HEADING and (dateline := self._date_of_heading(at)):
                 self.headings[at] = dateline
+        self.is_fragment = fragment
         if not fragment:
             self._undate_file_title()
 
@@ -53,6 +55,13 @@ class DatedSpans:
     def bullet(self, at: int) -> Dateline | None:
         span = self.spans[at]
         return datelines.in_bullet(span.text, self.date_order) if span.kind is SpanKind.ITEM else None
+
+    def opening(self, at: int) -> Dateline | None:
+        """The date that a span opens with, in any form but a table row."""
+        bullet = self.bullet(at)
+        if bullet and bullet.leads:
+            return bullet
+        return self.headings.get(at) or self.bare_lines.get(at) or self.record(at)
 
     def record(self, at: int) -> Dateline | None:
         """The opening of a record in Cline's reflection log:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memorybank.markdown.date_titles import Aside, aside_around, has_words, title_without
 from memorybank.markdown.dates import FoundDate, find_dates
-from memorybank.markdown.inline import cells_of
+from memorybank.markdown.inline import OPEN_BOXES, cells_of, split_box
 from memorybank.words.languages import SPACELESS, phrases
 from memorybank.words.normal import heading_words
 
@@ -17,6 +17,8 @@ _AS_UPDATE_WRITES = re.compile(r"\d{4}([-/.])\d\d\1\d\d - (?=\S)")  # 2025/03/17
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _RANGE_WORDS = ("", "to", "→", "->", "~", "〜", "～", "..", "/", "至", "through")
 _BEFORE_A_BARE_DATE = ("", "[", "**", "**[")
+_BEFORE_A_LINKED_DATE = ("[[", "**[[", "\\[[", "\\[\\[", "\\[")
+"""Obsidian's link to a daily note, and brackets as a formatter escapes them."""
 _LOOKED_AT = 2000
 """Dates further into a heading or bullet than this are in running text."""
 _OPENING = 200
@@ -30,6 +32,8 @@ class Dateline(NamedTuple):
     """Whether the date comes first."""
     own: bool = False
     """Whether it is written as `mb update` writes."""
+    is_new_form: bool = False
+    """Whether the first release did not take it for a date that comes first. See `Entry.aliases`."""
 
 
 def mentions(text: str, topic: str) -> bool:
@@ -78,7 +82,15 @@ def _is_stamp_or_deadline(text: str, found: FoundDate) -> bool:
 def _date_first(text: str, found: FoundDate) -> Dateline:
     if own := _AS_UPDATE_WRITES.match(text):
         return Dateline(found, text[own.end() :].strip(), leads=True, own=True)
-    return Dateline(found, title_without(text, found.start, found.end), leads=True)
+    title = title_without(text, found.start, found.end)
+    return Dateline(found, title, leads=True, is_new_form=found.opens_range)
+
+
+def is_stamp(line: str) -> bool:
+    """Whether the line is the likes of `Last updated: 2025-03-17`."""
+    dates = _dates(line[:_OPENING], "")
+    label = line[: dates[0].start] if dates else ""
+    return len(label.split()) <= 4 and _ends_with(label, "date.stamps")
 
 
 def in_heading(text: str, order: str) -> Dateline | None:
@@ -115,10 +127,9 @@ def _dates_the_bullet(text: str, aside: Aside) -> bool:
 
 def in_bullet(text: str, order: str) -> Dateline | None:
     """`2025-03-17: Add login` or `Add login (2025-03-17)`."""
-    if text.startswith(("[ ]", "[-]", "[~]")):
+    box, text = split_box(text)
+    if box in OPEN_BOXES:
         return None  # the date of an open task is when it is due
-    if text.startswith(("[x] ", "[X] ")):
-        text = text[len("[x] ") :]
     for found in _dates(text, order):
         if _comes_first(text, found):
             # `March 2025 saw…` and `2025-03-17 is when…` are sentences.
@@ -136,13 +147,21 @@ def in_bullet(text: str, order: str) -> Dateline | None:
 
 def in_bare_line(text: str, order: str, *, opens_paragraph: bool) -> Dateline | None:
     """Roo's `[2025-03-17 14:02:11] - Add login`, and its relatives."""
-    if not (text.startswith(("[", "**")) or text[:1].isdigit()):
+    if not (text.startswith(("[", "\\[", "**")) or text[:1].isdigit()):
         return None
     dates = _dates(text[:_OPENING], order)
     if not dates:
         return None
     found = dates[0]
     opener, rest = text[: found.start], text[found.end :].strip()
+    if opener in _BEFORE_A_LINKED_DATE:
+        dateline = _date_first(text.strip(), found)._replace(is_new_form=True)
+        is_sentence = rest.lstrip("\\] ")[:1].islower()
+        return (
+            None
+            if is_sentence or "]" not in rest or heading_words(rest) in phrases("date.stamps")
+            else dateline
+        )
     is_link = rest.startswith("](")
     if opener not in _BEFORE_A_BARE_DATE or is_link or heading_words(rest) in phrases("date.stamps"):
         return None

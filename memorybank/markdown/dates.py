@@ -55,6 +55,16 @@ _NAMED_MONTH = re.compile(
     """,
     re.VERBOSE,
 )
+_RANGE_START = re.compile(
+    r"""
+    (?<![\w:./\#-])
+    (?: (?P<month_before>[^\W\d]{3,10}) \.? [ ] )?    # March 28 -
+    (?P<day>\d\d?) (?:st|nd|rd|th|er|\.)?             # 17-
+    (?: [ ] (?P<month_after>[^\W\d]{3,10}) \.? )?     # 28 February to
+    (?P<joint> [ ]?[-–—~&][ ]? | [ ](?:to|and|au|bis|al|a)[ ] ) $
+    """,
+    re.VERBOSE,
+)
 _TIME = re.compile(
     r"""
     (?: T | ,?[ ]+ (?:at[ ])? )                                   # what joins it to the date
@@ -78,6 +88,8 @@ class FoundDate(NamedTuple):
     time: str = ""
     doubt: str = ""
     """Empty, `ambiguous` or `impossible`."""
+    opens_range: bool = False
+    """Whether it takes its year from the last day of a range: `17-19 March 2025`."""
 
 
 @functools.cache
@@ -121,6 +133,33 @@ def _year_last(match: re.Match[str], usual_order: str) -> FoundDate:
     return FoundDate(*match.span(), None, doubt="ambiguous")
 
 
+def _from_first_day(last: FoundDate, text: str) -> FoundDate:
+    """The whole range, if this date ends one whose first day has no year: `28 Feb - 2 March 2025`."""
+    match = _RANGE_START.search(text, max(0, last.start - 30), last.start)
+    if not match or not last.date or len(last.date) < len("2025-03-17"):
+        return last
+    last_day = datetime.date.fromisoformat(last.date)
+    month_before = _month_numbers().get((match["month_before"] or "").lower())
+    month_after = _month_numbers().get((match["month_after"] or "").lower())
+    start = match.start() if month_before else match.start("day")
+    month = month_before or month_after
+    if not month:
+        is_day_first = bool(re.match(rf"0?{last_day.day}\D", text[last.start : last.end]))
+        # `Phase 2 - 19 March 2025` is no range.
+        numbers_a_thing = " " in match["joint"] and text[:start].rstrip()[-1:].isalnum()
+        if match["month_after"] or numbers_a_thing or not is_day_first:
+            return last
+        month = last_day.month
+    year = last_day.year - 1 if month > last_day.month else last_day.year
+    try:
+        first_day = datetime.date(year, month, int(match["day"]))
+    except ValueError:
+        return last
+    if first_day >= last_day:
+        return last
+    return FoundDate(start, last.end, first_day.isoformat(), opens_range=True)
+
+
 def _with_time(found: FoundDate, text: str) -> FoundDate:
     """The date with the time that follows it, if one does, on the 24-hour clock."""
     match = _TIME.match(text, found.end)
@@ -141,12 +180,13 @@ def find_dates(text: str, order: str = "") -> list[FoundDate]:
     for match in _YEAR_FIRST.finditer(text):
         dates.append(_in_calendar(match, match["month"] or match["month_alone"], match["day"]))
     for match in _YEAR_LAST.finditer(text):
-        dates.append(_year_last(match, order))
+        dates.append(_from_first_day(_year_last(match, order), text))
     for match in _EAST_ASIAN.finditer(text):
         dates.append(_in_calendar(match, match["month"], match["day"]))
     for match in _NAMED_MONTH.finditer(text):
         if month := _month_numbers().get(match["month"].lower()):
-            dates.append(_in_calendar(match, month, match["day_after"] or match["day_before"]))
+            found = _in_calendar(match, month, match["day_after"] or match["day_before"])
+            dates.append(_from_first_day(found, text))
     dates.sort(key=lambda found: found.start)
     return [_with_time(found, text) for found in dates]
 

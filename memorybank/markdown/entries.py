@@ -3,6 +3,8 @@
     datelines.py     says whether one line dates an entry
     dated_spans.py   says which spans do
     entry_ends.py    says where an entry ends
+    additions.py     says what in an entry's body was added on a later day
+    aliases.py       keeps the ids that the first release gave
 
 An entry has one of five forms:
 
@@ -13,24 +15,25 @@ An entry has one of five forms:
     Date: 2025-03-17                      record
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.markdown import datelines
+from memorybank.markdown.additions import later_additions
+from memorybank.markdown.aliases import ReadingChanges, with_aliases
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.dated_spans import DatedSpans
 from memorybank.markdown.datelines import Dateline
-from memorybank.markdown.entry_ends import end_line, loose_stop
+from memorybank.markdown.entry_ends import end_line, footer_start, loose_stop
+from memorybank.markdown.entry_names import name_entry
 from memorybank.markdown.inline import is_table_rule
 from memorybank.markdown.lines import fingerprint, trimmed
-from memorybank.markdown.notes import CLOSED, note_id, read_note, split_suffixes
+from memorybank.markdown.notes import split_suffixes
 from memorybank.markdown.outline import Entry, Mark, Section
+from memorybank.markdown.retirement import is_retired
+from memorybank.markdown.section_stack import SectionStack
 from memorybank.markdown.spans import Located, Span, SpanKind
-from memorybank.words.display import shorten
 from memorybank.words.languages import phrases
 from memorybank.words.normal import heading_words
-
-_TITLE_WIDTH = 200
 
 
 class Scanned(NamedTuple):
@@ -38,6 +41,7 @@ class Scanned(NamedTuple):
     sections: list[Section]
     doubts: list[Mark]
     """The entries whose dates are ambiguous or impossible."""
+    footers: list[int]
 
 
 def scan(located: Located, conventions: Conventions, *, fragment: bool = False) -> Scanned:
@@ -45,35 +49,8 @@ def scan(located: Located, conventions: Conventions, *, fragment: bool = False) 
     dated = DatedSpans(located, conventions.date_order, fragment=fragment)
     scanner = _Scanner(dated, conventions)
     scanner.read(0, len(dated.spans))
-    return Scanned(scanner.entries, scanner.sections.all, scanner.doubts)
-
-
-class _Sections:
-    """The sections found so far, and those of them that the walk is still in."""
-
-    def __init__(self, line_count: int) -> None:
-        self.all: list[Section] = []
-        self._open: list[int] = []
-        self._line_count = line_count
-
-    @property
-    def innermost(self) -> Section | None:
-        return self.all[self._open[-1]] if self._open else None
-
-    @property
-    def nearest_kind(self) -> str:
-        kinds = (self.all[index].kind for index in reversed(self._open))
-        return next(filter(None, kinds), "")
-
-    def open(self, heading: Span, kind: str, date: str | None = None) -> None:
-        self._open.append(len(self.all))
-        self.all.append(Section(heading.start, self._line_count, heading.level, heading.text, kind, date))
-
-    def close_at(self, heading: Span) -> None:
-        """A heading ends every section of its level or deeper."""
-        while self.innermost and self.innermost.level >= heading.level:
-            index = self._open.pop()
-            self.all[index] = self.all[index]._replace(end=heading.start)
+    entries = with_aliases(scanner.entries, scanner.changes, located.lines)
+    return Scanned(entries, scanner.sections.all, scanner.doubts, sorted(scanner.footers))
 
 
 class _Scanner:
@@ -81,11 +58,14 @@ class _Scanner:
 
     def __init__(self, dated: DatedSpans, conventions: Conventions) -> None:
         self.entries: list[Entry] = []
-        self.sections = _Sections(len(dated.lines))
+        self.sections = SectionStack(len(dated.lines))
         self.doubts: list[Mark] = []
+        self.footers: set[int] = set()
+        self.changes = ReadingChanges()
         self._dated = dated
         self._conventions = conventions
         self._table_header = ""
+        self._additions: set[int] = set()
 
     def read(self, at: int, limit: int) -> None:
         """Read spans that are in no entry's body."""
@@ -101,13 +81,30 @@ class _Scanner:
             else:
                 at = self._read_bullet_or_row(at)
 
-    def _read_body(self, at: int, limit: int) -> None:
-        """Within an entry, only a dated heading begins another."""
+    def _read_body(self, outer: Dateline, at: int, limit: int) -> None:
+        """Read the spans under a dated heading. What has a later date was added since, and is an entry too.
+
+        ### 2025-01-06 - Harbour work
+        - 2025-03-10: Added tide alerts
+        """
+        is_plan = outer.own and self.sections.nearest_kind == "focus"
+        added_later = set() if is_plan else later_additions(self._dated, outer, at, limit)
         while at < limit:
-            if at in self._dated.headings:
+            first_new = len(self.entries)
+            if at in self._dated.headings and not _is_sealed(outer):
                 at = self._read_dated_heading(at, limit, nested=True)
+            elif at in added_later:
+                at = self._read_addition(at, limit)
+                self._additions.update(entry.start for entry in self.entries[first_new:])
             else:
                 at += 1
+
+    def _read_addition(self, at: int, limit: int) -> int:
+        if at in self._dated.headings:
+            return self._read_dated_heading(at, limit, nested=True)
+        if at in self._dated.bare_lines:
+            return self._read_loose_entry("line", self._dated.bare_lines[at], at, limit)
+        return self._read_bullet_or_row(at)
 
     def _read_plain_heading(self, at: int) -> int:
         """A heading with no date, or a digest that stands in for headings."""
@@ -123,20 +120,28 @@ class _Scanner:
         self.sections.close_at(span)
         index = len(self.entries)
         self._add("heading", dateline, at, stop)
-        # A date and then a title is the form that `update` writes: whatever follows is its body.
-        if dateline.leads and dateline.title:
-            return stop
-        kind = "" if nested else self._conventions.kind_of(dateline.title)
+        is_plain = nested or _is_sealed(dateline)
+        kind = "" if is_plain else self._conventions.kind_of(dateline.title)
         if kind:  # `## Recent Changes (2025-03-17)` is a section too
             self.sections.open(span, kind, dateline.found.date)
             self.read(at + 1, stop)
         else:
-            self._read_body(at + 1, stop)
+            self._read_body(dateline, at + 1, stop)
         if len(self.entries) > index + 1:
-            self.entries[index] = _ending_lead_at(
-                self.entries[index], self.entries[index + 1], self._dated.lines
-            )
+            self._make_outer(index)
         return stop
+
+    def _make_outer(self, index: int) -> None:
+        """An entry that holds others is known by the text above them, so adding one keeps its id."""
+        outer, lines = self.entries[index], self._dated.lines
+        lead_end = trimmed(lines, outer.start, self.entries[index + 1].start)[1]
+        id = fingerprint(lines[outer.start : lead_end], 8)
+        retired = is_retired(lines, self._dated.code, outer.start, lead_end)
+        self.entries[index] = outer._replace(id=id, lead_end=lead_end, retired=retired)
+        for inner_index in range(index + 1, len(self.entries)):
+            inner = self.entries[inner_index]
+            if inner.start in self._additions and not inner.within:
+                self.entries[inner_index] = inner._replace(within=id)
 
     def _read_loose_entry(self, form: str, dateline: Dateline, at: int, limit: int) -> int:
         section = self.sections.innermost
@@ -163,11 +168,23 @@ class _Scanner:
             return None
         return datelines.in_row(lines[span.start], self._table_header, self._dated.date_order)
 
+    def _end(self, at: int, stop: int) -> int:
+        """The line after an entry's own text. A footer below it is noted."""
+        dated = self._dated
+        footer = footer_start(dated, at, stop)
+        if footer == stop:
+            return end_line(dated, at, stop)
+        self.footers.add(dated.spans[footer].start)
+        self.changes.ends_with_footer[dated.spans[at].start] = end_line(dated, at, stop)
+        return trimmed(dated.lines, dated.spans[at].start, dated.spans[footer].start)[1]
+
     def _add(self, form: str, dateline: Dateline, at: int, stop: int) -> None:
         span, found = self._dated.spans[at], dateline.found
-        end = end_line(self._dated, at, stop)
+        end = self._end(at, stop)
         title, suffixes = split_suffixes(dateline.title)
-        name = _name(form, title, self._dated.lines[span.start : end], dateline.own, bool(suffixes.closes))
+        name = name_entry(
+            form, title, self._dated.lines[span.start : end], dateline.own, bool(suffixes.closes)
+        )
         section = self.sections.innermost
         entry = Entry(
             id=name.id,
@@ -186,39 +203,18 @@ class _Scanner:
             spec=suffixes.spec,
             by=suffixes.by,
             closes=suffixes.closes,
+            retired=is_retired(self._dated.lines, self._dated.code, span.start, end),
         )
+        if dateline.is_new_form and form != "heading":
+            self.changes.new_forms.add(span.start)
         self.entries.append(entry)
         if found.doubt:
             self.doubts.append(Mark(f"{found.doubt}-date", span.start, ""))
 
 
-class _Name(NamedTuple):
-    """What an entry is known by."""
-
-    id: str
-    title: str
-    category: str | None = None
-
-
-def _name(form: str, title: str, lines: Sequence[str], is_own: bool, closes: bool) -> _Name:
-    """A note's id comes from its category and words alone. Any other entry's comes from all its lines."""
-    if form == "bullet" and (note := read_note(title)):
-        return _Name(note_id(note.category, note.text), note.text, note.category)
-    id = fingerprint(lines, 8)
-    if form == "bullet" and closes and title == CLOSED:
-        return _Name(id, title, CLOSED)
-    if is_own:
-        return _Name(id, title)
-    if not title:  # a date alone takes its title from the first line below it
-        below = (line.strip("#*-+> \t\r\n") for line in lines[1:])
-        title = next(filter(None, below), "")
-    return _Name(id, shorten(title.replace("**", ""), _TITLE_WIDTH))
-
-
-def _ending_lead_at(outer: Entry, first_nested: Entry, lines: Sequence[str]) -> Entry:
-    """An entry that holds others is known by the text above them, so adding one does not change its id."""
-    lead_end = trimmed(lines, outer.start, first_nested.start)[1]
-    return outer._replace(id=fingerprint(lines[outer.start : lead_end], 8), lead_end=lead_end)
+def _is_sealed(heading: Dateline) -> bool:
+    """A date and then a title is the form that `update` writes, and a body may quote older dates."""
+    return heading.leads and bool(heading.title) and not heading.is_new_form
 
 
 def _lists_deadlines(section: Section | None) -> bool:

@@ -2,20 +2,13 @@
 
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.dated_spans import DatedSpans
-from memorybank.markdown.footers import is_footer
+from memorybank.markdown.footers import footer_length, is_footer
 from memorybank.markdown.lines import trimmed
 from memorybank.markdown.spans import Span, SpanKind
 from memorybank.words.languages import phrases
 from memorybank.words.normal import heading_words
 
 _BELOW_ANY_HEADING = 7
-
-
-def _begins_entry(dated: DatedSpans, at: int) -> bool:
-    if at in dated.bare_lines or at in dated.headings or dated.record(at):
-        return True
-    bullet = dated.bullet(at)
-    return bool(bullet and bullet.leads)
 
 
 def _names_a_part(dated: DatedSpans, heading: Span, conventions: Conventions) -> bool:
@@ -40,7 +33,7 @@ def loose_stop(dated: DatedSpans, at: int, limit: int, section_level: int, conve
     inner_level = section_level + 1 if section_level > 1 else _BELOW_ANY_HEADING
     for index in range(at + 1, limit):
         span = dated.spans[index]
-        if span.kind in (SpanKind.RULE, SpanKind.DIGEST) or _begins_entry(dated, index):
+        if span.kind in (SpanKind.RULE, SpanKind.DIGEST) or dated.opening(index):
             return index
         if span.kind is not SpanKind.HEADING:
             continue
@@ -49,6 +42,17 @@ def loose_stop(dated: DatedSpans, at: int, limit: int, section_level: int, conve
         elif span.level < inner_level or conventions.kind_of(span.text):
             return index
     return limit
+
+
+def footer_start(dated: DatedSpans, at: int, stop: int) -> int:
+    """The first span of the footer below an entry, or `stop`. Only the last of a run of entries has one."""
+    is_followed = stop < len(dated.spans) and (
+        dated.spans[stop].kind is not SpanKind.HEADING or stop in dated.headings
+    )
+    if is_followed or dated.is_fragment:
+        return stop
+    start = stop - footer_length(dated.lines, dated.spans[at + 1 : stop])
+    return stop if any(dated.opening(index) for index in range(start, stop)) else start
 
 
 def end_line(dated: DatedSpans, at: int, stop: int) -> int:

@@ -16,6 +16,9 @@ _LABEL = re.compile(
     """,
     re.VERBOSE,
 )
+OPEN_BOXES = (" ", "-", "~", "/")
+"""What the box of a task that is not done may hold. All but the first mean that it is under way."""
+_BOX = re.compile(r"\\?\[([ xX~/-])\\?\](?:\s+|$|(?=\\?\*))")  # `[x] `, or `\[x\] ` after a formatter
 _TICKED = re.compile(r"(?:(?:\[[xX]\]|[✅✓✔\ufe0f])\s*)+")
 _DECORATION = re.compile(r"(`[^`]*`)|\*\*|[\u2600-\u2712\u2728\u2b50\ufe0f\u200d\U0001f300-\U0001faff]")
 _LINK = re.compile(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
@@ -26,6 +29,12 @@ def plain(text: str) -> str:
     if "](" in text:
         text = _LINK.sub(lambda m: m[1] + m[2] + m[1] if m[2].partition(":")[0] in m[3] else m[0], text)
     return " ".join(_DECORATION.sub(r"\1", text).split())
+
+
+def split_box(text: str) -> tuple[str, str]:
+    """What the box of `[x] Add login` holds, if there is one, and the text after it."""
+    box = _BOX.match(text)
+    return (box[1], text[box.end() :]) if box else ("", text)
 
 
 def opens_with_label(text: str) -> bool:

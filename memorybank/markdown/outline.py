@@ -35,6 +35,17 @@ class Entry(NamedTuple):
     spec: str | None = None
     by: str | None = None
     closes: tuple[Closure, ...] = ()
+    aliases: tuple[str, ...] = ()
+    """The id that the first release gave it, where that read more or less text as part of it."""
+    within: str = ""
+    """The id of the older entry in whose body it was added."""
+    retired: bool = False
+    """Whether it says that it no longer holds: `Status: Superseded`."""
+
+    @property
+    def all_ids(self) -> tuple[str, ...]:
+        """Any of these names it, to `mb show`, in a closure or on a tombstone."""
+        return (self.id, *self.aliases)
 
     @property
     def is_plan(self) -> bool:
@@ -95,6 +106,8 @@ class Outline(NamedTuple):
     date_order: str
     date_separator: str
     newest_first: bool | None
+    footers: Sequence[int] = ()
+    """The first line of each footer: closing text that stands below a last entry and is no part of it."""
 
 
 EMPTY = Outline([], [], [], [], [], [], "", "", "", None)
@@ -102,7 +115,8 @@ EMPTY = Outline([], [], [], [], [], [], "", "", "", None)
 
 
 def entry_from_json(row: Sequence[Any]) -> Entry:
-    return Entry._make([*row[:-1], tuple(map(Closure._make, row[-1]))])
+    *plain, closes, aliases, within, retired = row
+    return Entry._make([*plain, tuple(map(Closure._make, closes)), tuple(aliases), within, retired])
 
 
 def outline_from_json(data: list[Any]) -> Outline:

@@ -9,6 +9,7 @@ from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.dates import settle_order
 from memorybank.markdown.entries import Scanned, scan
 from memorybank.markdown.flaws import find_flaws, find_links
+from memorybank.markdown.inline import split_box
 from memorybank.markdown.outline import Entry, Mark, Outline
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.spans import Located, SpanKind, locate
@@ -42,8 +43,10 @@ def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]
         is_listed = span.kind is SpanKind.ITEM and latest.start < span.start < latest.end
         if not is_listed or span.start in in_entries:
             continue
-        if span.text and not span.text.startswith(_DONE) and not is_prompt(span.text):
-            yield Mark(kind, span.start, shorten(span.text.removeprefix("[ ]").replace("**", ""), 200))
+        box, text = split_box(span.text)
+        is_done = box.lower() == "x" or text.startswith(_DONE)
+        if text and not is_done and not is_prompt(span.text):
+            yield Mark(kind, span.start, shorten(text.replace("**", ""), 200))
 
 
 def outline_of(located: Located, conventions: Conventions = USUAL) -> Outline:
@@ -63,6 +66,7 @@ def outline_of(located: Located, conventions: Conventions = USUAL) -> Outline:
         date_order=date_order,
         date_separator=_date_separator(located, scanned.entries),
         newest_first=runs_newest_first(scanned.entries, located.digests),
+        footers=scanned.footers,
     )
 
 

@@ -59,7 +59,14 @@ def _log_section(outline: Outline, line_count: int) -> Section | None:
     return next((section for section in outline.sections if section.start == start), whole_file)
 
 
-def _above_footer(lines: Sequence[str], start: int, end: int) -> int:
+def _above_any_footer(outline: Outline, start: int, end: int) -> int:
+    """The first line of the footer that ends a range, or `end`."""
+    parts: list[Section | Entry | Digest] = [*outline.sections, *outline.entries, *outline.digests]
+    last_part = max([start, *(part.start for part in parts if part.start < end)])
+    return next((line for line in outline.footers if last_part < line < end), end)
+
+
+def _above_sign_off(lines: Sequence[str], start: int, end: int) -> int:
     """The first line of the range's last paragraph, if that is a sign-off below a rule. Otherwise `end`."""
     paragraph = end - 1
     while paragraph > start + 1 and not is_filler(lines[paragraph - 1]):
@@ -73,7 +80,7 @@ def _text_end(lines: Sequence[str], start: int, end: int) -> int:
     """The line after a range's last text, above any closing rule and footer."""
     while end > start + 1 and not lines[end - 1].strip():
         end -= 1
-    end = _above_footer(lines, start, end)
+    end = _above_sign_off(lines, start, end)
     while end > start + 1 and is_filler(lines[end - 1]):
         # A rule right under text may underline a heading or end front matter, so it is not passed.
         if is_rule(lines[end - 1]) and lines[end - 2].strip():
@@ -108,6 +115,7 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
         for entry in outline.entries
         if entry.under == section.start and entry.start < end and entry.form != "row"
     ]
+    siblings = [entry for entry in siblings if not entry.within]
     digests = digests_beside(siblings, outline.digests, section.start, end)
 
     follower = _entry_to_follow(siblings, digests, draft)
@@ -121,7 +129,11 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
     if draft.category or level > _DEEPEST_ENTRY:
         level = AS_BULLET
     ends_in_open_fence = outline.closer and end == len(lines)
-    line = end if ends_in_open_fence else _text_end(lines, section.start, end)
+    line = (
+        end
+        if ends_in_open_fence
+        else _text_end(lines, section.start, _above_any_footer(outline, section.start, end))
+    )
     return Slot(line, level, section.title)
 
 

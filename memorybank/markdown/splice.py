@@ -9,9 +9,11 @@ from memorybank.markdown.drafts import Draft, render_draft
 from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, Outline
 from memorybank.markdown.outlining import read_outline
-from memorybank.markdown.placing import slots_for
+from memorybank.markdown.placing import Slot, slots_for
 
 _BULLETS = ("- ", "* ")
+_CLOSING_RULE = "\n---\n"
+"""Keeps the last lines of a body from being read as the footer of the file."""
 
 
 class Spliced(NamedTuple):
@@ -58,19 +60,31 @@ def _only_added(before: Outline, after: Outline, new: Entry) -> bool:
     return old_ids <= ids_now
 
 
+def _try_slot(
+    lines: list[str], outline: Outline, slot: Slot, new: str, conventions: Conventions
+) -> Spliced | None:
+    """The text with `new` in the slot, if it then reads as one more entry and nothing else has changed."""
+    closer = outline.closer if slot.line == len(lines) else ""
+    text, start = _insert(lines, slot.line, slot.new_heading + new, closer)
+    start += slot.new_heading.count("\n")
+    after = read_outline(text, conventions)
+    ends_like_a_footer = any(start < line < start + new.count("\n") for line in after.footers)
+    if ends_like_a_footer and not new.endswith(_CLOSING_RULE):
+        return _try_slot(lines, outline, slot, new + _CLOSING_RULE, conventions)
+    entry = next((entry for entry in after.entries if entry.start == start), None)
+    if entry and entry.own and not entry.within and _only_added(outline, after, entry):
+        return Spliced(text, after, entry, slot.section, closer)
+    return None
+
+
 def splice(text: str, outline: Outline, draft: Draft, conventions: Conventions = USUAL) -> Spliced:
     """Add the draft to its section, or in a new one, and read the result to be sure of it."""
     lines = split_lines(text)
     separator = conventions.date_separator or outline.date_separator or "/"
     for slot in slots_for(draft, lines, outline, conventions):
-        closer = outline.closer if slot.line == len(lines) else ""
-        new = slot.new_heading + render_draft(draft, slot.level, separator)
-        result, start = _insert(lines, slot.line, new, closer)
-        start += slot.new_heading.count("\n")
-        after = read_outline(result, conventions)
-        entry = next((entry for entry in after.entries if entry.start == start), None)
-        if entry and entry.own and _only_added(outline, after, entry):
-            return Spliced(result, after, entry, slot.section, closer)
+        new = render_draft(draft, slot.level, separator)
+        if spliced := _try_slot(lines, outline, slot, new, conventions):
+            return spliced
     raise MbError(
         f"The text would not read back as one entry under '{draft.section}', so nothing was written.",
         "Choose another place with --to or --section.",

@@ -1,4 +1,4 @@
-"""Work out what is closed: by `(closes …)`, or by a later plan.
+"""Work out what is closed: by `(closes …)`, by a later plan, or by its own `Status: Superseded`.
 
 Entries are passed as one list, and named by their index in it, since copies of a note share one id.
 """
@@ -49,7 +49,7 @@ def _ids_closed_by(
     closure: Closure, closer: Entry, entries: Sequence[Entry], by_id: dict[str, Entry]
 ) -> list[str]:
     """What a closure names: by its id, or by its words where an edit has since changed the id."""
-    id = closure.id if closure.id in by_id else _by_words(closure, closer, entries)
+    id = by_id[closure.id].id if closure.id in by_id else _by_words(closure, closer, entries)
     if not id:
         return []
     named = by_id[id]
@@ -109,7 +109,8 @@ def find_closed(entries: Sequence[Entry], forgotten: Collection[str] = ()) -> Cl
     copies: dict[str, list[int]] = defaultdict(list)
     for index, entry in enumerate(entries):
         copies[entry.id].append(index)
-    by_id = {id: entries[indexes[0]] for id, indexes in copies.items()}
+    by_id = {alias: entry for entry in entries for alias in entry.aliases}
+    by_id |= {id: entries[indexes[0]] for id, indexes in copies.items()}
 
     closed_on: dict[str, list[str]] = defaultdict(list)
     unmatched = []
@@ -126,4 +127,11 @@ def find_closed(entries: Sequence[Entry], forgotten: Collection[str] = ()) -> Cl
     closed = _superseded_plans(entries)
     for id, days in closed_on.items():
         closed.update(_closed_copies(copies[id], days, entries))
+    closed.update(index for index, entry in enumerate(entries) if entry.retired)
+    # What was added in the body of an entry is closed with it. An outer entry comes before those in it.
+    closed_ids = set(closed_on)
+    for index, entry in enumerate(entries):
+        if entry.within in closed_ids:
+            closed.add(index)
+            closed_ids.add(entry.id)
     return Closed(frozenset(closed), unmatched)

@@ -101,10 +101,10 @@ def test_an_entry_ends_before_the_rule_and_the_footer_below_it():
     assert texts(f"{TITLE}{entry}\n---\n\n*Last updated: 2025-03-18*\n") == [entry]
 
 
-def test_headings_nest_but_a_body_under_a_date_and_title_is_only_a_body():
-    inner = "### Inner (2025-03-18)\n\n- 2025-03-19: bullet\n"
+def test_headings_nest_but_under_a_date_and_title_what_is_no_later_is_body():
+    inner = "### Inner (2025-03-18)\n\n- 2025-03-18: bullet\n"
     assert [date for date, _ in entries(f"{TITLE}## March 2025\n\n{inner}")] == ["2025-03", "2025-03-18"]
-    assert entries(f"{TITLE}## 2025/03/17 - Outer\n\n{inner}") == [("2025-03-17", "Outer")]
+    assert entries(f"{TITLE}## 2025/03/18 - Outer\n\n{inner}") == [("2025-03-18", "Outer")]
 
 
 def test_a_dated_section_holds_entries_of_its_own():

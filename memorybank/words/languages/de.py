@@ -19,6 +19,8 @@ WORDS = {
     "date.labels": "datum",
     "date.stamps": "zuletzt aktualisiert, letzte aktualisierung, aktualisiert, stand",
     "date.deadlines": "frist, fällig, bis",
+    "status.past": "ersetzt, überholt, veraltet",
+    "status.links": "durch, am",
     "stop": "der, die, das, und, ist, mit, für, von, zu, den, nicht, ein, eine, auf, wird, werden",
     "cue.reason": "weil, damit, wegen, deshalb, daher, sonst, ursache, vermeiden, verhindern, verhindert",
     "cue.choice": "statt, anstatt, anstelle, entschieden, gewählt, bewusst, verworfen",

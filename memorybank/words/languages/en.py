@@ -63,6 +63,17 @@ WORDS = {
         "due, deadline, deadlines, target, eta, until, by, before, expires, expected, planned for, "
         "scheduled, upcoming, roadmap"
     ),
+    "date.schedules": (
+        "plan, plans, planned, planning, schedule, timeline, milestones, roadmap, deadline, deadlines, due, "
+        "upcoming, next, todo, goals, targets"
+    ),
+    "footer.openings": (
+        "this log, this changelog, this journal, this document, this memory bank, this file is, "
+        "this file should, this file tracks, this file records, this page is, end of log, end of file"
+    ),
+    "status.labels": "status, state, decision status",
+    "status.past": "superseded, superceded, deprecated, obsolete, replaced, reversed, revoked, withdrawn",
+    "status.links": "by, on, in, see, since, as, adr, because",
     "entry.fields": "status, duration, version, period, start, started, end, created",
     "entry.parts": (
         "decision, rationale, reasoning, implementation details, implementation, details, implications, "

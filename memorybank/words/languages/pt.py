@@ -18,6 +18,7 @@ WORDS = {
     "date.labels": "data",
     "date.stamps": "última atualização, atualizado",
     "date.deadlines": "prazo, até",
+    "status.past": "substituído, substituída",
     "stop": "de, da, dos, das, que, em, para, por, uma, não, são",
     "cue.reason": "pois, devido a, por causa",
     "cue.choice": "em vez de, ao invés de, decidido, escolhido",
