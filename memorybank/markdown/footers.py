@@ -42,12 +42,9 @@ def _speaks_of_the_file(lines: Sequence[str], span: Span) -> bool:
 
 
 def footer_length(lines: Sequence[str], body: Sequence[Span]) -> int:
-    """How many of the last spans under a log's last entry are a footer, its rule included.
-
-    The first span is never part of one: an entry keeps some text.
-    """
+    """How many of the last spans under a log's last entry are a footer, its rule included."""
     without_rule = 0
-    for length in range(1, len(body)):
+    for length in range(1, len(body) + 1):
         span = body[-length]
         if span.kind is SpanKind.RULE:
             return length if length > 1 else 0

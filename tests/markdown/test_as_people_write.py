@@ -21,7 +21,7 @@ def last_text(text):
 
 
 @pytest.mark.parametrize(
-    "form", ["### {} - Sea trials", "### Sea trials ({})", "- {}: Sea trials", "{} - Sea trials"]
+    "form", ["### {} - Sea trials", "### Sea trials ({})", "- {}: Sea trials", "**{}** - Sea trials"]
 )
 @pytest.mark.parametrize(
     "date",
