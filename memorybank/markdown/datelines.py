@@ -17,7 +17,7 @@ _AS_UPDATE_WRITES = re.compile(r"\d{4}([-/.])\d\d\1\d\d - (?=\S)")  # 2025/03/17
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _RANGE_WORDS = ("", "to", "→", "->", "~", "〜", "～", "..", "/", "至", "through")
 _BEFORE_A_BARE_DATE = ("", "[", "**", "**[")
-_BEFORE_A_LINKED_DATE = ("[[", "**[[", "\\[[", "\\[\\[", "\\[")
+_BEFORE_A_LINKED_DATE = ("[[", "\\[[", "\\[\\[", "\\[")
 """Obsidian's link to a daily note, and brackets as a formatter escapes them."""
 _LOOKED_AT = 2000
 """Dates further into a heading or bullet than this are in running text."""
@@ -154,16 +154,12 @@ def in_bare_line(text: str, order: str, *, opens_paragraph: bool) -> Dateline | 
         return None
     found = dates[0]
     opener, rest = text[: found.start], text[found.end :].strip()
-    if opener in _BEFORE_A_LINKED_DATE:
-        dateline = _date_first(text.strip(), found)._replace(is_new_form=True)
+    if rest.startswith("](") or heading_words(rest) in phrases("date.stamps"):
+        return None  # a link's text, or `[2025-03-17] - Log of updates made`
+    if opener.removeprefix("**") in _BEFORE_A_LINKED_DATE:
         is_sentence = rest.lstrip("\\] ")[:1].islower()
-        return (
-            None
-            if is_sentence or "]" not in rest or heading_words(rest) in phrases("date.stamps")
-            else dateline
-        )
-    is_link = rest.startswith("](")
-    if opener not in _BEFORE_A_BARE_DATE or is_link or heading_words(rest) in phrases("date.stamps"):
+        return None if is_sentence else _date_first(text.strip(), found)._replace(is_new_form=True)
+    if opener not in _BEFORE_A_BARE_DATE:
         return None
     is_separated = rest.startswith(("-", "–", "—", ":", "："))
     # Within a paragraph a line may begin with a date by chance, so there it needs a surer sign.

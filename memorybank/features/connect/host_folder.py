@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from memorybank.bank.plain_links import follow_links, plain_link_target
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.connect.plain_links import follow_links, plain_link_target
 from memorybank.features.connect.recipe import Host
 
 

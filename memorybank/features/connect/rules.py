@@ -4,13 +4,13 @@ import functools
 import re
 from pathlib import Path
 
+from memorybank.bank.plain_links import plain_link_target
 from memorybank.bank.workspace import LOCATIONS
 from memorybank.features.connect.block_owners import OwnedBlock, keep_only_in, remove_owner
 from memorybank.features.connect.formatting import wording
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.marked_blocks import cut, find_block
-from memorybank.features.connect.plain_links import plain_link_target
 from memorybank.features.connect.recipe import Recipe, RuleFile
 from memorybank.features.connect.rule_text import NamedBank, rule_text
 
