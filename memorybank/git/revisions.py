@@ -2,10 +2,9 @@
 
 import contextlib
 import hashlib
-import io
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
@@ -13,15 +12,25 @@ from memorybank.bank.cache import Cache
 from memorybank.bank.files import confine, decode
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.git.run import ask_git, require_git, run_git
+from memorybank.git.moved_bank import earlier_place
+from memorybank.git.objects import GitFile, read_objects, rows_of
+from memorybank.git.run import ask_git, require_git
+from memorybank.git.submodule import find_submodule
 
 Snapshot = dict[str, str]
 """Object ids, by path from the repository's top."""
 
-_PLAIN_FILE = "100"
-"""How the mode begins of what is neither a link nor a submodule."""
+_ARCHIVES, _TOMBSTONES = ".mb/archive", ".mb/forgotten"
 _BASE_STAGE, _OUR_STAGE = ":1", ":2"
 """As revisions: where the index keeps the versions of a file that is in conflict."""
+
+
+def _moved(path: str, folders: dict[str, str]) -> str:
+    """The path, with the folder that it is in replaced by that folder's new name. Empty if it is in none."""
+    for old, new in reversed(folders.items()):  # the bank comes last, since it may hold the others
+        if PurePosixPath(path).is_relative_to(old):
+            return (new / PurePosixPath(path).relative_to(old)).as_posix()
+    return ""
 
 
 class Repository(NamedTuple):
@@ -44,43 +53,56 @@ class Repository(NamedTuple):
         found = self.ask("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}") or ""
         return found.strip() if found.strip().isalnum() else None
 
-    def _list(self, *command: str, id_field: int) -> Snapshot:
-        """Reads rows such as `100644 blob 9daeafb<tab>memory-bank/progress.md`."""
-        state = self.workspace.root / ".mb"
-        tombstones = self.name(state / "forgotten")
-        folders = (self.name(self.workspace.bank), self.name(state / "archive"), tombstones)
-        listing = self.ask(*command, "--", *folders) or ""
+    def _rows(self, commit: str | None, *paths: str) -> list[GitFile]:
+        """What a commit has below these paths, or with None what the index has."""
+        command = ("ls-tree", "-r", "-z", commit) if commit else ("ls-files", "--stage", "-z")
+        return rows_of(self.ask(*command, "--", *paths))
+
+    def _files(self, commit: str | None, bank: str, root: str) -> Snapshot:
+        """The files of a bank that lay at these paths, under the names that they would have now."""
+        now = self.workspace
+        folders = {bank: self.name(now.bank)}
+        for folder in (_ARCHIVES, _TOMBSTONES):
+            folders[PurePosixPath(root, folder).as_posix()] = self.name(now.root / folder)
+        submodule = find_submodule(self.top, now.bank)
+        rows = self._rows(commit, *folders, *([submodule.name] if submodule else []))
+        if submodule:
+            rows += submodule.rows_at(submodule.commit_in(rows, or_later=commit == "HEAD"))
         snapshot = {}
-        for row in listing.split("\0")[:-1]:
-            fields, _, path = row.partition("\t")
-            is_wanted = path.lower().endswith(".md") or path.startswith(tombstones)
-            if is_wanted and fields.startswith(_PLAIN_FILE):
-                snapshot[path] = fields.split()[id_field]
+        for row in rows:
+            name = _moved(row.path, folders)
+            is_wanted = name.lower().endswith(".md") or name.startswith(self.name(now.root / _TOMBSTONES))
+            if is_wanted and row.is_plain_file:
+                snapshot[name] = row.id
         return snapshot
 
+    def _has_bank(self, snapshot: Snapshot) -> bool:
+        state_folder = self.name(self.workspace.root / ".mb") + "/"
+        return any(not name.startswith(state_folder) for name in snapshot)
+
     def snapshot(self, commit: str) -> Snapshot:
-        """The bank's files, archives and tombstones in a commit."""
-        return self._list("ls-tree", "-r", "-z", commit, id_field=2)
+        """The bank's files, archives and tombstones in a commit, even if the bank has moved since."""
+        workspace = self.workspace
+        root = self.name(workspace.root)
+        snapshot = self._files(commit, self.name(workspace.bank), root)
+        if self._has_bank(snapshot) or not workspace.has_bank:
+            return snapshot
+        listing = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--diff-filter=D")
+        deleted = ask_git(self.top, "diff", *listing, commit, "--", ":(icase)*.md") or ""
+        earlier = earlier_place(deleted.split("\0")[:-1], workspace, root)
+        return self._files(commit, earlier.bank, earlier.root) if earlier else snapshot
 
     def staged(self) -> Snapshot:
         """The same as the next commit would have them."""
-        return self._list("ls-files", "--stage", "-z", id_field=1)
+        return self._files(None, self.name(self.workspace.bank), self.name(self.workspace.root))
 
     def read(self, objects: Iterable[str]) -> dict[str, bytes]:
         """The bytes of those objects that git has, in one call. Each is an id, or `REVISION:path`."""
-        names = [name for name in dict.fromkeys(objects) if "\n" not in name]
-        request = "".join(f"{name}\n" for name in names).encode("utf-8", "surrogateescape")
-        done = run_git(self.top, "cat-file", "--batch", stdin=request) if names else None
-        if not done or done.returncode:
-            return {}
-        answers = io.BytesIO(done.stdout)
-        found = {}
-        for name in names:
-            # Either `ID blob SIZE`, then the bytes and a line end; or `NAME missing`.
-            size = answers.readline().split()[-1]
-            if size.isdigit():
-                found[name] = answers.read(int(size))
-                answers.readline()
+        names = list(dict.fromkeys(objects))
+        found = read_objects(self.top, names)
+        missing = [name for name in names if name not in found]
+        if missing and (submodule := find_submodule(self.top, self.workspace.bank)):
+            found |= submodule.read(missing)
         return found
 
     def _text_at(self, revision: str, name: str) -> str:

@@ -1,15 +1,17 @@
 """`mb check`: the gate for CI and for commits."""
 
-import contextlib
 import datetime
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import enum
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+from memorybank.features.guard.compare import outermost
 from memorybank.features.guard.guard import LOST, described, lost_since
+from memorybank.features.guard.held import Held
 from memorybank.features.problems.warnings import problem_warnings
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.memory import health
@@ -20,12 +22,21 @@ if TYPE_CHECKING:
     from memorybank.features.check.repair import Repaired
 
 
+class Gate(enum.StrEnum):
+    """One of the three checks, by its name for `--only`."""
+
+    BUDGET = "budget"
+    DAMAGE = "damage"
+    LOSS = "loss"
+
+
 class Lost(NamedTuple):
     id: str
     file: str
     line: int
     """Where it was in the commit."""
     date: str
+    """Empty for undated text."""
     title: str
 
 
@@ -39,15 +50,22 @@ class CheckReport:
 
 
 def _unstaged_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> Iterator[Finding]:
-    """Entries that were written and archived since the last commit are in no commit but through these."""
-    if memory.faults:
-        with repository.bank_of(snapshot) as before:
-            old = {fault.digest.archive for fault in Memory(before).faults}
-        for path, digest, _ in memory.faults:
-            if digest.archive not in old:
-                message = "This digest is staged, but an archive that it needs is not, or is damaged."
-                folder = repository.name(repository.workspace.root / ".mb")
-                yield Finding("missing-archive", path, digest.start + 1, message, f"git add {folder}")
+    """Staged digests that lack their archives, which may hold entries that no commit has yet."""
+    if not memory.faults:
+        return
+    with repository.bank_of(snapshot) as before:
+        missing_already = {fault.digest.archive for fault in Memory(before).faults}
+    message = "This digest is staged, but an archive that it needs is not, or is damaged."
+    fix = f"git add {repository.name(repository.workspace.root / '.mb')}"
+    for fault in memory.faults:
+        if fault.digest.archive not in missing_already:
+            yield Finding("missing-archive", fault.file, fault.digest.start + 1, message, fix)
+
+
+def _damage(memory: Memory, today: datetime.date) -> list[Finding]:
+    bank = memory.bank
+    found = [*health.in_files(bank, today), *health.in_memory(memory), *problem_warnings(bank)]
+    return [finding for finding in found if finding.code in health.DAMAGE]
 
 
 def _loss_fix(base: str | None, staged: bool) -> str:
@@ -57,12 +75,39 @@ def _loss_fix(base: str | None, staged: bool) -> str:
 
 
 def _refuse_clashes(only: str | None, base: str | None, staged: bool, repair: bool) -> None:
-    if base is not None and only not in (None, "loss"):
+    if base is not None and only not in (None, Gate.LOSS):
         raise MbError(f"--base has no bearing on --only {only}.", "Leave one of them out.")
     if repair and staged:
         raise MbError("--repair mends the files, not what is staged.", "Leave out --staged, then stage them.")
-    if repair and only == "budget":
+    if repair and only == Gate.BUDGET:
         raise MbError("--repair does not mend a budget.", "Run `mb compress`.")
+
+
+def _run_gates(
+    bank: Bank,
+    gates: Collection[Gate],
+    today: datetime.date,
+    repository: Repository | None,
+    snapshot: Snapshot,
+    *,
+    staged: bool,
+) -> tuple[list[Finding], list[Held]]:
+    """The failures of budget and damage, and what is lost."""
+    failures: list[Finding] = []
+    if Gate.BUDGET in gates:
+        failures += health.over_budget(bank, bank.tokens(bank.live_files))
+    if Gate.DAMAGE not in gates and Gate.LOSS not in gates:
+        return failures, []
+    memory = Memory(bank)
+    if Gate.DAMAGE in gates:
+        failures += _damage(memory, today)
+    if Gate.LOSS not in gates or not repository:
+        return failures, []
+    if staged and Gate.DAMAGE not in gates:
+        failures += _unstaged_archives(memory, repository, snapshot)
+        if failures:
+            return failures, []  # what those archives hold would only be listed as lost
+    return failures, outermost(lost_since(memory, repository, snapshot))
 
 
 def check(
@@ -77,44 +122,33 @@ def check(
 ) -> CheckReport:
     """Loss is measured from `base`, else from HEAD. The bank may be missing: deleting it loses all."""
     _refuse_clashes(only, base, staged, repair)
-    if only == "loss" or staged:
+    gates = {Gate(only)} if only else set(Gate)
+    if gates == {Gate.LOSS} or staged:
         need_repository(workspace)
-    repository, snapshot = base_snapshot(workspace, base) if only != "budget" or staged else (None, {})
-    if not staged and not (snapshot and only in (None, "loss")):
+    needs_git = staged or gates != {Gate.BUDGET}
+    repository, snapshot = base_snapshot(workspace, base) if needs_git else (None, {})
+    may_have_lost_bank = Gate.LOSS in gates and snapshot
+    if not staged and not may_have_lost_bank:
         workspace.require_bank()
-    report = CheckReport(True, [], [])
+
+    repaired: list[Repaired] = []
+    diff = None
     if repair:
-        from memorybank.features.check import repair as repairing
+        from memorybank.features.check.repair import repair as run_repair
 
-        repaired, diff = repairing.repair(workspace, repository, snapshot, only, dry_run=dry_run)
-        report = replace(report, repaired=repaired, diff=diff)
+        repaired, diff = run_repair(workspace, repository, snapshot, only, dry_run=dry_run)
 
-    with contextlib.ExitStack() as stack:
-        if staged and repository:
-            index = repository.staged()
-            if only == "loss" and index == snapshot:
-                return report
-            bank = stack.enter_context(repository.bank_of(index))
-        else:
-            bank = Bank(workspace, dry_run=dry_run)
-        failures: list[Finding] = []
-        lost = []
-        if only in (None, "budget"):
-            failures += health.over_budget(bank, bank.tokens(bank.live_files))
-        if only != "budget":
-            memory = Memory(bank)
-            if only != "loss":
-                found = [
-                    *health.in_files(bank, today),
-                    *health.in_memory(memory),
-                    *problem_warnings(bank),
-                ]
-                failures += [finding for finding in found if finding.code in health.DAMAGE]
-            if only != "damage" and repository:
-                lost = lost_since(memory, repository, snapshot)
-                if staged and only and (unstaged := list(_unstaged_archives(memory, repository, snapshot))):
-                    failures, lost = unstaged, []  # what they hold would only be listed as lost
+    if staged and repository:
+        index = repository.staged()
+        if gates == {Gate.LOSS} and index == snapshot:
+            return CheckReport(True, [], [])  # as on most commits, so the hook costs little
+        with repository.bank_of(index) as bank:
+            failures, lost = _run_gates(bank, gates, today, repository, snapshot, staged=True)
+    else:
+        bank = Bank(workspace, dry_run=dry_run)
+        failures, lost = _run_gates(bank, gates, today, repository, snapshot, staged=False)
+
     fix = _loss_fix(base, staged)
-    failures += [Finding(LOST, entry.file, None, f"Lost: {described(entry)}", fix) for entry in lost]
-    rows = [Lost(entry.id, entry.file, entry.line, entry.date, entry.title) for entry in lost]
-    return replace(report, ok=not failures, failures=failures, lost=rows)
+    failures += [Finding(LOST, block.file, None, f"Lost: {described(block)}", fix) for block in lost]
+    rows = [Lost(block.id, block.file, block.line, block.date, block.title) for block in lost]
+    return CheckReport(not failures, failures, rows, repaired, diff)

@@ -17,8 +17,10 @@ from memorybank.errors import MbError
 from memorybank.features.check.put_back import attach, digest_lines, revive
 from memorybank.features.forget.erase import unquoted
 from memorybank.features.forget.forget import forget
-from memorybank.features.guard.compare import Held, find_lost
-from memorybank.features.guard.guard import holdings, holdings_in, lost_since
+from memorybank.features.guard.compare import find_lost
+from memorybank.features.guard.guard import lost_since
+from memorybank.features.guard.held import Held
+from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.features.merge.conflict_markers import resolve, sides_of
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.digests import COSTLIEST_NAME, address

@@ -16,8 +16,8 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.forget.erase import blanked, entry_lines, reanchored, statement_lines, unquoted
-from memorybank.features.guard.compare import find_lost
-from memorybank.features.guard.guard import holdings, holdings_in
+from memorybank.features.guard.compare import find_lost, outermost
+from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot
 from memorybank.markdown.lines import line_end, split_lines, with_line_end
 from memorybank.markdown.notes import first_words
@@ -129,10 +129,10 @@ def _all_ids(
     earlier = []
     if repository and snapshot:
         before, now = holdings_in(snapshot, repository, memory), holdings(memory)
-        known |= {entry.id for entry in before.entries}
-        after = now._replace(entries=[entry for entry in now.entries if entry.id not in ids])
-        lost = set(find_lost(before, now))
-        earlier = [entry.id for entry in find_lost(before, after, ids) if entry not in lost]
+        known |= {block.id for block in before.blocks}
+        after = now.without(ids)
+        lost = set(find_lost(before, now, minor=True))
+        earlier = [b.id for b in outermost(find_lost(before, after, ids, minor=True)) if b not in lost]
     for id in ids:
         if id not in known | memory.forgotten or not re.fullmatch("[0-9a-f]{8}", id):
             raise MbError(

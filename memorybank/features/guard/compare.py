@@ -1,100 +1,75 @@
-"""Tell the entries that are gone from those that were moved, reworded or worked into other text."""
+"""What one version of a bank had and a later one has lost. Nothing here reads a file or runs git."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
-from memorybank.words.likeness import (
-    ABSORBED,
-    REDATED,
-    REWORDED,
-    by_rarity,
-    likeness,
-    pair_set,
-    share_within,
-    word_set,
-)
-from memorybank.words.normal import normal_words
+from memorybank.features.guard.comparison import Comparison
+from memorybank.features.guard.held import Held, Holdings, digest_lines_in, digests_in, held_in
+from memorybank.features.guard.lost_entries import lost_entries
+from memorybank.features.guard.lost_text import lost_text
+from memorybank.markdown.conventions import USUAL, Conventions
+from memorybank.markdown.tree import Tree
 
 
-class Held(NamedTuple):
-    """A dated entry, live or archived."""
+def find_lost(
+    before: Holdings, now: Holdings, forgotten: Collection[str] = (), *, minor: bool = False
+) -> list[Held]:
+    """The lost entries and undated blocks, in their old order. An entry stands for its body too.
 
-    id: str
-    file: str
-    line: int
-    """From 1. For an archived entry, the line of its digest."""
-    date: str
-    title: str
-    body: str
-    """Its own lines after the first, without the entries nested in it."""
+    With `minor`, also the undated blocks that ordinary editing has dropped.
+    """
+    # Forgetting a heading takes what it held then, not what is later written under the same words.
+    just_forgotten = set(forgotten).difference(before.forgotten)
+    forgotten_entries = {entry.id for entry in before.entries if entry.id in forgotten}
+    before = before.without(just_forgotten | forgotten_entries)
 
-
-class Holdings(NamedTuple):
-    entries: list[Held]
-    prose: list[str]
-    """Every other line, but for those of digests."""
-    digests: list[str]
-
-
-def _text(entry: Held) -> str:
-    return f"{entry.title}\n{entry.body}"
+    comparison = Comparison(before, now)
+    entries = lost_entries(comparison)
+    outside_them = set(before.without({entry.id for entry in entries}).blocks)
+    removed = [block for block in comparison.removed if block in outside_them and not block.date]
+    lost = lost_text(comparison, removed, entries, minor=minor).union(entries)
+    return [block for block in dict.fromkeys(before.blocks) if block in lost and block.id not in forgotten]
 
 
-def _is_within(entry: Held, phrases: set[str]) -> bool:
-    return bool(phrases) and all(pair_set(line) <= phrases for line in _text(entry).splitlines())
+def outermost(lost: Sequence[Held]) -> list[Held]:
+    """Every entry, and each undated block whose parent is not lost. To forget these settles them all."""
+    ids = {(block.file, block.id) for block in lost}
+    return [block for block in lost if block.date or (block.file, block.parent) not in ids]
 
 
-def _rewordings(
-    old: Sequence[Held], missing: Sequence[Held], new: Sequence[Held]
-) -> Iterator[tuple[Held, Held]]:
-    """Pairs of a missing entry and the new one that it became. No entry is in two pairs."""
-    words = {entry: word_set(_text(entry)) for entry in (*old, *new)}
-    weight = by_rarity(words[entry] for entry in old)
-    alike: dict[str, list[Held]] = defaultdict(list)
-    for entry in new:
-        alike[entry.date].append(entry)
-        alike[normal_words(entry.title)].append(entry)
-    scored = []
-    for was in missing:
-        title = normal_words(was.title)
-        for now in dict.fromkeys((*alike[was.date], *alike[title])):
-            score = likeness(words[was], words[now], weight)
-            if (now.date, normal_words(now.title)) == (was.date, title):
-                scored.append((1 + score, was, now))
-            elif score >= (REWORDED if now.date == was.date else REDATED):
-                scored.append((score, was, now))
-    taken: set[Held] = set()
-    for _, was, now in sorted(scored, reverse=True):
-        if was not in taken and now not in taken:
-            taken |= {was, now}
-            yield was, now
+def _read(texts: Mapping[str, str], conventions: Conventions) -> tuple[Holdings, list[Held]]:
+    """What the files hold by themselves, and their digests."""
+    holdings = Holdings([], [])
+    digests: list[Held] = []
+    for path, text in sorted(texts.items()):
+        tree = Tree(text, conventions)
+        holdings.blocks.extend(held_in(tree, path, conventions))
+        holdings.digest_lines.extend(digest_lines_in(tree))
+        digests += digests_in(tree, path)
+    return holdings, digests
 
 
-def find_lost(before: Holdings, now: Holdings, forgotten: Collection[str] = ()) -> list[Held]:
-    """The entries that were there before and of which there is no trace now."""
-    old, present = ({entry.id: entry for entry in reversed(side.entries)} for side in (before, now))
-    missing = [e for e in before.entries if old[e.id] is e and e.id not in present and e.id not in forgotten]
-    if not missing:
-        return []
-    # A digest that has lost its markers reads as new entries, but is no rewording of its originals.
-    quoted = pair_set("\n".join(before.digests))
-    new = [entry for entry in present.values() if entry.id not in old and not _is_within(entry, quoted)]
-    became = dict(_rewordings(list(old.values()), missing, new))
-    # What a reworded entry said before is no evidence for any other, but what it has gained is.
-    known = {entry: pair_set(_text(was)) for was, entry in became.items()}
-    added = pair_set("\n".join((Counter(now.prose) - Counter(before.prose + before.digests)).elements()))
-    added = added.union(*(pair_set(_text(entry)) - known.get(entry, set()) for entry in new))
-    phrases = {entry: pair_set(_text(entry)) for entry in old.values()}
-    weight = by_rarity(phrases.values())
-    return [
-        entry
-        for entry in missing
-        if entry not in became and share_within(phrases[entry], added, weight) < ABSORBED
-    ]
+def lost_blocks(
+    before: Mapping[str, str],
+    after: Mapping[str, str],
+    conventions: Conventions = USUAL,
+    *,
+    accepted: Collection[str] = (),
+    minor: bool = False,
+) -> list[Held]:
+    """The blocks that a change to a bank loses. `before` and `after` are its texts, by path in the bank.
+
+    Pass all the files, since text may move from one to another. With no archives at hand, a digest stands
+    for its originals, and is lost if its marker is gone. `accepted` are the ids of blocks and digests that
+    may go, being archived, closed or forgotten. `minor` is as for `find_lost`.
+    """
+    old, old_digests = _read(before, conventions)
+    new, new_digests = _read(after, conventions)
+    settled = {digest.id for digest in new_digests}.union(accepted)
+    lost_digests = [digest for digest in old_digests if digest.id not in settled]
+    return find_lost(old, new, accepted, minor=minor) + lost_digests
 
 
-def only_inserted(before: str, now: str) -> bool:
-    """Whether every line is still there, in order."""
-    rest = (line.rstrip() for line in now.splitlines())
-    return all(line.rstrip() in rest for line in before.splitlines())
+def only_inserted(before: Sequence[str], now: Sequence[str]) -> bool:
+    """Whether each of the lines is still there, in order."""
+    rest = iter(now)
+    return all(line in rest for line in before)  # `in` uses up `rest` as far as the match

@@ -7,8 +7,9 @@ import pytest
 from memorybank.bank.bank import Bank
 from memorybank.bank.opening import open_workspace
 from memorybank.features.guard.guard import lost_since_head
+from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
-from tests.support import REPOSITORY, chores
+from tests.support import REPOSITORY, Project, chores
 
 HEAD = "# Progress\n\n## Recent Changes\n\n"
 TOKENS = (
@@ -158,3 +159,120 @@ def test_after_an_update_the_warning_parses_no_markdown(repo, edit):
         [sys.executable, "-c", script, repo.bank], cwd=REPOSITORY, capture_output=True, check=True
     )
     assert done.stdout.strip() == b"False"
+
+
+RULES = "".join(f"- Only berth{n} may write table dock{n}, since crane{n} caches it.\n" for n in range(8))
+PATTERNS = "# Patterns\n\n## Overview\n\nOne service for each berth.\n"
+OWNERSHIP = "\n## Ownership\n\n" + RULES
+
+
+def test_a_lost_section_is_named_by_its_id_and_forget_settles_it(repo):
+    repo.put("systemPatterns.md", PATTERNS + OWNERSHIP)
+    repo.commit()
+    ids = {block.start + 1: id for block, id in Tree(PATTERNS + OWNERSHIP).ids.items()}
+    repo.put("systemPatterns.md", PATTERNS)
+    (row,) = repo.json("check", code=1)["lost"]
+    assert row == {"id": ids[7], "file": "systemPatterns.md", "line": 7, "date": "", "title": "Ownership"}
+    assert warnings(repo)[0].message == f"Lost since the last commit: {row['id']} Ownership."
+    repo.mb("forget", row["id"])
+    assert lost(repo) == warnings(repo) == []
+    assert not [
+        path for path in (repo.root / ".mb").rglob("*") if path.is_file() and b"crane" in path.read_bytes()
+    ]
+
+
+def test_new_text_under_a_forgotten_heading_is_guarded(repo):
+    repo.put("systemPatterns.md", PATTERNS + OWNERSHIP)
+    repo.commit()
+    repo.put("systemPatterns.md", PATTERNS)
+    repo.mb("forget", repo.json("check", code=1)["lost"][0]["id"])
+    repo.put("systemPatterns.md", PATTERNS + OWNERSHIP.replace("berth", "pier"))
+    repo.commit()
+    repo.put("systemPatterns.md", PATTERNS)
+    assert len(lost(repo)) == 8
+
+
+@pytest.mark.parametrize("typed", ["- 2020/03/01 - Gotcha: The timetable is cached\n", "- Ask Ops first\n"])
+def test_what_is_typed_inside_a_digest_is_guarded(repo, typed):
+    repo.mb("compress", "--budget", 300)
+    plain, end = repo.get("progress.md"), "<!-- /mb:digest -->"
+    repo.put("progress.md", plain.replace(end, typed + end))
+    repo.commit()
+    repo.mb("restore")
+    assert lost(repo) == []
+    repo.put("progress.md", plain)
+    assert lost(repo) == [typed.strip("- \n")]
+
+
+def test_a_loss_after_a_bank_has_passed_is_warned_of(repo):
+    repo.put("progress.md", WHOLE.replace("rotate", "turn over"))
+    assert warnings(repo) == []
+    repo.put("progress.md", WHOLE.replace(TOKENS, ""))
+    assert len(warnings(repo)) == 1
+
+
+@pytest.mark.parametrize("to", ["cline_docs", "docs/memory-bank", "notes", "app/memory-bank"])
+@pytest.mark.parametrize("flags", [(), ("--staged",), ("--base", "HEAD")])
+def test_a_bank_that_has_moved_is_compared_with_its_old_place(repo, to, flags):
+    repo.mb("compress", "--budget", 400)
+    repo.commit()
+    (repo.root / to).parent.mkdir(exist_ok=True)
+    repo.git("mv", "memory-bank", to)
+    if to.startswith("app"):
+        repo.git("mv", ".mb", "app")
+    assert lost(repo, "--bank", to, *flags) == []
+    whole = repo.read(f"{to}/progress.md")
+    repo.write(f"{to}/progress.md", whole.replace("\n" + NOTE, ""))
+    repo.git("add", "--all")
+    assert lost(repo, "--bank", to, *flags) == ["EdDSA over RSA, because verification is on the hot path"]
+    repo.mb("check", "--repair", "--bank", to)
+    assert repo.read(f"{to}/progress.md") == whole
+
+
+def test_a_new_bank_is_not_taken_for_deleted_docs(repo):
+    repo.write("docs/README.md", PATTERNS + OWNERSHIP)
+    repo.commit()
+    shutil.rmtree(repo.root / "docs")
+    repo.write("app/memory-bank/README.md", "# Read me\n")
+    assert lost(repo, "--bank", "app/memory-bank") == []
+
+
+@pytest.fixture
+def submodule(repo):
+    """The bank's own repository."""
+    repo.git("rm", "--quiet", "-r", "--cached", "memory-bank")
+    inner = Project(repo.bank)
+    inner.git("init", "--quiet")
+    inner.commit()
+    repo.git("submodule", "--quiet", "add", "./memory-bank", "memory-bank")
+    repo.git("submodule", "--quiet", "absorbgitdirs")
+    assert lost(repo) == lost(repo, "--staged") == []
+    repo.commit()
+    return inner
+
+
+def test_a_loss_in_a_submodule_is_seen_until_the_project_commits_it(repo, submodule):
+    repo.put("progress.md", WHOLE.replace(TOKENS, ""))
+    assert lost(repo) == ["Token refresh"] and warnings(repo)
+    submodule.commit()
+    assert lost(repo) == ["Token refresh"] and lost(repo, "--staged") == []
+    repo.git("add", "memory-bank")
+    assert lost(repo, "--staged") == ["Token refresh"]
+    repo.commit()
+    assert lost(repo) == []
+    repo.mb("check", "--repair", "--base", "HEAD~1")
+    assert repo.get("progress.md") == WHOLE
+
+
+def test_what_only_the_submodule_has_committed_is_guarded(repo, submodule):
+    repo.put("progress.md", WHOLE + "\n" + chores(1, first=40))
+    submodule.commit()
+    repo.put("progress.md", WHOLE)
+    assert lost(repo) == ["Chore 40"]
+
+
+def test_a_submodule_may_be_compressed(repo, submodule):
+    repo.mb("compress", "--budget", 300)
+    submodule.commit()
+    repo.git("add", "--all")
+    assert lost(repo) == lost(repo, "--staged") == []
