@@ -20,7 +20,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from memorybank.bank.workspace import LOCATIONS, Workspace, find_workspace
-from memorybank.features.context.context import ContextRequest, context
+from memorybank.features.context.context import context
+from memorybank.features.context.request import ContextRequest
 from memorybank.features.search.search import SearchRequest, search
 
 WAYS = ("search", "semantic", "context")

@@ -22,7 +22,7 @@ from memorybank.features.compress.compress import compress
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.markdown.chronology import recency
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.tree import read_outline
+from memorybank.markdown.outlining import read_outline
 from memorybank.words.tokens import TokenCounter
 
 count = TokenCounter()

@@ -112,7 +112,7 @@ def log(
 
 
 def show(id: str, *, bank: _Path | None = None) -> _show.ShowReport:
-    """An entry's text, or the originals behind a digest."""
+    """A block by its id, a file with its blocks' ids, or the originals behind a digest."""
     return _show.show(open_workspace(bank, required=False), id)
 
 

@@ -66,7 +66,7 @@ def test_an_old_connection_is_known_and_can_be_removed(frozen):
     ],
 )
 def test_a_newer_format_is_refused_and_left_alone(frozen, path, old, command):
-    frozen.write(path, frozen.read(path).replace(old, old.replace("1", "2")))
+    frozen.write(path, frozen.read(path).replace(old, old.replace("1", "9")))
     before = frozen.snapshot()
     assert "newer than this mb" in frozen.mb(*command, code=2).err
     assert frozen.snapshot() == before

@@ -70,6 +70,9 @@ TEXTS = st.builds(
     st.sampled_from(["\n", "\n", "\r\n"]),
     st.integers(0, 2),
 )
+OLD_LOG = "".join(f"## 2023-01-{day:02} - Old {day}\n\n{PADDING * 4}\n\n" for day in range(1, 13))
+LOGS = TEXTS.map(lambda text: OLD_LOG + text)
+"""Texts that open with history which any compress can archive, so one that does nothing is found out."""
 BODIES = st.lists(ENTRIES | st.sampled_from(AWKWARD) | st.text(max_size=8), max_size=4).map("".join)
 COMPRESSIONS = st.tuples(st.floats(0.05, 0.95), st.sampled_from([(), (), ("--undated",), ("--keep", "2")]))
 
@@ -104,7 +107,7 @@ def test_update_only_inserts_and_a_repeat_changes_nothing(text, body, what):
     assert project.get(FILE) == after
 
 
-@given(TEXTS, st.lists(COMPRESSIONS, min_size=1, max_size=3))
+@given(TEXTS | LOGS, st.lists(COMPRESSIONS, min_size=1, max_size=3))
 def test_restore_undoes_any_series_of_compressions_and_a_repeat_changes_nothing(text, series):
     project = scratch(text)
     ids = Counter(entry["id"] for entry in project.json("log")["entries"] if entry["category"])
@@ -114,10 +117,8 @@ def test_restore_undoes_any_series_of_compressions_and_a_repeat_changes_nothing(
         result = project.mb(*args, code=None)
         left = tokens(project.get(FILE))
         assert left <= size and result.code == int(left > budget)
-        # A lone CR can fuse with the LF that comes to follow it; mb sees that, and leaves the file alone.
-        # So it does where a bare entry, cut short by a dated section's end, comes to read as its twin.
-        twins = "Next Steps (" in text and text.count("] - Bare") > 1
-        assert "would not restore" not in result.err or "cr\r" in text or twins
+        assert "would not restore" not in result.err
+        assert left < tokens(text) or not text.startswith(OLD_LOG)
         once = project.snapshot()
         project.mb(*args, code=result.code)
         assert project.snapshot() == once
@@ -127,11 +128,12 @@ def test_restore_undoes_any_series_of_compressions_and_a_repeat_changes_nothing(
     assert "orphaned-archive" not in project.warnings()
 
 
-@given(TEXTS, st.lists(COMPRESSIONS, min_size=1, max_size=3))
+@given(TEXTS | LOGS, st.lists(COMPRESSIONS, min_size=1, max_size=3))
 def test_updates_between_compressions_lose_no_line(text, series):
     project = scratch(text)
     for number, (share, flags) in enumerate(series):
         project.mb(*compress(project, share, flags)[0], code=None)
+        assert "<!-- mb:digest" in project.get(FILE) or not text.startswith(OLD_LOG)
         project.mb("update", f"New {number}", "-m", PADDING, "--open", f"Question {number}")
     project.mb("restore")
     restored = Counter(line.strip() for line in split_lines(project.get(FILE)))
@@ -189,8 +191,10 @@ def test_an_archived_last_line_that_ends_in_a_lone_cr_can_be_compressed_again():
     assert "last" in project.get(FILE) and project.titles().count("Top 0") == 3
 
 
-def test_a_file_whose_archived_entry_would_read_as_a_live_twin_is_left_alone():
-    bare = "[2024-01-0{} 10:00:00] - Bare\n\n## Rationale\n\n" + PADDING + "\n\n"
+def test_an_archived_entry_is_told_from_a_live_one_that_has_come_to_read_the_same():
+    bare = "[2024-01-0{} 10:00:00] - Bare\n\n## Rationale\n\n" + PADDING * 5 + "\n\n"
     project = scratch(text := bare.format(1) + "## Next Steps (2024-01-02)\n" + bare.format(2) * 2)
-    result = project.mb(*compress(project, 0.5, ("--undated",))[0], code=1)
-    assert "would not restore" in result.err and project.get(FILE) == text
+    result = project.mb(*compress(project, 0.5, ("--undated",))[0], code=None)
+    assert "would not restore" not in result.err and tokens(project.get(FILE)) < tokens(text)
+    project.mb("restore")
+    assert project.get(FILE) == text

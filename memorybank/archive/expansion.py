@@ -1,190 +1,91 @@
-"""Put the originals back in place of a file's digests."""
+"""Put the originals back in place of a file's digests. `folding.py` does the opposite."""
 
 import bisect
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.archive.format import Anchor, Archive, Part, Piece, Ref, damaged
-from memorybank.errors import MbError, newer_format
-from memorybank.markdown.digests import END, VERSION
-from memorybank.markdown.lines import (
-    ending,
-    fingerprint,
-    heading_level,
-    line_end,
-    short_hash,
-    split_lines,
-    with_line_end,
-)
-from memorybank.markdown.outline import Digest, Entry, Outline
+from memorybank.archive.anchors import Skeleton
+from memorybank.archive.digest_body import BodyLine, read_body, task_box
+from memorybank.archive.lineage import DigestRecord, Lineage
+from memorybank.archive.originals import Original, Originals, live_copies
+from memorybank.markdown.lines import ending, heading_level, line_end, split_lines
+from memorybank.markdown.outline import Digest, Outline
+from memorybank.words.normal import without_markup
 
-Load = Callable[[str], Archive]
-"""Gives the archive of a name, or raises MbError."""
-
-_ARCHIVE_NAME = re.compile(r"`mb show [0-9a-f.]+`")
-_TICKED = re.compile(r"\s*(?:[-*+]|\d+[.)]) \[([xX~-])\] (.*)")
-
-
-class Original(NamedTuple):
-    piece: Piece
-    ref: Ref
-    anchor: Anchor | None
-    text: str
-    """The piece with the line ends that the live file has now."""
-    stored: bool = True
-    """False once a task in it has been ticked, so that the archive no longer has this text."""
+_OPEN_BOXES = (" ", "~", "-")
 
 
 class Placed(NamedTuple):
+    """An original, and the lines that it has in the expansion."""
+
     start: int
     end: int
     original: Original
+
+
+class Expanded(NamedTuple):
+    """A digest, and what has come of it."""
+
     digest: Digest
+    record: DigestRecord
+    line: int
+    """Where it stood, in the expansion's lines."""
+    placed: list[Placed]
 
 
 class Expansion(NamedTuple):
+    """A file as if it had never been compressed."""
+
     lines: list[str]
-    placed: list[Placed]
     line_end: str
+    placed: Sequence[Placed] = ()
+    """In order."""
+    digests: Sequence[Expanded] = ()
 
     @property
     def text(self) -> str:
         return "".join(self.lines)
 
 
-def line_hash(line: str) -> str:
-    """The same whatever the spacing, and whichever archive a digest's first line names."""
-    return short_hash(_ARCHIVE_NAME.sub("", " ".join(line.split())), 8)
+def _task_as_archived(line: BodyLine, lines: Sequence[str], originals: Sequence[Original]) -> set[str]:
+    """The ways in which the first line of a digest's task may read in the originals."""
+    forms = {without_markup(lines[line.start]), without_markup("".join(lines[line.start : line.end]))}
+    cited = {source.ref: source.line for sources in line.tellings for source in sources}
+    for original in originals if line.end > line.start + 1 else ():
+        if original.ref in cited:
+            at = cited[original.ref]
+            forms.update(map(without_markup, split_lines(original.text)[at : at + 1]))
+    return forms
 
 
-def part_of(digest: Digest, load: Load) -> Part:
-    if digest.version > VERSION:
-        raise newer_format("A digest", digest.version)
-    if not digest.archive:
-        raise MbError("A digest's marker names no archive.", "Get the marker back from git history.")
-    parts = load(digest.archive).parts
-    if digest.part > len(parts):
-        raise damaged(digest.archive, f"it has no digest number {digest.part}")
-    return parts[digest.part - 1]
-
-
-def _stood_for(digest: Digest, load: Load) -> int:
-    """How many originals this digest and those written with it stand for."""
-    part_of(digest, load)
-    return sum(len(run.refs) for part in load(digest.archive).parts for run in part.runs)
-
-
-class Originals:
-    """Gives each original of a file once, though after a merge its digests may overlap."""
-
-    def __init__(self, lines: Sequence[str], outline: Outline, load: Load) -> None:
-        self._lines, self._load = lines, load
-        self._live = Counter(fingerprint(lines[entry.start : entry.lead_end]) for entry in outline.entries)
-        self._given: set[tuple[str, int]] = set()
-
-    def of(self, digest: Digest) -> Iterator[Original]:
-        now = ending(self._lines[digest.start])
-        for run in part_of(digest, self._load).runs:
-            for name, at in run.refs_in(digest.archive):
-                archive = self._load(name)
-                if not 0 <= at < len(archive.pieces):
-                    raise damaged(name, "an original is missing from it")
-                piece = archive.pieces[at]
-                if (piece.key, piece.copy) in self._given or (
-                    not piece.apart and piece.copy <= self._live[piece.key]
-                ):
-                    continue
-                self._given.add((piece.key, piece.copy))
-                text = piece.text if now in (archive.line_end, "") else with_line_end(piece.text, now)
-                yield Original(piece, Ref(name, at), run.anchor, text)
-
-
-class Skeleton:
-    """The live lines alone, in which anchors are made and found."""
-
-    def __init__(self, lines: list[str]) -> None:
-        self.lines = lines
-        self._by_hash: dict[str, list[int]] = defaultdict(list)
-
-    def _lines_like(self, hashed: str) -> list[int]:
-        if not self._by_hash:
-            for at, line in enumerate(self.lines):
-                self._by_hash[line_hash(line)].append(at)
-        return self._by_hash[hashed]
-
-    def anchor(self, position: int, digest: int, *, to_next: bool) -> Anchor | None:
-        """Tie a position to the text below it or above it, whichever is asked for and there."""
-        below = (at for at in range(position, len(self.lines)) if self.lines[at].strip())
-        above = (at for at in range(position - 1, -1, -1) if self.lines[at].strip())
-        for side in (below, above) if to_next else (above, below):
-            for at in side:
-                like = self._lines_like(hashed := line_hash(self.lines[at]))
-                return Anchor(
-                    hashed, bisect.bisect_left(like, at) - bisect.bisect_left(like, digest), position - at
-                )
-        return None
-
-    def find(self, anchor: Anchor | None, digest: int) -> int:
-        """Where the anchor points, or where the digest is if that line has since been changed."""
-        if anchor is None:
-            return digest
-        like = self._lines_like(anchor.line)
-        index = bisect.bisect_left(like, digest) + anchor.nth
-        if not 0 <= index < len(like):
-            return digest
-        at = like[index] + (anchor.offset > 0)
-        while at < min(like[index] + anchor.offset, len(self.lines)) and not self.lines[at].strip():
-            at += 1
-        while at > max(like[index] + anchor.offset, 0) and not self.lines[at - 1].strip():
-            at -= 1
-        return at
-
-
-def _tick(line: str, originals: list[Original]) -> bool:
-    """Carry a task that was ticked in the digest over to its originals."""
-    if not (ticked := _TICKED.match(line)):
-        return False
-    task = re.compile(rf"\[[ ~-]\](?= +{re.escape(ticked[2].strip())}[ \t]*(?:[\r\n]|$))")
-    found = [at for at, original in enumerate(originals) if task.search(original.text)]
-    for at in found:
-        text = task.sub(f"[{ticked[1]}]", originals[at].text)
-        originals[at] = originals[at]._replace(text=text, stored=False)
-    return bool(found)
-
-
-def _added_text(body: Sequence[str], part: Part, originals: list[Original]) -> list[str]:
-    """The lines that someone has put into a digest."""
-    written = {*part.lines, line_hash(END)}
-    added: list[str] = []
+def _with_ticks(body: Sequence[BodyLine], lines: Sequence[str], originals: list[Original]) -> list[Original]:
+    """The originals, with the boxes that their open tasks now have in the digest."""
+    boxes: dict[str, str] = {}
     for line in body:
-        if not line.strip():
-            added += [line] if added and added[-1].strip() else []
-        elif line_hash(line) not in written and not _tick(line, originals):
-            added.append(line)
-    return added
+        box = task_box(lines[line.start])
+        if box.strip() and not line.is_added:
+            boxes |= dict.fromkeys(_task_as_archived(line, lines, originals), box)
+
+    def ticked(text: str) -> str:
+        box = boxes.get(without_markup(text)) if task_box(text) in _OPEN_BOXES else None
+        return re.sub(r"\[.\]", f"[{box}]", text, count=1) if box else text
+
+    if not boxes:
+        return originals
+    return [each._replace(text="".join(map(ticked, split_lines(each.text)))) for each in originals]
 
 
-def _own_entries(outline: Outline) -> dict[int, Entry]:
-    """The entries that `update` wrote, by the line that each starts on once the digests are taken out."""
-    starts = [digest.start for digest in outline.digests]
-    removed = [0, *itertools.accumulate(digest.end - digest.start for digest in outline.digests)]
-    return {e.start - removed[bisect.bisect(starts, e.start)]: e for e in outline.entries if e.own}
-
-
-def _clear_of(own: dict[int, Entry], lines: Sequence[str], position: int, run: Sequence[Original]) -> int:
-    """The position, moved past entries written since, which a returning heading would take for its body."""
-    headed = [original.text for original in run if original.piece.form == "heading" and original.piece.date]
-    level = heading_level(headed[-1]) if headed else 0
-    moved = False
-    while level:
-        below = next((at for at in range(position, len(lines)) if lines[at].strip()), len(lines))
-        if not (entry := own.get(below)) or 0 < entry.level <= level:
-            return below if moved else position
-        position, moved = below + entry.end - entry.start, True
-    return position
+def _added_text(body: Sequence[BodyLine], lines: Sequence[str], end: str) -> list[str]:
+    """The lines that someone has put into a digest, with a blank line after each stretch of them."""
+    added = []
+    for line in body:
+        if line.is_added:
+            added.append(lines[line.start])
+            added += [after for after in lines[line.end : line.end + 1] if not after.strip()]
+    return [*added, end] if added and added[-1].strip() else added
 
 
 def _ended(lines: Sequence[str], end: str) -> list[str]:
@@ -196,42 +97,100 @@ def _ended(lines: Sequence[str], end: str) -> list[str]:
     return result
 
 
-def expand(text: str, outline: Outline, load: Load) -> Expansion:
+class _LiveText:
+    """A file without its digests, and the places in it where originals go."""
+
+    def __init__(self, lines: Sequence[str], outline: Outline) -> None:
+        kept: list[str] = []
+        self.position_of: dict[Digest, int] = {}
+        done = 0
+        for digest in outline.digests:
+            kept += lines[done : digest.start]
+            self.position_of[digest], done = len(kept), digest.end
+        self.skeleton = Skeleton([*kept, *lines[done:]])
+
+        starts = [digest.start for digest in outline.digests]
+        removed = [0, *itertools.accumulate(digest.end - digest.start for digest in outline.digests)]
+        written_by_update = (entry for entry in outline.entries if entry.own)
+        self._own_entries = {e.start - removed[bisect.bisect(starts, e.start)]: e for e in written_by_update}
+
+    def _clear_of_new_entries(self, position: int, run: Sequence[Original]) -> int:
+        """The position, moved past newer entries, which a returning heading would take for its body."""
+        headed = [original for original in run if original.piece.form == "heading" and original.piece.date]
+        level = heading_level(headed[-1].text) if headed else 0
+        lines, start = self.skeleton.lines, position
+        while level:
+            below = next((at for at in range(position, len(lines)) if lines[at].strip()), len(lines))
+            entry = self._own_entries.get(below)
+            if not entry or 0 < entry.level <= level:
+                return position if position == start else below
+            position = below + entry.end - entry.start
+        return position
+
+    def places(self, digest: Digest, originals: Sequence[Original]) -> Iterator[tuple[int, Original]]:
+        """Where each original goes. One whose anchors are all gone follows the one before it."""
+        home = position = self.position_of[digest]
+        for anchors, together in itertools.groupby(originals, key=lambda original: original.anchors):
+            run = list(together)
+            found = self.skeleton.find(anchors, home) if anchors else home
+            position = self._clear_of_new_entries(position if found is None else found, run)
+            yield from ((position, original) for original in run)
+
+
+def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
     """The text as if it had never been compressed, with every later edit kept."""
     lines = split_lines(text)
     if not outline.digests:
-        return Expansion(lines, [], line_end(text))
+        return Expansion(lines, line_end(text))
     end = ending(lines[outline.digests[0].start]) or line_end(text)
-    skeleton, positions, done = Skeleton([]), [], 0
-    for digest in outline.digests:
-        skeleton.lines += lines[done : digest.start]
-        positions.append(len(skeleton.lines))
-        done = digest.end
-    skeleton.lines += lines[done:]
+    live, source = _LiveText(lines, outline), Originals(lineage, live_copies(lines, outline))
+    records = {digest: lineage.of_digest(digest) for digest in outline.digests}
 
-    source, own = Originals(lines, outline, load), _own_entries(outline)
     added: dict[int, list[str]] = defaultdict(list)
-    returning: dict[int, list[tuple[Original, Digest]]] = defaultdict(list)
-    # Where digests overlap, the run that archived most knew best what would be left around its originals.
-    sizes = {d.archive: _stood_for(d, load) for d in outline.digests}
-    pairs = zip(outline.digests, positions, strict=True)
-    for digest, position in sorted(pairs, key=lambda pair: -sizes[pair[0].archive]):
-        originals = list(source.of(digest))
+    returning: dict[int, list[tuple[Digest, Original]]] = defaultdict(list)
+    for digest in _widest_first(records):
+        body = list(read_body(lines, digest, records[digest]))
+        originals = _with_ticks(body, lines, list(source.of(records[digest], ending(lines[digest.start]))))
         # Above the originals, where it cannot be taken for the body of the last one.
-        extra = _added_text(lines[digest.start + 1 : digest.end], part_of(digest, load), originals)
-        added[position] += [*extra, end] if extra and extra[-1].strip() else extra
-        for anchor, together in itertools.groupby(originals, key=lambda original: original.anchor):
-            run = list(together)
-            place = _clear_of(own, skeleton.lines, skeleton.find(anchor, position), run)
-            returning[place] += [(original, digest) for original in run]
+        added[live.position_of[digest]] += _added_text(body, lines, end)
+        for position, original in live.places(digest, originals):
+            returning[position].append((digest, original))
 
     result: list[str] = []
-    placed = []
-    for position in range(len(skeleton.lines) + 1):
+    placed: dict[Digest, list[Placed]] = defaultdict(list)
+    line_at_position = []
+    for position in range(len(live.skeleton.lines) + 1):
         result += added.get(position, ())
-        for original, digest in returning.get(position, ()):
+        line_at_position.append(len(result))
+        for digest, original in sorted(returning.get(position, ()), key=lambda pair: pair[1].turn):
             start = len(result)
             result += split_lines(original.text)
-            placed.append(Placed(start, len(result), original, digest))
-        result += skeleton.lines[position : position + 1]
-    return Expansion(_ended(result, end), placed, end)
+            placed[digest].append(Placed(start, len(result), original))
+        result += live.skeleton.lines[position : position + 1]
+
+    last = outline.digests[-1]
+    if result and last.end == len(lines) and not ending(lines[-1]) and not records[last].slots:
+        result[-1] = result[-1].rstrip("\r\n")  # its line end was added only to make way for the digest
+    expanded = [Expanded(d, records[d], line_at_position[live.position_of[d]], placed[d]) for d in records]
+    in_order = sorted(itertools.chain(*placed.values()), key=lambda each: (each.start, each.end))
+    return Expansion(_ended(result, end), end, in_order, expanded)
+
+
+def _widest_first(records: dict[Digest, DigestRecord]) -> list[Digest]:
+    """Where digests overlap, the run that archived most knew best what would be left around its originals."""
+    sizes: Counter[str] = Counter()
+    for digest, record in records.items():
+        sizes[digest.archive] += len(record.slots)
+    return sorted(records, key=lambda digest: -sizes[digest.archive])
+
+
+def expand_whole_file(name: str, lineage: Lineage) -> Expansion:
+    """The text of a file that went whole, from the name of its archive."""
+    lines: list[str] = []
+    placed = []
+    for original in Originals(lineage, Counter()).of(lineage.at(name)):
+        start = len(lines)
+        lines += split_lines(original.text)
+        placed.append(Placed(start, len(lines), original))
+    end = lineage.load(name).line_end
+    return Expansion(_ended(lines, end), end, placed)

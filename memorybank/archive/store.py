@@ -4,8 +4,9 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from memorybank.archive.format import NAME, Archive, Piece, forgotten_piece, parse_archive, render_archive
+from memorybank.archive.contents import FORGOTTEN_PIECE, NAME, UNDATED, Archive, Piece
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
@@ -13,19 +14,36 @@ from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
 
+if TYPE_CHECKING:
+    from memorybank.archive.lineage import Lineage
+    from memorybank.markdown.tree import Tree
+
 
 class Archives:
+    """Each is read when it is first asked for, so a bank that has none pays for no import."""
+
     def __init__(self, bank: Bank) -> None:
         self._bank = bank
         self._files: dict[str, TextFile] = {}
         self._parsed: dict[str, Archive] = {}
-        self._remembered: dict[str, Archive] = {}
+        self._without_forgotten: dict[str, Archive] = {}
         self._entries: dict[str, list[Entry | None]] = {}
 
     @functools.cached_property
     def names(self) -> list[str]:
         stems = (name.removesuffix(".md") for name in self._bank.workspace.listing("archive"))
         return list(filter(NAME.fullmatch, stems))
+
+    @functools.cached_property
+    def forgotten(self) -> frozenset[str]:
+        """The ids that `mb forget` has left tombstones for."""
+        return frozenset(self._bank.workspace.listing("forgotten"))
+
+    @functools.cached_property
+    def lineage(self) -> "Lineage":
+        from memorybank.archive.lineage import Lineage
+
+        return Lineage(self.load)
 
     def is_own(self, archive: Archive) -> bool:
         """Two banks with one root share the folder. An archive whose bank has been renamed is anyone's."""
@@ -40,24 +58,15 @@ class Archives:
             self._files[name] = read_text(path, f".mb/archive/{name}.md", LARGEST_BANK)
         return self._files[name]
 
-    @functools.cached_property
-    def forgotten(self) -> frozenset[str]:
-        """The ids that `mb forget` has left tombstones for."""
-        return frozenset(self._bank.workspace.listing("forgotten"))
-
-    def load(self, name: str) -> Archive:
-        """Without what is forgotten, which a branch that did not know may have archived."""
-        if not self.forgotten:
-            return self.stored(name)
-        if name not in self._remembered:
-            gone = {at for at, entry in enumerate(self.entries(name)) if entry and entry.id in self.forgotten}
-            stored = self.stored(name)
-            pieces = [forgotten_piece() if at in gone else piece for at, piece in enumerate(stored.pieces)]
-            self._remembered[name] = stored._replace(pieces=pieces)
-        return self._remembered[name]
+    def key(self, name: str) -> str:
+        """Changes whenever the archive does."""
+        return content_key(self.file(name).data or b"")
 
     def stored(self, name: str) -> Archive:
+        """The archive as its file has it."""
         if name not in self._parsed:
+            from memorybank.archive.format import parse_archive
+
             if not self.file(name).exists:
                 raise MbError(
                     f"The archive .mb/archive/{name}.md is missing.",
@@ -66,24 +75,42 @@ class Archives:
             self._parsed[name] = parse_archive(name, self.file(name).text)
         return self._parsed[name]
 
+    def load(self, name: str) -> Archive:
+        """The archive without the forgotten entries that a branch which did not know may have put in it."""
+        if not self.forgotten:
+            return self.stored(name)
+        if name not in self._without_forgotten:
+            stored = self.stored(name)
+            pieces = [
+                FORGOTTEN_PIECE if entry and entry.id in self.forgotten and is_named_whole(piece) else piece
+                for piece, entry in zip(stored.pieces, self.entries(name), strict=True)
+            ]
+            self._without_forgotten[name] = stored._replace(pieces=pieces)
+        return self._without_forgotten[name]
+
     def add(self, archive: Archive) -> tuple[str, Change]:
         """The archive's name, which comes from its content, and the change that stores it."""
+        from memorybank.archive.format import parse_archive, render_archive
+
         text = render_archive(archive)
         for salt in itertools.count():
-            file = self.file(name := short_hash(text + "\n" * salt, 8))
+            name = short_hash(text + "\n" * salt, 8)
+            file = self.file(name)
             if not file.exists or with_line_end(file.text) == text:
                 break
         self._parsed[name] = parse_archive(name, text)
-        return name, file.changed_to(file.text or text)
+        change = file.changed_to(file.text or text)
+        self._files[name] = TextFile(file.path, change.after, file.text or text)
+        return name, change
 
     def entries(self, name: str) -> list[Entry | None]:
-        """For each of the archive's pieces, the entry that it holds."""
+        """For each of the archive's originals, the entry that stands for it in lists."""
 
         def read() -> list[Entry | None]:
             return [_entry_in(piece) for piece in self.stored(name).pieces]
 
         if name not in self._entries:
-            rows = self._bank.cache.memo("archive", name, content_key(self.file(name).data or b""), read)
+            rows = self._bank.cache.memo("archive", name, self.key(name), read)
             self._entries[name] = [row and entry_from_json(row) for row in rows]
         return self._entries[name]
 
@@ -94,14 +121,32 @@ class Archives:
                 yield from filter(None, self.entries(name))
 
 
+def is_named_whole(piece: Piece) -> bool:
+    """Whether the id of its entry means all of it. Undated text goes by its first block's id."""
+    return piece.form != UNDATED or not piece.words
+
+
+def piece_tree(piece: Piece, entry: Entry | None = None) -> "Tree":
+    """The blocks of an original, with the ids that they had live. `entry` is from `Archives.entries`."""
+    from memorybank.markdown.ids import Origin
+    from memorybank.markdown.tree import fragment_tree
+
+    return fragment_tree(
+        piece.text, None if piece.form == UNDATED else entry, Origin(piece.scope, piece.twins)
+    )
+
+
 def _entry_in(piece: Piece) -> Entry | None:
     from memorybank.markdown.inline import first_line_title
     from memorybank.markdown.outlining import read_fragment
 
     if not piece.form or not piece.text.strip():
         return None
-    entry = read_fragment(piece.text) if piece.form != "undated" else None
+    entry = read_fragment(piece.text) if piece.form != UNDATED else None
     entry = entry or Entry("", 0, 1, 1, piece.form, None, first_line_title(piece.text))
     # Its date, section and extent were settled by the file that it stood in.
     id = entry.id if entry.category and not entry.only_closes else piece.key[:8]
+    if not is_named_whole(piece):
+        tree = piece_tree(piece)
+        id = tree.ids[tree.blocks[0]] if tree.blocks else id
     return entry._replace(id=id, date=piece.date, section=piece.section)

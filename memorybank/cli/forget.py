@@ -17,7 +17,7 @@ def command(
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Delete an entry for good: from the files, digests, archive and index.
+    """Delete an entry or any other block for good: from the files, digests, archive and index.
 
     mb forget ab12cd34
 

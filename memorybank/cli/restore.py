@@ -1,6 +1,9 @@
 """`mb restore`."""
 
+import typer
+
 from memorybank.cli import options, output
+from memorybank.errors import UNMET
 
 
 def command(
@@ -21,10 +24,12 @@ def command(
     report = restore(open_workspace(bank, dry_run=dry_run), files or (), dry_run=dry_run)
     if as_json:
         output.say_json(report)
-        return
+        raise typer.Exit(0 if report.whole else UNMET)
     output.say_diff(report.diff)
     for file in report.files:
         entries = output.counted(file.restored, "entry", "entries")
         output.say(("Would restore" if dry_run else "Restored", "green"), f" {entries} to {file.path}")
     if not report.files:
         output.say("There is no digest to restore.")
+    output.warn(report.warnings)
+    raise typer.Exit(0 if report.whole else UNMET)

@@ -10,14 +10,21 @@ from memorybank.cli.log import whereabouts
 
 def command(
     id: Annotated[
-        str, typer.Argument(metavar="ID", help="From mb log, mb search or a digest.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="ID|FILE",
+            help="An id, or four or more of its first digits; or a role or a path.",
+            show_default=False,
+        ),
     ],
     bank: options.Bank = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print an entry, or the originals behind a digest.
+    """Print any block, a file with its blocks' ids, or the originals behind a digest.
 
-    mb show ab12cd34
+    mb show ab12
+
+    Ids come from mb search, mb log, a digest, or mb show FILE.
     """
     from memorybank.bank.opening import open_workspace
     from memorybank.features.browse.show import show
@@ -26,7 +33,10 @@ def command(
     if as_json:
         output.say_json(report)
         return
-    for entry in report.entries:
-        if entry.id == report.id:
-            output.tell((whereabouts(entry), "dim"))
+    places = [whereabouts(entry) for entry in report.entries if entry.id == report.id]
+    for block in report.blocks if not places else ():
+        if block.id == report.id:
+            places.append(f"{block.file}:{block.line}{', archived' if block.archived else ''}")
+    for place in places:
+        output.tell((place, "dim"))
     output.say(report.text.rstrip("\n"))

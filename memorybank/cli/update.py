@@ -28,9 +28,8 @@ def _present(report: "UpdateReport", closes: list[str], entry: str) -> None:
         say("Already there:", "dim", item, "in")
     for id in dict.fromkeys(closes):
         verb = "Closed " if real else "Would close "
-        output.say(
-            (verb, "green") if id.lower() in report.closed else ("Already closed: ", "dim"), (id, "cyan")
-        )
+        full_id = next((closed for closed in report.closed if closed.startswith(id.lower())), None)
+        output.say((verb, "green") if full_id else ("Already closed: ", "dim"), (full_id or id, "cyan"))
 
 
 def command(

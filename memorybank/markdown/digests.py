@@ -1,5 +1,6 @@
 """A digest as it stands in a live file: its markers and its first line."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -20,6 +21,12 @@ def address(archive: str, part: int) -> str:
     return archive if part == 1 else f"{archive}.{part}"
 
 
+def split_address(name: str) -> tuple[str, int]:
+    """The archive and the number of the digest in it. What is no address gives a name that no archive has."""
+    found = re.fullmatch(r"([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?", name)
+    return (found[1], int(found[2] or 1)) if found else ("", 1)
+
+
 def begin_marker(name: str, date_order: str) -> str:
     """`date_order` is kept because the dates that settled it may all be archived."""
     return f"<!-- mb:digest v{VERSION} {name}{' ' + date_order if date_order else ''} -->"
@@ -30,13 +37,16 @@ def date_span(dates: Sequence[str]) -> str:
     return " to ".join(dict.fromkeys((min(dates), max(dates)))) if dates else ""
 
 
-def lead_line(name: str, level: int, entries: int, dates: Sequence[str]) -> str:
-    """What a digest says of itself. It is a heading where it stands in for headings."""
-    span = date_span(dates)
-    what = (
-        f"Digest of {entries} archived {'entry' if entries == 1 else 'entries'}{', ' + span if span else ''}"
-    )
-    return f"{'#' * level} {what} (`mb show {name}`)".lstrip()
+def history_lead(level: int, entries: int, dates: Sequence[str]) -> str:
+    """What a digest of entries says of itself. It is a heading where it stands in for headings."""
+    what = f"Digest of {entries} archived {'entry' if entries == 1 else 'entries'}"
+    span = f", {date_span(dates)}" if dates else ""
+    return f"{'#' * level} {what}{span}".lstrip()
+
+
+def with_pointer(lead: str, name: str) -> str:
+    """A digest's first line, which ends by saying how to see the originals."""
+    return f"{lead} (`mb show {name}`)"
 
 
 def escape_markers(text: str) -> str:
@@ -55,18 +65,21 @@ def _unmarked_end(lines: Sequence[str], start: int, limit: int) -> int:
     return at
 
 
+def _digest_at(lines: Sequence[str], start: int, limit: int, begin: re.Match[str]) -> Digest:
+    marked_end = next((at + 1 for at in range(start, limit) if lines[at].strip() == END), None)
+    end = marked_end or _unmarked_end(lines, start, limit)
+    lead = next((line for line in lines[start + 1 : end] if line.strip()), "")
+    last_date = max(re.findall(r"\d{4}-\d\d(?:-\d\d)?", lead), default="")
+    named = _ADDRESS.match(begin[2])
+    archive, part, order = named.groups("") if named else ("", "", "")
+    return Digest(start, end, int(begin[1]), archive, int(part or 1), heading_level(lead), last_date, order)
+
+
 def find_digests(lines: Sequence[str]) -> list[Digest]:
     """Every marked range. One whose marker names no archive has an empty `archive`."""
-    begins = [(at, m) for at, line in enumerate(lines) if "mb:digest" in line and (m := _BEGIN.match(line))]
-    digests = []
-    for index, (start, begin) in enumerate(begins):
-        limit = begins[index + 1][0] if index + 1 < len(begins) else len(lines)
-        end = next((at + 1 for at in range(start, limit) if lines[at].strip() == END), 0)
-        end = end or _unmarked_end(lines, start, limit)
-        lead = next((line for line in lines[start + 1 : end] if line.strip()), "")
-        level = heading_level(lead)
-        last_date = max(re.findall(r"\d{4}-\d\d(?:-\d\d)?", lead), default="")
-        named = _ADDRESS.match(begin[2])
-        archive, part, order = named.groups("") if named else ("", "", "")
-        digests.append(Digest(start, end, int(begin[1]), archive, int(part or 1), level, last_date, order))
-    return digests
+    begins = {}
+    for at, line in enumerate(lines):
+        if "mb:digest" in line and (begin := _BEGIN.match(line)):
+            begins[at] = begin
+    ranges = itertools.pairwise([*begins, len(lines)])
+    return [_digest_at(lines, start, limit, begins[start]) for start, limit in ranges]

@@ -8,7 +8,7 @@ An entry's id comes with the outline. Any other block's is a hash of three thing
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
@@ -50,7 +50,7 @@ def scope_of(block: Block, lines: Sequence[str]) -> list[str]:
 
 
 def identities(
-    blocks: Sequence[Block], lines: Sequence[str], scope: Sequence[str] = ()
+    blocks: Iterable[Block], lines: Sequence[str], scope: Sequence[str] = ()
 ) -> Iterator[tuple[Block, Identity]]:
     """Each block that is neither an entry nor a digest. `scope` is that of the blocks with no parent."""
     scope_within: dict[Block | None, str] = {None: "".join(f"{without_markup(line)}\n" for line in scope)}

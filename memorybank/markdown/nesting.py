@@ -26,7 +26,7 @@ class _Takes(enum.Enum):
     LIST = enum.auto()
     """A lead-in, such as `It needs three things:`. A table or code may follow it, too."""
     UNLABELLED = enum.auto()
-    """A label alone on its line, such as `**Rationale**`: all up to the next label."""
+    """A label alone on its line, such as `**Rationale**`: paragraphs too, up to a label or a list."""
     NOTHING = enum.auto()
 
 
@@ -68,7 +68,12 @@ def _holds(outer: _Open, cut: Cut, lines: Sequence[str]) -> bool:
         case _Takes.ROWS:
             return cut.kind is Kind.ROW and bool(lines[cut.start - 1].strip())
         case _Takes.UNLABELLED if cut.kind is Kind.PARAGRAPH:
-            return cut.indent >= outer.indent and not opens_with_label(lines[cut.start].strip())
+            follows_list = any(child.kind in (Kind.ITEM, Kind.TABLE) for child in outer.block.children[-1:])
+            return (
+                not follows_list
+                and cut.indent >= outer.indent
+                and not opens_with_label(lines[cut.start].strip())
+            )
         case _Takes.UNLABELLED | _Takes.LIST:
             return cut.kind in _LISTED and cut.indent >= outer.indent
     return False

@@ -16,7 +16,7 @@ _DEEPEST_ENTRY = 5
 """A heading any deeper would leave no level for the headings in its body."""
 
 
-class Slot(NamedTuple):
+class InsertionPoint(NamedTuple):
     """A place for a draft."""
 
     line: int
@@ -104,7 +104,7 @@ def _entry_to_follow(siblings: Sequence[Entry], digests: Sequence[Digest], draft
     return followers[0] if followers else None
 
 
-def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Draft) -> Slot:
+def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
     subsections = [other.start for other in outline.sections if section.start < other.start < section.end]
     end = section.end
     if draft.category:  # a note below a subheading would become part of it
@@ -122,7 +122,7 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
     if follower and follower.form != "record":
         # Above a bullet it must be a bullet too: a heading would take the rest of the list for its body.
         level = follower.level if follower.level <= _DEEPEST_ENTRY else AS_BULLET
-        return Slot(follower.start, level, section.title)
+        return InsertionPoint(follower.start, level, section.title)
 
     sibling_levels = [entry.level for entry in siblings if entry.level]
     level = min(sibling_levels) if sibling_levels and not subsections else max(section.level + 1, 2)
@@ -134,17 +134,19 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
         if ends_in_open_fence
         else _text_end(lines, section.start, _above_any_footer(outline, section.start, end))
     )
-    return Slot(line, level, section.title)
+    return InsertionPoint(line, level, section.title)
 
 
-def _slot_in_new_section(lines: Sequence[str], outline: Outline, draft: Draft) -> Slot:
+def _slot_in_new_section(lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
     """At the end of the file, under a heading high enough not to be taken into the last entry."""
     section_level = min([2, *(part.level for part in _with_headings(outline))])
     level = AS_BULLET if draft.category else section_level + 1
-    return Slot(len(lines), level, draft.section, f"{'#' * section_level} {draft.section}\n\n")
+    return InsertionPoint(len(lines), level, draft.section, f"{'#' * section_level} {draft.section}\n\n")
 
 
-def slots_for(draft: Draft, lines: Sequence[str], outline: Outline, conventions: Conventions) -> list[Slot]:
+def slots_for(
+    draft: Draft, lines: Sequence[str], outline: Outline, conventions: Conventions
+) -> list[InsertionPoint]:
     """Where the draft may go, the best place first: in its section, or else in a new one."""
     section = find_section(outline, draft.section, conventions)
     if section is None and draft.join_log:

@@ -9,7 +9,7 @@ from memorybank.markdown.drafts import Draft, render_draft
 from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, Outline
 from memorybank.markdown.outlining import read_outline
-from memorybank.markdown.placing import Slot, slots_for
+from memorybank.markdown.placing import InsertionPoint, slots_for
 
 _BULLETS = ("- ", "* ")
 _CLOSING_RULE = "\n---\n"
@@ -61,7 +61,7 @@ def _only_added(before: Outline, after: Outline, new: Entry) -> bool:
 
 
 def _try_slot(
-    lines: list[str], outline: Outline, slot: Slot, new: str, conventions: Conventions
+    lines: list[str], outline: Outline, slot: InsertionPoint, new: str, conventions: Conventions
 ) -> Spliced | None:
     """The text with `new` in the slot, if it then reads as one more entry and nothing else has changed."""
     closer = outline.closer if slot.line == len(lines) else ""

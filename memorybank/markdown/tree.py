@@ -12,6 +12,7 @@ Each step is taken only when its result is first asked for, since `mb update` ne
 import bisect
 import functools
 import textwrap
+from collections.abc import Iterator
 
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
@@ -52,10 +53,17 @@ class Tree:
         """Those that stand in no other."""
         return [block for block in self.blocks if block.parent is None]
 
+    @functools.cached_property
+    def _starts(self) -> list[int]:
+        return [block.start for block in self.blocks]
+
+    def blocks_from(self, start: int, end: int) -> Iterator[Block]:
+        """The blocks that begin in this range of lines, one by one."""
+        indexes = range(bisect.bisect_left(self._starts, start), bisect.bisect_left(self._starts, end))
+        return map(self.blocks.__getitem__, indexes)
+
     def blocks_in(self, start: int, end: int) -> list[Block]:
-        """The blocks that begin in this range of lines."""
-        first = bisect.bisect_left(self.blocks, start, key=lambda block: block.start)
-        return self.blocks[first : bisect.bisect_left(self.blocks, end, key=lambda block: block.start)]
+        return list(self.blocks_from(start, end))
 
     def own_text(self, block: Block) -> str:
         return "".join(self.lines[block.start : block.own_end])

@@ -49,7 +49,7 @@ class BankTools:
         return as_json({"results": results, "warnings": report.warnings})
 
     def show(self, id: str) -> str:
-        """Full text of an entry or a digest's originals."""
+        """Full text of a block or a digest's originals; or, given a file, its blocks' ids."""
         return show.show(self._session.workspace(required=False), id).text
 
     def status(self) -> str:

@@ -3,9 +3,11 @@
 import datetime
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
+from memorybank.archive.contents import Damage
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.chronology import latest_day
@@ -14,7 +16,15 @@ from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 DAMAGE = frozenset(
-    {"unreadable", "conflict-markers", "open-fence", "missing-archive", "orphaned-archive", "forgotten-entry"}
+    {
+        "unreadable",
+        "conflict-markers",
+        "open-fence",
+        "missing-archive",
+        "damaged-archive",
+        "orphaned-archive",
+        "forgotten-entry",
+    }
 )
 
 _FLAWS = {
@@ -31,6 +41,11 @@ _FLAWS = {
     ),
     "impossible-date": ("This date is not in the calendar.", "correct the date"),
     "non-english": ("Much of this is not English, which costs more tokens.", "write new entries in English"),
+}
+_DAMAGE_TO_ORIGINALS = {
+    Damage.MISSING: ("damaged-archive", "went missing"),
+    Damage.CHANGED: ("damaged-archive", "had words changed"),
+    Damage.REFORMATTED_OR_CHANGED: ("altered-archive", "had form or words changed"),
 }
 _CROWDED = 0.5
 """The share of a budget at which standing notes crowd it."""
@@ -106,8 +121,32 @@ def unread(memory: Memory) -> Iterator[Finding]:
         yield Finding("missing-archive", path, digest.start + 1, error.message, error.hint)
 
 
+def damaged_originals(memory: Memory) -> Iterator[Finding]:
+    """One warning for each archive and kind of damage. All else in such an archive is still read."""
+    counts = Counter(
+        (ref.archive, memory.reachable[ref].file, damage) for ref, damage in memory.damaged.items()
+    )
+    for (name, path, damage), count in counts.items():
+        code, happened = _DAMAGE_TO_ORIGINALS[damage]
+        message = f"In .mb/archive/{name}.md, {count:,} of its originals {happened}."
+        fix = f"get the archive back from git; or take what is there with mb restore {shlex.quote(path)}"
+        yield Finding(code, path, 1, message, fix)
+
+
+def unshared_archives(memory: Memory) -> Iterator[Finding]:
+    """Where git treats an archive otherwise than the file that it came from."""
+    if memory.reachable:
+        from memorybank.archive.privacy import Sharing
+
+        files = {ref.archive: place.file for ref, place in memory.reachable.items()}
+        sharing = Sharing(memory.bank.workspace, {memory.archives.file(n).path: f for n, f in files.items()})
+        yield from sharing.leaks()
+        yield from sharing.gaps()
+
+
 def in_memory(memory: Memory) -> Iterator[Finding]:
     yield from unread(memory)
+    yield from damaged_originals(memory)
     for path in dict.fromkeys(record.file for record in memory.orphans):
         lost = [record for record in memory.orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."

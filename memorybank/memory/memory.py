@@ -2,11 +2,11 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.expansion import Expansion, Originals, expand
-from memorybank.archive.format import Piece, Ref
+from memorybank.archive.contents import Damage, Piece, Ref
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
@@ -14,11 +14,19 @@ from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.memory.closures import find_closed
+from memorybank.memory.prefixes import complete_id
+
+if TYPE_CHECKING:
+    from memorybank.archive.expansion import Expansion
+    from memorybank.archive.originals import Original
 
 _BEFORE_ANY_LIVE = -(10**9)
+"""The `rank` from which archived entries are counted."""
 
 
 class Record(NamedTuple):
+    """An entry, and where it is."""
+
     entry: Entry
     file: str
     """Its path in the bank, or `git:` and a commit."""
@@ -40,6 +48,14 @@ class Fault(NamedTuple):
     error: MbError
 
 
+class Behind(NamedTuple):
+    """Where an original belongs."""
+
+    file: str
+    line: int
+    """That of its digest, from 1; or 1 in a file that went whole."""
+
+
 class Memory:
     def __init__(self, bank: Bank, *, commits: bool = False) -> None:
         """With `commits`, `records` also has the notes that only commit messages hold."""
@@ -47,31 +63,25 @@ class Memory:
         self.archives = Archives(bank)
         self.forgotten = self.archives.forgotten
         self.faults: list[Fault] = []
-        self.reachable: dict[Ref, tuple[BankFile, Digest]] = {}
-        """Each archived piece, with the live digest that stands for it."""
+        self.reachable: dict[Ref, Behind] = {}
+        """Each original that a live digest stands for."""
+        self.damaged: dict[Ref, Damage] = {}
+        """Those of them that are not as they were archived."""
+        self.archived_files: dict[str, str] = {}
+        """By its path, the archive of each file that went whole."""
+
         found = [record for file in bank.files.values() for record in self._records_of(file)]
         in_bank, ids = len(found), {record.entry.id for record in found}
-        if commits or any(closure.id not in ids for record in found for closure in record.entry.closes):
+        closes_a_commit = any(closure.id not in ids for record in found for closure in record.entry.closes)
+        if commits or closes_a_commit:
             found = self._with_commits(found)
         closed = find_closed([record.entry for record in found], self.forgotten)
-        self.records = [r._replace(closed=True) if at in closed.indexes else r for at, r in enumerate(found)]
-        del self.records[len(found) if commits else in_bank :]
+        for at in closed.indexes:
+            found[at] = found[at]._replace(closed=True)
+        self.records = found if commits else found[:in_bank]
         self.unmatched: list[tuple[Record, Closure]] = [
             (found[at], closure) for at, closure in closed.unmatched
         ]
-
-    @functools.cached_property
-    def resurfaced(self) -> list[Record]:
-        """Forgotten entries that a merge has brought back: live, or in an archive, which hides them."""
-        found = [record for record in self.records if record.entry.id in self.forgotten]
-        for name in self.archives.names if self.forgotten else ():
-            with contextlib.suppress(MbError):
-                archive = self.archives.stored(name)
-                for at, entry in enumerate(self.archives.entries(name)):
-                    if entry and entry.id in self.forgotten and self.archives.is_own(archive):
-                        text = _text(archive.pieces[at])
-                        found.append(Record(entry, archive.file, 1, text, True, True, Ref(name, at)))
-        return found
 
     def _records_of(self, file: BankFile) -> Iterator[Record]:
         outline = self.bank.outline(file)
@@ -81,17 +91,33 @@ class Memory:
             yield Record(entry, file.path, entry.start + 1, text, archived=not file.live)
         if not outline.digests:
             return
-        originals = Originals(lines, outline, self.archives.load)
+        from memorybank.archive.originals import Originals, live_copies
+
+        lineage = self.archives.lineage
+        originals = Originals(lineage, live_copies(lines, outline))
         for digest in outline.digests:
             try:
-                for piece, ref, *_ in originals.of(digest):
-                    self.reachable[ref] = file, digest
-                    if piece.form and (held := self.archives.entries(ref.archive)[ref.at]):
-                        rank = _BEFORE_ANY_LIVE + len(self.reachable) * (-1 if outline.newest_first else 1)
-                        entry, line = held._replace(rank=rank), digest.start + 1
-                        yield Record(entry, file.path, line, _text(piece), archived=True, ref=ref)
+                record = lineage.of_digest(digest)
+                place = Behind(file.path, digest.start + 1)
+                yield from self._archived(originals.of(record), place, bool(outline.newest_first))
+                for name in record.part.files:
+                    path = self.archives.load(name).file
+                    self.archived_files[path] = name
+                    whole = Originals(lineage, Counter()).of(lineage.at(name))
+                    yield from self._archived(whole, Behind(path, 1), newest_first=False)
             except MbError as error:
                 self.faults.append(Fault(file.path, digest, error))
+
+    def _archived(
+        self, originals: Iterable["Original"], place: Behind, newest_first: bool
+    ) -> Iterator[Record]:
+        for piece, ref, *_ in originals:
+            self.reachable[ref] = place
+            if piece.damage is not Damage.NONE:
+                self.damaged[ref] = piece.damage
+            if piece.form and (entry := self.archives.entries(ref.archive)[ref.at]):
+                rank = _BEFORE_ANY_LIVE + len(self.reachable) * (-1 if newest_first else 1)
+                yield Record(entry._replace(rank=rank), *place, text_of(piece), archived=True, ref=ref)
 
     def _with_commits(self, records: list[Record]) -> list[Record]:
         """A note that is in the bank too shows once, as the bank has it, but may gain the commit's spec."""
@@ -108,26 +134,42 @@ class Memory:
                 label = f"{entry.category}: " if entry.category else ""
                 text = f"- {entry.date} - {label}{entry.title}\n"
                 added.append(Record(entry._replace(rank=-len(added)), place, 1, text))
-        return [
-            r._replace(entry=r.entry._replace(spec=specs[r.entry.id]))
-            if r.entry.id in specs and not r.entry.spec
-            else r
-            for r in records
-        ] + added
+        for at, record in enumerate(records):
+            if record.entry.id in specs and not record.entry.spec:
+                records[at] = record._replace(entry=record.entry._replace(spec=specs[record.entry.id]))
+        return records + added
 
-    def with_id(self, id: str) -> list[Record]:
-        """Every copy of the entry or note. Raises if there is none."""
-        found = [record for record in self.records if record.entry.id == id.strip().lower()]
-        if not found and id in self.forgotten:
+    def with_id(self, typed: str) -> list[Record]:
+        """Every copy of the entry or note whose id begins as typed. Raises if there is none."""
+        id = complete_id(typed, lambda: (record.entry.id for record in self.records))
+        if found := [record for record in self.records if record.entry.id == id]:
+            return found
+        if id in self.forgotten:
             raise MbError(
                 f"The entry {id} was deleted with `mb forget`.", "Git history may still have its text."
             )
-        if not found:
-            raise MbError(f"No entry has the id '{id}'.", "`mb log --archived` lists the ids.")
-        return found
+        raise MbError(f"No entry has the id '{typed}'.", "`mb log --archived` lists the ids.")
 
-    def expand(self, file: BankFile) -> Expansion:
-        return expand(file.text, self.bank.outline(file), self.archives.load)
+    def expand(self, file: BankFile) -> "Expansion":
+        from memorybank.archive.expansion import expand
+
+        return expand(file.text, self.bank.outline(file), self.archives.lineage)
+
+    def piece(self, ref: Ref) -> Piece:
+        return self.archives.lineage.piece(ref)
+
+    @functools.cached_property
+    def resurfaced(self) -> list[Record]:
+        """Forgotten entries that a merge has brought back: live, or in an archive, which hides them."""
+        found = [record for record in self.records if record.entry.id in self.forgotten and not record.ref]
+        for name in self.archives.names if self.forgotten else ():
+            with contextlib.suppress(MbError):
+                archive = self.archives.stored(name)
+                for at, entry in enumerate(self.archives.entries(name)):
+                    if entry and entry.id in self.forgotten and self.archives.is_own(archive):
+                        text = text_of(archive.pieces[at])
+                        found.append(Record(entry, archive.file, 1, text, True, True, Ref(name, at)))
+        return found
 
     @functools.cached_property
     def orphans(self) -> list[Record]:
@@ -135,21 +177,22 @@ class Memory:
         loose = list(self._unreachable())
         if not loose:
             return []
-        kept = {self.archives.load(ref.archive).pieces[ref.at].key for ref in self.reachable}
+        from memorybank.words.likeness import SURVIVING, line_set, share_within
+
+        reachable = [self.piece(ref) for ref in self.reachable]
+        keys = {piece.key for piece in reachable}
         ids = {record.entry.id for record in self.records} | self.forgotten
         titles = {(record.entry.date, record.entry.title) for record in self.records if record.entry.title}
-        texts = [file.text for file in self.bank.files.values()]
-        texts += [self.archives.load(ref.archive).pieces[ref.at].text for ref in self.reachable]
-        lines = {" ".join(line.split()) for text in texts for line in split_lines(text)}
+        texts = [file.text for file in self.bank.files.values()] + [piece.text for piece in reachable]
+        lines = functools.cache(lambda: line_set("\n".join(texts)))
         orphans = {}
         for ref, file, piece in loose:
-            own = [words for line in split_lines(piece.text) if (words := " ".join(line.split()))]
-            # Text that was restored and then reworded is not lost.
-            if piece.key in kept or 2 * sum(line in lines for line in own) > len(own):
-                continue
             entry = self.archives.entries(ref.archive)[ref.at]
-            if entry and entry.id not in ids and (entry.date, entry.title) not in titles:
-                orphans[piece.key] = Record(entry, file, 1, _text(piece), archived=True, ref=ref)
+            if not entry or piece.key in keys or entry.id in ids or (entry.date, entry.title) in titles:
+                continue
+            # Text that was restored and then reworded is not lost.
+            if (own := line_set(piece.text)) and share_within(own, lines()) <= SURVIVING:
+                orphans[piece.key] = Record(entry, file, 1, text_of(piece), archived=True, ref=ref)
         return list(orphans.values())
 
     def _unreachable(self) -> Iterator[tuple[Ref, str, Piece]]:
@@ -158,10 +201,12 @@ class Memory:
                 archive = self.archives.load(name)
                 if self.archives.is_own(archive):
                     for at, piece in enumerate(archive.pieces):
-                        if Ref(name, at) not in self.reachable:
+                        if Ref(name, at) not in self.reachable and not piece.retired:
                             yield Ref(name, at), archive.file, piece
 
 
-def _text(piece: Piece) -> str:
+def text_of(piece: Piece) -> str:
+    """An original without the blank lines around it, and with LF line ends."""
     lines = split_lines(piece.text)
-    return with_line_end("".join(lines[slice(*trimmed(lines, 0, len(lines)))]))
+    start, end = trimmed(lines, 0, len(lines))
+    return with_line_end("".join(lines[start:end]))

@@ -1,68 +1,157 @@
-"""`mb show`: the whole text of an entry or a problem, or the originals behind a digest."""
+"""`mb show`: the whole text of a block, a file or a problem, or the originals behind a digest."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.format import damaged
+from memorybank.archive.contents import Ref
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
 from memorybank.features.browse.log import Logged, logged
 from memorybank.features.problems.briefing import briefing
 from memorybank.features.problems.store import read_problems
+from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import with_line_end
-from memorybank.memory.memory import Memory, Record
+from memorybank.memory.memory import Memory
+
+if TYPE_CHECKING:
+    from memorybank.memory.lookup import FoundBlock, Lookup
+
+_ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?")
+
+
+class ShownBlock(NamedTuple):
+    id: str
+    file: str
+    line: int
+    """From 1. For an archived block, the line of its digest."""
+    kind: str
+    archived: bool
 
 
 @dataclass(frozen=True)
 class ShowReport:
     id: str
+    """In full; or the file's path."""
     text: str
     entries: list[Logged]
+    blocks: list[ShownBlock] = field(default_factory=list)
+    """Where the block is, if it is no entry; or all the blocks of the file."""
 
 
-def _originals(memory: Memory, name: str, part: int) -> ShowReport:
-    """All that one of an archive's digests stands for."""
-    parts = memory.archives.load(name).parts
-    refs = [ref for found in parts[part - 1 : part] for run in found.runs for ref in run.refs_in(name)]
-    try:
-        texts = [memory.archives.load(owner).pieces[at].text for owner, at in refs]
-    except IndexError:
-        raise damaged(name, "an original is missing from it") from None
-    wanted = set(refs)
-    entries = [logged(record) for record in memory.records if record.ref in wanted]
-    return ShowReport(name, "".join(with_line_end(text).removesuffix("\n") + "\n" for text in texts), entries)
+def _ended(text: str) -> str:
+    return with_line_end(text).removesuffix("\n") + "\n"
 
 
-def _whole(memory: Memory, record: Record) -> str:
-    """An archived heading is stored apart from the entries nested in it, so those are put back."""
-    if (
-        record.ref
-        and record.entry.form == "heading"
-        and record.file in memory.bank.files
-        and not memory.faults
+def _lookup(memory: Memory) -> "Lookup":
+    """Imported late, since an entry's whole id needs no file parsed."""
+    from memorybank.memory.lookup import Lookup
+
+    return Lookup(memory)
+
+
+def _archived_text(memory: Memory, ref: Ref, line: int = 0) -> str | None:
+    """The archived block on that line of an original, with what is in it, which may be in other originals."""
+    from memorybank.archive.expansion import expand_whole_file
+    from memorybank.markdown.tree import Tree
+
+    if ref not in memory.reachable or memory.faults:
+        return None
+    path = memory.reachable[ref].file
+    if path in memory.archived_files:
+        expansion = expand_whole_file(memory.archived_files[path], memory.archives.lineage)
+    else:
+        expansion = memory.expand(memory.bank.files[path])
+    tree = Tree(expansion.text, memory.bank.workspace.config.conventions)
+    starts = [placed.start + line for placed in expansion.placed if placed.original.ref == ref]
+    blocks = tree.blocks_in(starts[0], starts[0] + 1) if starts else []
+    return "".join(tree.lines[blocks[0].start : (blocks[0].entry or blocks[0]).end]) if blocks else None
+
+
+def _digest(memory: Memory, address: str) -> ShowReport | None:
+    """The originals that a digest stands for, or the files that it lists."""
+    name, number = split_address(address)
+    is_marked = any(fault.digest.archive == name for fault in memory.faults)
+    if not is_marked and (
+        name not in memory.archives.names or number > len(memory.archives.load(name).parts)
     ):
-        from memorybank.markdown.outlining import read_outline
+        return None
+    record = memory.archives.lineage.at(address)
+    refs = [slot.ref for slot in record.slots]
+    texts = [_ended(piece.text) for piece in map(memory.piece, refs) if piece.text]
+    texts += [f"{file}  {memory.archives.load(file).file}\n" for file in record.part.files]
+    wanted = set(refs)
+    return ShowReport(address, "".join(texts), [logged(r) for r in memory.records if r.ref in wanted])
 
-        expansion = memory.expand(memory.bank.files[record.file])
-        for entry in read_outline(expansion.text, memory.bank.workspace.config.conventions).entries:
-            if entry.id == record.entry.id:
-                return with_line_end("".join(expansion.lines[entry.start : entry.end]))
-    return record.text
+
+def _entry(memory: Memory, id: str) -> ShowReport | None:
+    records = [record for record in memory.records if record.entry.id == id]
+    records = records or [record for record in memory.orphans if record.entry.id == id]
+    if not records or records[0].entry.form == "undated":
+        return None
+    texts = []
+    for record in records:
+        has_more = record.ref and record.entry.form == "heading"
+        whole = _archived_text(memory, record.ref) if record.ref and has_more else None
+        texts.append(_ended(whole or record.text))
+    return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)))
 
 
-def show(workspace: Workspace, id: str) -> ShowReport:
-    bank, id = Bank(workspace), id.strip().lower()
-    for problem in read_problems(workspace, bank.cache, id):
+def _block(memory: Memory, id: str) -> ShowReport | None:
+    """Undated text. Version 1 of the archive gave it an id of its own, which only its record has."""
+
+    def text_of(found: "FoundBlock") -> str:
+        whole = _archived_text(memory, found.ref, found.block.start) if found.ref else None
+        return whole or found.tree.text(found.block)
+
+    blocks = _lookup(memory).blocks(id)
+    records = [record for record in (*memory.records, *memory.orphans) if record.entry.id == id]
+    texts = list(map(text_of, blocks)) or [record.text for record in records]
+    if not texts:
+        return None
+    places = [ShownBlock(id, found.file, found.line, found.block.kind, bool(found.ref)) for found in blocks]
+    return ShowReport(id, "\n".join(dict.fromkeys(map(_ended, texts))), list(map(logged, records)), places)
+
+
+def _file(memory: Memory, name: str) -> ShowReport:
+    """The file, with each block's id in front of its first line."""
+    if name in memory.archived_files and name not in memory.bank.files:
+        return _digest(memory, memory.archived_files[name]) or ShowReport(name, "", [])
+    file = memory.bank.resolve(name)
+    tree = _lookup(memory).tree(file)
+    ids = {block.start: tree.ids[block] for block in tree.blocks}
+    lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.lines))
+    entries = [logged(record) for record in memory.records if record.file == file.path and not record.ref]
+    blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, not file.live) for b in tree.blocks]
+    return ShowReport(file.path, "".join(lines), entries, blocks)
+
+
+def _problem(bank: Bank, id: str) -> ShowReport | None:
+    for problem in read_problems(bank.workspace, bank.cache, id):
         return ShowReport(id, briefing(problem) + "\n", [])
+    return None
+
+
+def show(workspace: Workspace, what: str) -> ShowReport:
+    """`what` is an id, four or more of its first digits, or a file's role or path."""
+    bank, id = Bank(workspace), what.strip().lower()
+    if report := _problem(bank, id):
+        return report
     memory = Memory(bank, commits=True)
-    if not memory.records:
+    if not memory.records and not workspace.listing("problems"):
         workspace.require_bank()
-    if address := re.fullmatch(r"([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?", id):
-        name, part = address[1], int(address[2] or 1)
-        marked = any(fault.digest.archive == name for fault in memory.faults)
-        if (marked or name in memory.archives.names) and part <= len(memory.archives.load(name).parts):
-            return _originals(memory, name, part)
-    known = any(record.entry.id == id for record in memory.records)
-    records = ([] if known else [r for r in memory.orphans if r.entry.id == id]) or memory.with_id(id)
-    texts = dict.fromkeys(_whole(memory, record).removesuffix("\n") + "\n" for record in records)
-    return ShowReport(id, "\n".join(texts), list(map(logged, records)))
+    if not _ID.fullmatch(id):
+        return _file(memory, what.strip())
+    if len(id) < 8:
+        id = _lookup(memory).full_id(id, workspace.listing("problems"))
+    if report := _problem(bank, id) or _digest(memory, id) or _entry(memory, id) or _block(memory, id):
+        return report
+    if id in memory.forgotten:
+        raise MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")
+    if f"{id}.md" in bank.files:
+        return _file(memory, id)
+    raise MbError(
+        f"No entry has the id '{what}', and no other block has.",
+        "`mb search WORDS`, `mb log --archived` and `mb show FILE` give ids.",
+    )

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from memorybank.archive.format import Piece
+from memorybank.archive.contents import Piece
 from memorybank.features.merge.merge import reads_back, with_ended_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
@@ -79,22 +80,30 @@ def revive(old: str, now: str, starts: Collection[int], conventions: Conventions
     return tree.render() if reads_back(tree, conventions) else None
 
 
-def digest_lines(name: str, pieces: Sequence[Piece]) -> list[str]:
-    """A digest's text that says only what it stands for, and carries the open tasks."""
+class TaskSource(NamedTuple):
+    piece: int
+    line: int
+
+
+def digest_lines(name: str, pieces: Sequence[Piece]) -> list[tuple[str, TaskSource | None]]:
+    """A digest's lines that say only what it stands for, and carry the open tasks."""
     dates = [piece.date for piece in pieces if piece.date]
-    lead = digest.lead_line(
-        name, heading_level(pieces[0].text), sum(bool(piece.form) for piece in pieces), dates
-    )
-    trees = (fragment_tree(piece.text) for piece in pieces)
-    tasks = dict.fromkeys(task.text for tree in trees for task in open_tasks(tree, 0, len(tree.lines)))
-    return [lead, *[""] * bool(tasks), *"\n".join(map(digest.escape_markers, tasks)).splitlines()]
+    entries = sum(bool(piece.form) for piece in pieces)
+    lead = digest.with_pointer(digest.history_lead(heading_level(pieces[0].text), entries, dates), name)
+    tasks: dict[str, TaskSource] = {}
+    for at, piece in enumerate(pieces):
+        tree = fragment_tree(piece.text)
+        for task in open_tasks(tree, 0, len(tree.lines)):
+            tasks.setdefault(digest.escape_markers(task.text), TaskSource(at, task.line))
+    return [(lead, None), ("", None), *tasks.items()] if tasks else [(lead, None)]
 
 
 def attach(text: str, name: str, pieces: Sequence[Piece], conventions: Conventions) -> str | None:
     """The text with a digest of these pieces in the kind of section that they came from."""
     end, level, kind = line_end(text), heading_level(pieces[0].text), pieces[0].section
     tree = read_nodes(_closed(text, end), conventions)
-    marked = "\n".join([digest.begin_marker(name, ""), *digest_lines(name, pieces), digest.END, ""])
+    lines = [line for line, _ in digest_lines(name, pieces)]
+    marked = "\n".join([digest.begin_marker(name, ""), *lines, digest.END, ""])
     title = conventions.title_of(kind) if kind else _NO_SECTION
 
     def fits(node: Node) -> bool:

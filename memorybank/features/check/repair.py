@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from memorybank.archive.expansion import line_hash
-from memorybank.archive.format import Archive, Part, Piece, Ref, Run, parse_archive
+from memorybank.archive.anchors import line_hash
+from memorybank.archive.contents import VERSION, Archive, Cited, Part, Piece, Ref, Slot, WrittenLine
+from memorybank.archive.format import parse_archive
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, decode
 from memorybank.bank.workspace import Workspace
@@ -23,7 +24,7 @@ from memorybank.features.guard.held import Held
 from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.features.merge.conflict_markers import resolve, sides_of
 from memorybank.git.revisions import Repository, Snapshot
-from memorybank.markdown.digests import COSTLIEST_NAME, address
+from memorybank.markdown.digests import COSTLIEST_NAME, address, split_address
 from memorybank.markdown.lines import heading_level, line_end
 from memorybank.memory.memory import Memory
 
@@ -38,6 +39,15 @@ class Repaired(NamedTuple):
     """How many it concerns."""
 
 
+def _needed_by(archive: Archive) -> set[str]:
+    """The archives that its digests refer to."""
+    names: set[str] = set()
+    for part in filter(None, archive.parts):
+        names.update(slot.ref.archive for slot in part.slots if isinstance(slot, Slot))
+        names.update(part.files, (split_address(earlier)[0] for earlier in part.after))
+    return names
+
+
 def _missing_archives(
     memory: Memory, repository: Repository, snapshot: Snapshot
 ) -> Iterator[tuple[str, Change]]:
@@ -50,9 +60,7 @@ def _missing_archives(
         with contextlib.suppress(MbError):
             file = memory.archives.file(name)
             if data := file.data or repository.last_version(f"{folder}/{name}.md"):
-                parts = parse_archive(name, decode(data, name)).parts
-                owners = {ref.archive for part in parts for run in part.runs for ref in run.refs}
-                wanted += sorted(owners - {"", *wanted})
+                wanted += sorted(_needed_by(parse_archive(name, decode(data, name))).difference(wanted))
                 if not file.exists:
                     yield name, Change(file.path, None, data)
 
@@ -61,13 +69,12 @@ def _stretches(memory: Memory, path: str, keys: Collection[str]) -> Iterator[Str
     """The pieces with these keys and what lay between them, in the order of the digest that had most."""
     parts: list[list[Stretch]] = []
     for name in memory.archives.names:
-        with contextlib.suppress(MbError, IndexError):
+        with contextlib.suppress(MbError):
             archive = memory.archives.load(name)
-            for part in archive.parts if archive.file == path else ():
-                refs = [run.refs_in(name) for run in part.runs]
-                parts.append(
-                    [[(r, memory.archives.load(r.archive).pieces[r.at]) for r in run] for run in refs]
-                )
+            for number in range(1, len(archive.parts) + 1) if archive.file == path else ():
+                slots = memory.archives.lineage.at(address(name, number)).slots
+                runs = itertools.groupby(slots, key=lambda slot: slot.anchors)
+                parts.append([[(slot.ref, memory.piece(slot.ref)) for slot in run] for _, run in runs])
     parts.sort(key=lambda runs: -sum(piece.key in keys for run in runs for _, piece in run))
     taken: set[tuple[str, int]] = set()
     for run in itertools.chain(*parts):
@@ -81,6 +88,15 @@ def _stretches(memory: Memory, path: str, keys: Collection[str]) -> Iterator[Str
                 stretch.append((ref, piece))
         if stretch:
             yield stretch
+
+
+def _part_for(group: Stretch) -> Part:
+    """The record of a digest that says only what it stands for, and carries the open tasks."""
+    written = []
+    for text, source in digest_lines(COSTLIEST_NAME, [piece for _, piece in group]):
+        sources = (Cited(group[source.piece][0], source.line),) if source else ()
+        written += [WrittenLine(line_hash(text, VERSION), sources)] if text else []
+    return Part([Slot((), ref) for ref, _ in group], written)
 
 
 class _Repair:
@@ -171,13 +187,7 @@ class _Repair:
     def _attach(self, memory: Memory, file: BankFile, groups: list[Stretch]) -> None:
         """The new archive holds no text: it only lists the pieces that older ones hold."""
         pieces = [[piece for _, piece in group] for group in groups]
-        parts = [
-            Part(
-                [line_hash(line) for line in digest_lines(COSTLIEST_NAME, held) if line],
-                [Run(None, [ref for ref, _ in group])],
-            )
-            for group, held in zip(groups, pieces, strict=True)
-        ]
+        parts = [_part_for(group) for group in groups]
         bank = self._bank.workspace.bank_name
         name, stored = memory.archives.add(Archive(bank, file.path, line_end(file.text), [], parts))
         text: str | None = file.text

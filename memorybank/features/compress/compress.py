@@ -5,19 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from memorybank.archive.expansion import expand
-from memorybank.bank.bank import Bank, BankFile
+from memorybank.archive.privacy import Sharing
+from memorybank.archive.writing import store_folded
+from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.features.compress.budgeting import Fitted, filled
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
-from memorybank.features.compress.history import History
-from memorybank.features.compress.still_live import Census, Kept
+from memorybank.features.compress.still_live import Kept, StillLive
 from memorybank.features.compress.workload import CompressRequest as CompressRequest
 from memorybank.features.compress.workload import Progress, Workload, quietly
-from memorybank.markdown.outlining import read_outline
-from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 
 _MOST_BLAMED = 3
@@ -51,24 +49,10 @@ def rejection(job: Job, why: str) -> Finding:
     return Finding("summary-rejected", job.file, 1, message, "")
 
 
-def _fold(memory: Memory, file: BankFile, history: History, fitted: Fitted) -> tuple[BankFile, Change] | None:
-    """The file as it will be and its archive, provided that expanding them gives the text back."""
-    bank = memory.bank
-    name, stored = memory.archives.add(
-        fitted.folding.archive(fitted.summary, bank.workspace.bank_name, file.path)
-    )
-    after = bank.edited(file, fitted.folding.text(fitted.summary, name))
-    outline = read_outline(after.text, bank.workspace.config.conventions)
-    if expand(after.text, outline, memory.archives.load).text != history.expansion.text:
-        return None
-    bank.remember(after, outline)
-    return after, stored
-
-
 def _in_the_way(work: Workload, path: str, tokens: int) -> Finding:
     history, count, floor = work.histories[path], work.bank.count, min(work.floors[path], tokens)
     lines, outline = history.expansion.lines, history.outline
-    entries = (*outline.entries, *(source.entry for source in (*history.archived, *history.movable)))
+    entries = (*outline.entries, *(source.entry for source in (*history.archived, *work.movable[path])))
     covered = {at for entry in entries for at in range(entry.start, entry.end)}
     standing = (e for e in outline.entries if e.is_standing and e.start not in history.closed)
     undated = count("".join(line for at, line in enumerate(lines) if at not in covered))
@@ -91,26 +75,31 @@ def _fitted(work: Workload, written: Sequence[Answer]) -> Iterator[tuple[str, Fi
         own = [answer for answer in written if answer.job.file == path]
         overlay = Overlay(own, work.summariser, work.bank.count)
         if written:
-            fitted = filled(fitted.folding, fitted.moved, fitted.tokens, overlay, work.bank.count)
+            fitted = filled(fitted.layout, fitted.moved, fitted.tokens, overlay, work.bank.count)
         yield path, fitted, overlay.used if fitted.summary else set()
 
 
 def changes_for(work: Workload, written: Sequence[Answer] = ()) -> tuple[list[Change], CompressReport]:
     bank, before = work.bank, work.before
     archives, rewrites, after, moved = [], [], dict(before), dict.fromkeys(before, 0)
-    warnings, census, used = list(work.warnings), Census(work.summariser), set()
+    warnings, census, used = list(work.warnings), StillLive(), set()
+    sources = {}
     for path, fitted, jobs in _fitted(work, written):
-        if folded := _fold(work.memory, bank.files[path], work.histories[path], fitted):
-            archives.append(folded[1])
-            rewrites.append(bank.files[path].content.changed_to(folded[0].text))
-            after |= bank.tokens([folded[0]])
+        folded = fitted.layout.folded(fitted.summary)
+        if stored := store_folded(bank, work.memory.archives, bank.files[path], folded, fitted.layout.cuts):
+            archives.append(stored.archive)
+            sources[stored.archive.path] = path
+            rewrites.append(bank.files[path].content.changed_to(stored.file.text))
+            after |= bank.tokens([stored.file])
             moved[path] = fitted.moved
-            census.add(work.histories[path], fitted)
+            census.add(path, work.histories[path], folded.kept, stored.file.text)
             used |= jobs
         else:
             message = "Its digests would not restore to the same text, so it is left alone."
             warnings.append(Finding("not-restorable", path, 1, message, "mb status shows what is odd in it"))
     warnings += [rejection(job, "it no longer fits the file") for job, _ in written if job.id not in used]
+    sharing = Sharing(bank.workspace, sources)
+    warnings += sharing.gaps()
     over = work.over(after)
     warnings += [_in_the_way(work, p, after[p]) for p in over[:_MOST_BLAMED] if p in work.histories]
     report = CompressReport(
@@ -124,7 +113,7 @@ def changes_for(work: Workload, written: Sequence[Answer] = ()) -> tuple[list[Ch
         warnings,
     )
     # Archives first: whenever a crash comes, no digest points at what is not there.
-    return archives + rewrites, report
+    return [*sharing.keeping_private(), *archives, *rewrites], report
 
 
 def compress(

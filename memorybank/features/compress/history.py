@@ -5,10 +5,13 @@ import datetime
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memorybank.archive.expansion import Expansion
+from memorybank.archive.contents import UNDATED, StandsFor
+from memorybank.archive.expansion import Expansion, Placed
+from memorybank.archive.folding import Fold
+from memorybank.archive.refolding import fold_of
 from memorybank.features.compress.undated import undated_entry, undated_units
 from memorybank.markdown.chronology import recency
-from memorybank.markdown.lines import trimmed
+from memorybank.markdown.lines import split_lines, trimmed
 from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Entry, Outline
 from memorybank.markdown.tree import Tree
@@ -19,6 +22,8 @@ _LASTING = ("constraints", "principles", "gotchas", "lessons", "patterns", "pref
 
 @dataclass(frozen=True)
 class Policy:
+    """What a compress without `--fit` may archive of one file."""
+
     today: datetime.date
     keep: int = 1
     before: datetime.date | None = None
@@ -29,7 +34,7 @@ class Policy:
 
 @dataclass(frozen=True)
 class Source:
-    """One entry, as a digest sees it."""
+    """One entry, or one unit of undated history, as a digest sees it."""
 
     entry: Entry
     text: str
@@ -38,23 +43,6 @@ class Source:
     """That of the file, with its digests expanded."""
     heading: str = ""
     """For undated text, the heading above it, which may be all that says what it is about."""
-
-
-@dataclass(frozen=True)
-class History:
-    """A file with its digests expanded. All line numbers are the expansion's."""
-
-    expansion: Expansion
-    tree: Tree
-    closed: Collection[int]
-    """The first lines of the closed entries."""
-    archived: list[Source]
-    movable: list[Source]
-    """In the order in which they should go."""
-
-    @property
-    def outline(self) -> Outline:
-        return self.tree.outline
 
 
 def outermost(sources: Iterable[Source]) -> list[Source]:
@@ -66,28 +54,79 @@ def outermost(sources: Iterable[Source]) -> list[Source]:
     return found
 
 
-def _newest(entries: Sequence[Entry], policy: Policy) -> list[Entry]:
+def _turn(source: Source) -> tuple[object, ...]:
+    """Closed things go first, then the oldest, and what lasts goes last."""
+    entry = source.entry
+    lasting = bool(entry.category) or (not entry.date and entry.section in _LASTING)
+    return not source.closed, lasting, recency(entry)
+
+
+class History:
+    """A file with its digests expanded. All line numbers are the expansion's."""
+
+    def __init__(self, live_text: str, expansion: Expansion, tree: Tree, closed: Collection[int]) -> None:
+        """`closed` are the first lines of the closed entries."""
+        self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
+        self.gone = {at for placed in expansion.placed for at in range(placed.start, placed.end)}
+        """The lines that are in the archive already."""
+        self.in_digests: list[Placed] = []
+        self.other_folds: list[Fold] = []
+        """What `--fit` has left: the marker for thinned text, and the list of archived files."""
+        for expanded in expansion.digests:
+            if expanded.record.part.kind is StandsFor.HISTORY:
+                self.in_digests += expanded.placed
+            else:
+                self.other_folds.append(fold_of(expanded, split_lines(live_text)))
+        self._headings = _heading_of_each_line(tree)
+        self.archived = outermost(map(self.source, self._digested_entries()))
+        """What the file's digests stand for."""
+
+    def source(self, entry: Entry) -> Source:
+        text = "".join(self.tree.lines[entry.start : entry.end])
+        heading = self._headings[entry.start] if entry.form == UNDATED else ""
+        return Source(entry, text, entry.start in self.closed or entry.only_closes, self.tree, heading)
+
+    def in_turn(self, entries: Iterable[Entry]) -> list[Source]:
+        """Those of the entries that are still live, in the order in which they should go."""
+        return sorted((self.source(entry) for entry in entries if entry.start not in self.gone), key=_turn)
+
+    def _digested_entries(self) -> Iterator[Entry]:
+        """An original that no longer reads as an entry stands for itself."""
+        lines = self.tree.lines
+        digested = {at for placed in self.in_digests for at in range(placed.start, placed.end)}
+        whole = set()
+        for entry in self.outline.entries if digested else ():
+            if all(at in digested or not lines[at].strip() for at in range(entry.start, entry.end)):
+                whole.add(entry.start)
+                yield entry
+        for placed in self.in_digests:
+            start, end = trimmed(lines, placed.start, placed.end)
+            if start < end and start not in whole:
+                piece = placed.original.piece
+                yield undated_entry(lines, start, end)._replace(form=piece.form or UNDATED, date=piece.date)
+
+
+def _heading_of_each_line(tree: Tree) -> list[str]:
+    """The nearest heading that says what a line is about, which the title and `Recent Changes` do not."""
+    headings = [""] * len(tree.lines)
+    for section in tree.outline.sections:
+        if section.level > 1 and section.kind not in ("recent", "works"):
+            headings[section.start + 1 : section.end] = [section.title] * (section.end - section.start - 1)
+    return headings
+
+
+def newest_entries(entries: Sequence[Entry], today: datetime.date, count: int) -> list[Entry]:
     """A date in the future is a mistake, so it does not make an entry the newest."""
     dated = [entry for entry in entries if entry.date and not entry.only_closes]
-    past = [entry for entry in dated if (entry.date or "") <= policy.today.isoformat()] or dated
+    past = [entry for entry in dated if (entry.date or "") <= today.isoformat()] or dated
     # On one day, the entry that tells what happened comes before the notes that went with it.
     past.sort(key=lambda entry: (entry.date, not entry.category, recency(entry)), reverse=True)
-    return past[: policy.keep]
+    return past[:count]
 
 
-def _movable(tree: Tree, closed: Collection[int], policy: Policy) -> Iterator[Entry]:
-    outline = tree.outline
+def entries_around(outline: Outline, staying: Collection[int]) -> Iterator[Entry]:
+    """The outermost entries that can go whole, given the first lines of what stays."""
     sections = {section.start for section in outline.sections}
-    staying = {entry.start for entry in _newest(outline.entries, policy)}
-    staying |= {section.start for section in live_state(outline)}
-    limit = policy.before.isoformat() if policy.before else "9"
-    for entry in outline.entries:
-        stands = (entry.is_standing or entry.is_plan) and entry.start not in closed
-        # Once restored, a block that is left open would swallow all that was written below its digest.
-        if stands or entry.start <= tree.located.unclosed < entry.lead_end or entry.id in policy.forgotten:
-            staying.add(entry.start)
-        if not entry.date or entry.date >= limit[: len(entry.date)]:
-            staying.add(entry.start)
     starts, done = sorted(staying), 0
     for entry in outline.entries:
         if entry.start < done:
@@ -99,54 +138,33 @@ def _movable(tree: Tree, closed: Collection[int], policy: Policy) -> Iterator[En
             done = entry.end
 
 
-def _archived(expansion: Expansion, outline: Outline, gone: Collection[int]) -> Iterator[Entry]:
-    """What is already in the archive. A piece that no longer reads as an entry stands for itself."""
-    lines = expansion.lines
-    whole = [
-        e for e in outline.entries if all(at in gone or not lines[at].strip() for at in range(e.start, e.end))
-    ]
-    yield from whole
-    starts = {entry.start for entry in whole}
-    for start, end, original, _ in expansion.placed:
-        start, end = trimmed(lines, start, end)
-        if start < end and start not in starts:
-            piece = original.piece
-            yield undated_entry(lines, start, end)._replace(form=piece.form or "undated", date=piece.date)
+def _protected(history: History, policy: Policy) -> set[int]:
+    """The first lines of the entries and sections that stay, however little room there is."""
+    outline, unclosed = history.outline, history.tree.located.unclosed
+    staying = {entry.start for entry in newest_entries(outline.entries, policy.today, policy.keep)}
+    staying |= {section.start for section in live_state(outline)}
+    limit = policy.before.isoformat() if policy.before else "9"
+    for entry in outline.entries:
+        stands = (entry.is_standing or entry.is_plan) and entry.start not in history.closed
+        # Once restored, a block that is left open would swallow all that was written below its digest.
+        is_left_open = entry.start <= unclosed < entry.lead_end
+        is_too_new = not entry.date or entry.date >= limit[: len(entry.date)]
+        if stands or is_left_open or is_too_new or entry.id in policy.forgotten:
+            staying.add(entry.start)
+    return staying
 
 
-def _movable_undated(tree: Tree, gone: set[int], policy: Policy) -> list[Entry]:
-    outline = tree.outline
+def _movable_undated(history: History, policy: Policy) -> list[Entry]:
+    outline = history.outline
     state = {at for section in live_state(outline) for at in range(section.start, section.end)}
-    staying = gone | state | {tree.located.unclosed}
-    units = sorted(undated_units(tree, staying), key=lambda unit: unit.rank)
+    staying = history.gone | state | {history.tree.located.unclosed}
+    units = sorted(undated_units(history.tree, staying), key=lambda unit: unit.rank)
     units = [unit for unit in units if unit.id not in policy.forgotten]
     # Where nothing has a date, the file's order says what is newest.
-    return units if _newest(outline.entries, policy) else units[: -policy.keep]
+    return units if newest_entries(outline.entries, policy.today, 1) else units[: -policy.keep]
 
 
-def _turn(source: Source) -> tuple[object, ...]:
-    entry = source.entry
-    lasting = bool(entry.category) or (not entry.date and entry.section in _LASTING)
-    return not source.closed, lasting, recency(entry)
-
-
-def sort_history(expansion: Expansion, tree: Tree, closed: Collection[int], policy: Policy) -> History:
-    """`tree` is that of the expanded text."""
-    outline = tree.outline
-
-    def source(entry: Entry) -> Source:
-        text = "".join(expansion.lines[entry.start : entry.end])
-        heading = "" if entry.date else headings[entry.start]
-        return Source(entry, text, entry.start in closed or entry.only_closes, tree, heading)
-
-    headings = [""] * len(expansion.lines)
-    for start, end, level, title, kind, _ in outline.sections:
-        if level > 1 and kind not in ("recent", "works"):
-            headings[start + 1 : end] = [title] * (end - start - 1)
-
-    gone = {at for placed in expansion.placed for at in range(placed.start, placed.end)}
-    archived = outermost(map(source, _archived(expansion, outline, gone))) if gone else []
-    movable = [source(entry) for entry in _movable(tree, closed, policy) if entry.start not in gone]
-    if policy.undated:
-        movable += map(source, _movable_undated(tree, gone, policy))
-    return History(expansion, tree, closed, archived, sorted(movable, key=_turn))
+def movable(history: History, policy: Policy) -> list[Source]:
+    """What a compress without `--fit` may archive, in the order in which it should go."""
+    entries = list(entries_around(history.outline, _protected(history, policy)))
+    return history.in_turn(entries + (_movable_undated(history, policy) if policy.undated else []))

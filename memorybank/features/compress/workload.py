@@ -1,19 +1,22 @@
 """What a compress has to do: its files, their budgets and their histories. Nothing is written here."""
 
 import datetime
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from memorybank.archive.contents import Damage
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.features.compress.budgeting import Fitted, Fitter, fit_together
 from memorybank.features.compress.builtin.summariser import Summariser
-from memorybank.features.compress.history import History, Policy, sort_history
+from memorybank.features.compress.history import History, Policy, movable
+from memorybank.features.compress.layout import lay_out
 from memorybank.features.compress.undated import holds_history
 from memorybank.markdown.dates import parse_day
 from memorybank.markdown.tree import Tree
 from memorybank.memory.closures import find_closed
-from memorybank.memory.health import unread
+from memorybank.memory.health import damaged_originals, unread
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 
@@ -39,6 +42,10 @@ def _skipped(memory: Memory, files: Sequence[BankFile]) -> Iterator[Finding]:
     yield from (
         finding for finding in unread(memory) if finding.file in paths or finding.code == "unreadable"
     )
+    missing = {
+        memory.reachable[ref].file for ref, damage in memory.damaged.items() if damage is Damage.MISSING
+    }
+    yield from (finding for finding in damaged_originals(memory) if finding.file in missing & paths)
     for file in files:
         for code, line, _ in memory.bank.outline(file).flaws:
             if code == "conflict-markers":
@@ -80,16 +87,19 @@ class Workload:
         self.warnings = list(_skipped(self.memory, files))
         skipped = {finding.file for finding in self.warnings}
         files = [file for file in needed if file.path not in skipped]
-        self.histories = self._histories(
-            files, Policy(today, request.keep, day, forgotten=self.memory.forgotten)
-        )
+        self.histories = self._histories(files)
+        policy = Policy(today, request.keep, day, forgotten=self.memory.forgotten)
+        self.movable = {
+            path: movable(history, replace(policy, undated=path in self.undated))
+            for path, history in self.histories.items()
+        }
 
     def _parse(self, text: str) -> Tree:
         if text not in self._parsed:
             self._parsed[text] = Tree(text, self.bank.workspace.config.conventions)
         return self._parsed[text]
 
-    def _histories(self, files: Sequence[BankFile], policy: Policy) -> dict[str, History]:
+    def _histories(self, files: Sequence[BankFile]) -> dict[str, History]:
         """Each file with its digests expanded, since a digest is always rebuilt from the originals."""
         memory = self.memory
         expansions = {file.path: memory.expand(file) for file in files}
@@ -100,15 +110,7 @@ class Workload:
         closed: dict[str, set[int]] = {path: set() for path in ("", *outlines)}
         for index in find_closed([entry for _, entry in entries], memory.forgotten).indexes:
             closed[entries[index][0]].add(entries[index][1].start)
-        return {
-            path: sort_history(
-                expansions[path],
-                parsed[path],
-                closed[path],
-                replace(policy, undated=path in self.undated),
-            )
-            for path in outlines
-        }
+        return {f.path: History(f.text, expansions[f.path], parsed[f.path], closed[f.path]) for f in files}
 
     def over(self, tokens: Mapping[str, int]) -> list[str]:
         """The files that keep a budget from being met, the largest first."""
@@ -118,17 +120,21 @@ class Workload:
 
     def fit(self, *, reserve: bool = False) -> Iterator[tuple[str, Fitted]]:
         """The files that change. With `reserve`, their digests are empty, with room left for a model's."""
-        count, paths = self.bank.count, list(self.histories)
+        count = self.bank.count
         count.learn(history.expansion.text for history in self.histories.values())
-        fitters = [Fitter(self.histories[p], self.before[p], count, move_all=self._move_all) for p in paths]
-        self.floors = {path: fitter.floor for path, fitter in zip(paths, fitters, strict=True)}
+        fitters = {}
+        for path, history in self.histories.items():
+            layouts = functools.partial(lay_out, history, count=count)
+            fitters[path] = Fitter(
+                self.movable[path], layouts, self.before[path], count, move_all=self._move_all
+            )
+        self.floors = {path: fitter.floor for path, fitter in fitters.items()}
         others = sum(size for path, size in self.before.items() if path not in self.histories)
         budget = None if self.budget is None else self.budget - others
-        limits = [self.limits[path] for path in paths]
-        done, total = 0, sum(fitter.size for fitter in fitters)
+        done, total = 0, sum(fitter.size for fitter in fitters.values())
         self._progress("Summarising", done, total)
-        for at, fitted in fit_together(fitters, limits, budget, None if reserve else self.summariser):
+        for path, fitted in fit_together(fitters, self.limits, budget, None if reserve else self.summariser):
             if fitted:
-                yield paths[at], fitted
-            done += fitters[at].size
+                yield path, fitted
+            done += fitters[path].size
             self._progress("Summarising", done, total)

@@ -1,89 +1,157 @@
-"""Take an entry out of a file, its digests and an archive, so that all else restores as before."""
+"""Take text out of originals and digests, so that all else restores as before."""
 
+import bisect
 import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from memorybank.archive.expansion import Skeleton, line_hash
-from memorybank.archive.format import Archive, Part, Piece, Run
-from memorybank.markdown.lines import fingerprint, is_filler, split_lines
+from memorybank.archive.anchors import Skeleton
+from memorybank.archive.contents import FORGOTTEN_PIECE, Archive, Cited, Part, Piece, Ref, Slot
+from memorybank.archive.digest_body import BodyLine
+from memorybank.archive.lineage import DigestRecord
+from memorybank.markdown.lines import is_filler, split_lines
 from memorybank.markdown.notes import FORGOTTEN
-from memorybank.markdown.outline import Digest, Entry
-from memorybank.words.likeness import pair_set, word_set
+from memorybank.markdown.outline import Digest
+from memorybank.words.likeness import pair_set, share_within, word_set
+
+Erased = Mapping[Ref, Collection[int]]
+"""For each original that loses any, the lines that it loses."""
 
 _QUOTE = re.compile(r"\(closes ([0-9a-f]{8}): [^()\r\n]*\)")
-_TASK = re.compile(r"\s*- \[.\] ")
 _TELLING = 5
 """A word of this length is unlikely to be a digest's own."""
 
 
 def unquoted(text: str, ids: Mapping[str, str]) -> str:
     """The text without the words that closures quote. `ids` maps what they name to what was forgotten."""
-    return _QUOTE.sub(
-        lambda quote: f"(closes {ids[quote[1]]}: {FORGOTTEN})" if quote[1] in ids else quote[0], text
-    )
+
+    def replacement(quote: re.Match[str]) -> str:
+        return f"(closes {ids[quote[1]]}: {FORGOTTEN})" if quote[1] in ids else quote[0]
+
+    return _QUOTE.sub(replacement, text)
 
 
-def blanked(archive: Archive, indexes: Collection[int], ids: Mapping[str, str]) -> Archive:
-    """Each piece keeps its index, because markers on other branches count on it."""
-
-    def piece_at(at: int, piece: Piece) -> Piece:
-        if at in indexes:
-            return Piece("", fingerprint([]), copy=0)  # or it would pass for the first piece of blank lines
-        text = unquoted(piece.text, ids)
-        return piece if text == piece.text else piece._replace(text=text, key=fingerprint(split_lines(text)))
-
-    return archive._replace(pieces=list(itertools.starmap(piece_at, enumerate(archive.pieces))))
-
-
-def entry_lines(lines: Sequence[str], entry: Entry) -> range:
-    """The entry's own lines and, where that would leave two gaps, the one above."""
-    start, end = entry.start, entry.lead_end
+def with_gap_above(lines: Sequence[str], first: int, end: int) -> range:
+    """These lines and, where taking them out would leave two gaps, the gap above."""
+    start = first
     if end == len(lines) or not lines[end].strip():
         while start and is_filler(lines[start - 1]):
             start -= 1
-        while start < entry.start and lines[start].strip():
+        while start < first and lines[start].strip():
             start += 1  # a rule right under text underlines a heading or ends front matter
     return range(start, end)
 
 
-def statement_lines(
-    lines: Sequence[str], digest: Digest, part: Part, gone: Sequence[Piece], others: Sequence[Piece]
-) -> Iterator[int]:
-    """The digest's lines that tell of what is gone, judged by their words: any summariser wrote them."""
+def _moved_up(line: int, gone: Collection[int]) -> int:
+    return line - sum(at < line for at in gone)
 
-    def terms(text: str) -> set[str]:
+
+def _piece_without(piece: Piece, gone: Collection[int], quotes: Mapping[str, str]) -> Piece:
+    text = "".join(line for at, line in enumerate(split_lines(piece.text)) if at not in gone)
+    if gone and not text.strip():
+        return FORGOTTEN_PIECE
+    if (text := unquoted(text, quotes)) == piece.text:
+        return piece
+    twins = {_moved_up(at, gone): order for at, order in piece.twins.items() if at not in gone}
+    return piece.with_text(text)._replace(twins=twins)
+
+
+def _citing_anew(part: Part, erased: Erased) -> Part:
+    """The part, with the line numbers that its sources have once the lines above them are gone."""
+    written = []
+    for line in part.written:
+        sources = [
+            Cited(ref, _moved_up(at, erased.get(ref, ())))
+            for ref, at in line.sources
+            if at not in erased.get(ref, ())
+        ]
+        written.append(line._replace(sources=tuple(sources)))
+    return part._replace(written=written)
+
+
+def archive_without(name: str, archive: Archive, erased: Erased, quotes: Mapping[str, str]) -> Archive:
+    """Each original keeps its number, because digests on other branches count on it."""
+    pieces = [
+        _piece_without(piece, erased.get(Ref(name, at), ()), quotes)
+        for at, piece in enumerate(archive.pieces)
+    ]
+    return archive._replace(
+        pieces=pieces, parts=[part and _citing_anew(part, erased) for part in archive.parts]
+    )
+
+
+def tells_of(line: BodyLine, erased: Erased) -> bool:
+    """Whether a digest's line comes from erased text. One that another original says as well may stay."""
+    cited = [sources for sources in line.tellings if sources]
+    return bool(cited) and all(
+        any(source.line in erased.get(source.ref, ()) for source in sources) for sources in cited
+    )
+
+
+class WordJudge:
+    """Version 1 of the archive does not know where a digest's lines came from, so their words must say."""
+
+    def __init__(self, erased: Sequence[str], kept: Sequence[str]) -> None:
+        """Each text is an original, or the erased or kept part of one, with its date."""
+        self._erased, self._kept = list(map(self._marks, erased)), list(map(self._marks, kept))
+        only_erased = set().union(*self._erased).difference(*self._kept)
+        self._telling = {mark for mark in only_erased if len(mark) >= _TELLING}
+
+    @staticmethod
+    def _marks(text: str) -> set[str]:
         return pair_set(text) | word_set(text)
 
-    theirs, rest = ([terms(p.text) | terms(p.date or "") for p in pieces] for pieces in (gone, others))
-    only_theirs = {term for term in set().union(*theirs).difference(*rest) if len(term) >= _TELLING}
-    written = set(part.lines)
-    for at in range(digest.start + 2, digest.end):
-        if theirs and (line_hash(lines[at]) in written or _TASK.match(lines[at])):
-            said = terms(lines[at])
-            likeliest = max((len(said & piece) for piece in rest), default=0)
-            if said & only_theirs or any(len(said & piece) > likeliest for piece in theirs):
-                yield at
+    def tells_of_erased(self, line: str) -> bool:
+        said = self._marks(line)
+        likeliest_kept = max((share_within(said, kept) for kept in self._kept), default=0)
+        return bool(said & self._telling) or any(share_within(said, e) > likeliest_kept for e in self._erased)
+
+
+def emptied_groups(body: Sequence[BodyLine], before: Sequence[str], gone: Collection[int]) -> Iterator[int]:
+    """The lines, such as `- 2025-03-17` or `- Queue:`, of which all that was nested in them is gone."""
+
+    def depth(line: BodyLine) -> int:
+        return len(before[line.start]) - len(before[line.start].lstrip())
+
+    emptied = set(gone)
+    for index, line in reversed(list(enumerate(body))):
+        starts = set()
+        for below in body[index + 1 :]:
+            if depth(below) <= depth(line):
+                break
+            starts.add(below.start)
+        if starts and starts <= emptied and not line.is_added and not any(line.tellings):
+            emptied.add(line.start)
+            yield from range(line.start, line.end)
 
 
 def reanchored(
-    before: Sequence[str], after: Sequence[str], digests: Sequence[Digest], at: int, part: Part
+    before: Sequence[str],
+    after: Sequence[str],
+    digests: Sequence[Digest],
+    digest: Digest,
+    record: DigestRecord,
 ) -> Part:
-    """The part of the digest on that line, with no anchor on a line that goes or changes.
+    """The digest's part, with no anchor on a line that goes or changes.
 
     `after` has an empty string for each line of `before` that goes.
     """
-    marked = {line for digest in digests for line in range(digest.start, digest.end)}
+    marked = {line for each in digests for line in range(each.start, each.end)}
     live = [line for line in range(len(before)) if line not in marked]
     old = Skeleton([before[line] for line in live])
     new = Skeleton([after[line] for line in live if after[line]])
-    moved = [0, *itertools.accumulate(bool(after[line]) for line in live)]
-    home = sum(line < at for line in live)
+    new_position = [0, *itertools.accumulate(bool(after[line]) for line in live)]
+    home = bisect.bisect_left(live, digest.start)
 
-    def run_now(run: Run) -> Run:
-        place = moved[old.find(run.anchor, home)]
-        if run.anchor is None or new.find(run.anchor, moved[home]) == place:
-            return run
-        return run._replace(anchor=new.anchor(place, moved[home], to_next=run.anchor.offset <= 0))
+    def slot_now(slot: Slot) -> Slot:
+        position = old.find(slot.anchors, home)
+        if position is None or new.find(slot.anchors, new_position[home]) == new_position[position]:
+            return slot
+        to_next = slot.anchors[0].offset <= 0
+        anchors = new.anchors(
+            new_position[position], new_position[home], to_next=to_next, version=record.version
+        )
+        return slot._replace(anchors=anchors)
 
-    return part._replace(runs=list(map(run_now, part.runs)))
+    slots = list(map(slot_now, record.slots))
+    return record.part if slots == record.slots else record.part._replace(slots=slots)

@@ -1,18 +1,21 @@
 """What a bank holds, live and archived: now, or in a commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from memorybank.archive.expansion import line_hash, part_of
-from memorybank.archive.format import Ref
+from memorybank.archive.contents import Ref
+from memorybank.archive.digest_body import read_body
+from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
 from memorybank.bank.cache import content_key
+from memorybank.bank.files import TextFile
 from memorybank.errors import MbError
 from memorybank.features.guard.held import Held, Holdings, digest_lines_in, held_from_json, held_in
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.outline import Digest
-from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 
 
@@ -24,51 +27,48 @@ def _from_json(data: list[Any]) -> Holdings:
 def _typed_lines(memory: Memory, tree: Tree, digest: Digest) -> Iterator[int]:
     """The lines that someone has put into a digest. Only its archive knows which are mb's own."""
     try:
-        written = set(part_of(digest, memory.archives.load).lines)
+        record = memory.archives.lineage.of_digest(digest)
     except MbError:
         return
-    for at in range(digest.start + 1, digest.end - 1):
-        if line_hash(tree.lines[at]) not in written:
-            yield at
+    yield from (line.start for line in read_body(tree.lines, digest, record) if line.is_added)
 
 
-def _archived(memory: Memory, file: BankFile, ref: Ref, digest: Digest) -> Iterator[Held]:
-    piece = memory.archives.load(ref.archive).pieces[ref.at]
+def _archived(memory: Memory, path: str, ref: Ref) -> Iterator[Held]:
     entry = memory.archives.entries(ref.archive)[ref.at]
-    tree = fragment_tree(piece.text, entry if entry and entry.date else None)
-    for block in held_in(tree, file.path, memory.bank.workspace.config.conventions):
-        yield block._replace(line=digest.start + 1, archived=True)
+    tree = piece_tree(memory.piece(ref), entry if entry and entry.date else None)
+    for block in held_in(tree, path, memory.bank.workspace.config.conventions):
+        yield block._replace(line=memory.reachable[ref].line, archived=True)
 
 
-def _read_file(memory: Memory, file: BankFile, pieces: dict[Ref, Digest]) -> Holdings:
+def _read_file(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
     conventions = memory.bank.workspace.config.conventions
     tree = Tree(file.text, conventions, memory.bank.outline(file))
     typed: set[int] = set()
     for digest in tree.outline.digests:
         typed.update(_typed_lines(memory, tree, digest))
     blocks = list(held_in(tree, file.path, conventions, typed))
-    for ref, digest in pieces.items():
-        blocks += _archived(memory, file, ref, digest)
+    for ref in refs:
+        blocks += _archived(memory, file.path, ref)
     blocks.sort(key=lambda block: block.line)
     return Holdings(blocks, list(digest_lines_in(tree, typed)))
 
 
-def _file_holdings(memory: Memory, file: BankFile, pieces: dict[Ref, Digest]) -> Holdings:
-    """`pieces` are those that the file's digests stand for."""
-    texts = [memory.archives.load(ref.archive).pieces[ref.at].text for ref in pieces]
+def _file_holdings(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
+    """`refs` are the originals that the file's digests stand for."""
+    texts = [memory.piece(ref).text for ref in refs]
     key = content_key(file.key, repr(memory.bank.workspace.config), *texts)
-    return _from_json(
-        memory.bank.cache.memo("held", file.path, key, lambda: _read_file(memory, file, pieces))
-    )
+    return _from_json(memory.bank.cache.memo("held", file.path, key, lambda: _read_file(memory, file, refs)))
 
 
 def holdings(memory: Memory) -> Holdings:
-    pieces: dict[str, dict[Ref, Digest]] = defaultdict(dict)
-    for ref, (file, digest) in memory.reachable.items():
-        pieces[file.path][ref] = digest
+    refs: dict[str, list[Ref]] = defaultdict(list)
+    for ref, place in memory.reachable.items():
+        refs[place.file].append(ref)
+    gone = (path for path in memory.archived_files if path not in memory.bank.files)
+    empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
     everything = Holdings([], [], sorted(memory.forgotten))
-    for file in memory.bank.files.values():
-        held = _file_holdings(memory, file, pieces[file.path])
+    for file in [*memory.bank.files.values(), *empty]:
+        held = _file_holdings(memory, file, refs[file.path])
         everything.blocks.extend(held.blocks)
         everything.digest_lines.extend(held.digest_lines)
     return everything

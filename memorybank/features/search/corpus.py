@@ -30,11 +30,17 @@ def _archive_keys(workspace: Workspace) -> Iterator[str]:
             yield content_key(name, file.data or b"")
 
 
-def _of_record(record: "Record") -> Document:
+def _of_record(record: "Record", memory: "Memory") -> Document:
+    from memorybank.markdown.ids import Origin
+
+    piece = memory.piece(record.ref) if record.ref else None
+    stood_at = Origin(piece.scope, piece.twins) if piece else None
     entry = record.entry._replace(start=0, end=record.text.count("\n") + 1)
     provenance = Provenance.ARCHIVE if record.ref else Provenance.COMMIT
     closed = [0] if record.closed else []
-    return Document(provenance, record.file, record.line, record.text, [entry], closed, record.archived)
+    return Document(
+        provenance, record.file, record.line, record.text, [entry], closed, record.archived, stood_at=stood_at
+    )
 
 
 def _of_problem(problem: "Problem") -> Iterator[Document]:
@@ -49,7 +55,7 @@ def _of_problem(problem: "Problem") -> Iterator[Document]:
 def _document_key(document: Document) -> str:
     """It leaves out the document's line, which moves with every edit above a digest."""
     entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
-    state = document.provenance, document.file, document.archived, document.closed
+    state = document.provenance, document.file, document.archived, document.closed, document.stood_at
     return content_key(document.text, repr(state), repr(entries))
 
 
@@ -90,7 +96,7 @@ class Corpus:
         closed: dict[str, list[int]] = defaultdict(list)
         for record in (*self.memory.records, *self.memory.orphans):
             if record.ref or record.file not in self.bank.files:
-                apart.append(_of_record(record))
+                apart.append(_of_record(record, self.memory))
             elif record.closed:
                 closed[record.file].append(record.entry.start)
         for path, file in self.bank.files.items():

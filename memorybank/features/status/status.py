@@ -102,6 +102,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *health.over_budget(bank, tokens),
         *health.crowding(memory, tokens),
         *health.in_memory(memory),
+        *health.unshared_archives(memory),
         *(finding for problem in problems for finding in warnings_of(problem)),
         *unrecorded_work(bank, last),
         *health.in_files(bank, today),

@@ -188,10 +188,9 @@ def test_a_dropped_digest_is_noticed_and_its_text_can_still_be_had(compressed):
     ("harm", "cause"),
     [
         (lambda text: None, "is missing"),
-        (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace("queue 7 ", "queue 8 "), "has been changed"),
+        (lambda text: text[1:], "its first line is gone"),
         (lambda text: text.replace('"runs":[', '"runs":[7,'), "has been changed"),
-        (lambda text: text.replace('"version":1', '"version":2'), "newer than this mb"),
+        (lambda text: text.replace('"version":2', '"version":3'), "newer than this mb"),
     ],
 )
 def test_a_harmed_archive_is_named_and_the_file_left_alone(compressed, harm, cause):

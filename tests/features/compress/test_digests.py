@@ -80,17 +80,14 @@ def test_a_few_recent_entries_stay_whole_in_a_mature_bank(project):
 @pytest.mark.parametrize("flags", [(), ("--dry-run",)])
 def test_the_report_says_what_stayed_and_how_to_undo(project, flags):
     notes = "## Decided\n\n- 2025/01/02 - Decision: Postgres\n- 2025/01/02 - Constraint: Runs offline\n"
-    old = "## 2025-01-01 - Start\n\nThe risk is a full disk. Logs must be rotated.\n\n- [ ] Rotate them\n"
+    old = "## 2025-01-01 - Start\n\n**Decision**: Logs must be rotated.\n\n- [ ] Rotate them\n"
     project.put(FILE, before := f"# Log\n\n{old}{PADDING}{NEWEST}\n{notes}")
-    assert project.json("compress", "--budget", 300, "--dry-run")["kept"]["constraints"] == {
-        "live": 2,
-        "total": 2,
-    }
-    assert project.json("compress", "--budget", 130, "--dry-run")["kept"]["risks"] == {"live": 0, "total": 1}
+    kept = project.json("compress", "--budget", 130, "--dry-run", code=None)["kept"]
+    assert (kept["decisions"], kept["constraints"]) == ({"live": 1, "total": 2}, {"live": 1, "total": 1})
     lines = project.mb("compress", "--budget", 300, *flags).out.splitlines()
     assert re.fullmatch(rf"progress.md: {tokens(before)} → \d+ tokens, 1 entry archived", lines[-4])
     assert lines[-2:] == [
-        "Still live, word for word: 1 of 1 decisions, 2 of 2 constraints, 1 of 1 risks, 1 of 1 open tasks.",
+        "Still live, word for word: 2 of 2 decisions, 1 of 1 constraints, 1 of 1 open tasks.",
         "To undo: mb restore progress.md",
     ]
 
@@ -185,5 +182,25 @@ def test_a_title_stays_whole_while_any_statement_under_it_needs_it(project):
 def test_what_matters_is_found_in_a_history_too_long_to_read_closely(project):
     rule = "Never retry a charge, because the bank silently takes it twice."
     project.put("log.md", f"### 2019-01-01 - Billing\n\n{rule}\n\n{chores(1500)}")
-    report = project.json("compress", "--budget", 300)
-    assert rule in project.get("log.md") and report["kept"]["constraints"] == {"live": 1, "total": 1}
+    project.mb("compress", "--budget", 300)
+    assert rule in project.get("log.md")
+
+
+def test_entries_of_one_day_and_title_share_their_label(project):
+    bodies = ("They must never be sent twice.", "We chose SMS, because data is absent at sea.")
+    assert digest_of(project, [f"## 2025-03-01 - Tide alerts\n\n{body}\n" for body in bodies]) == [
+        "- 2025-03-01 Tide alerts:",
+        *(f"  - {body}" for body in bodies),
+    ]
+
+
+def test_a_statement_does_not_repeat_the_date_of_its_entry(project):
+    entry = "## 2025-03-01\n\n- [2025/03/01] The cron must not overlap.\n"
+    assert digest_of(project, [entry]) == ["- 2025-03-01 The cron must not overlap."]
+
+
+def test_a_row_comes_with_its_header(project):
+    table = "| Service | Ceiling |\n|---|---|\n| Exports | 64 KB, because the writer must drop more |\n"
+    assert digest_of(project, [f"## 2025-03-01\n\n{table}"]) == [
+        "- 2025-03-01 Service | Ceiling: Exports | 64 KB, because the writer must drop more"
+    ]

@@ -1,6 +1,9 @@
+import json
+import shutil
+
 import pytest
 
-from tests.support import chores
+from tests.support import REPOSITORY, chores
 
 FILE = "progress.md"
 HEAD = "# Progress\n\n## Recent Changes\n\n"
@@ -195,3 +198,51 @@ def test_a_forgotten_note_that_is_written_again_is_open(project):
     project.mb("update", "--decision", "Use Redis")
     assert f"Use Redis [{id}]" in project.mb("context").out
     assert not {"forgotten-entry", "unmatched-closure"} & project.warnings().keys()
+
+
+def block_of(project, word):
+    return next(r["block"] for r in project.json("search", word)["results"] if "Digest of" not in r["text"])
+
+
+def test_an_undated_block_goes_with_what_is_in_it(repo):
+    repo.put("techContext.md", "# Tech\n\n- Safe\n- Hosts\n  - zanzibar is one\n- Also safe\n")
+    repo.commit()
+    hosts = repo.json("show", "techContext")["blocks"][2]["id"]
+    assert len(repo.json("forget", hosts[:5])["forgotten"]) == 2
+    assert repo.get("techContext.md") == "# Tech\n\n- Safe\n- Also safe\n" and traces(repo) == []
+    repo.mb("check")
+
+
+def test_one_block_of_an_archived_entry_goes_and_its_neighbours_can_follow(project):
+    lines = [f"- Never call {name} twice, because it failed.\n" for name in ("zanzibar", "quito", "lima")]
+    entry = "### 2019-12-01 - Outage\n\n" + "".join(lines) + "\n"
+    project.put(FILE, HEAD + entry + REST)
+    project.mb("compress", "--budget", 600)
+    for name in ("zanzibar", "quito"):
+        assert name in project.get(FILE)
+        project.mb("forget", block_of(project, name))
+        assert traces(project, name.encode()) == [] and "call lima" in project.get(FILE)
+    project.mb("restore")
+    assert project.get(FILE) == HEAD + entry.replace(lines[0] + lines[1], "") + REST
+
+
+def test_a_summary_by_a_model_goes_with_any_of_its_sources(project):
+    project.put(FILE, HEAD + SECRET + REST)
+    plan = project.json("compress", "--budget", 600, "--plan")
+    answer = {
+        "plan": plan["plan"],
+        "summaries": {job["id"]: "An island service broke." for job in plan["jobs"]},
+    }
+    project.mb("compress", "--apply", "-", stdin=json.dumps(answer))
+    assert "island" in project.get(FILE)
+    project.mb("forget", id_of(project, "Zanzibar"))
+    assert "island" not in project.get(FILE) and "model-written" not in project.get(FILE)
+
+
+def test_a_digest_of_version_1_is_reached_by_its_words(project):
+    shutil.copytree(REPOSITORY / "tests/frozen/project", project.root, dirs_exist_ok=True)
+    project.mb("forget", id_of(project, "Chore 6"))
+    assert "queue 6" not in project.read("notes/now.md") and "queue 7" in project.read("notes/now.md")
+    project.mb("check")
+    project.mb("restore")
+    assert "Chore 6" not in project.read("notes/now.md") and "Chore 5" in project.read("notes/now.md")

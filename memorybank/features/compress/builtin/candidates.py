@@ -1,16 +1,16 @@
-"""What a digest could say of one entry, and how the chosen statements are set out."""
+"""What a digest could say of one entry."""
 
 import functools
 import itertools
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.features.compress.builtin.titles import WIDTH, brief
-from memorybank.features.compress.folding import Count
 from memorybank.features.compress.history import Source
-from memorybank.markdown.blocks import Kind
+from memorybank.features.compress.summary import Count, Said
+from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.date_titles import after_date
+from memorybank.markdown.dates import find_dates
 from memorybank.markdown.inline import plain
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CATEGORIES
@@ -40,7 +40,6 @@ class Candidate(NamedTuple):
     """The index of the first statement that must come with it, which may be its own."""
     line: int
     """The first line of its block."""
-    kind: str
 
 
 class _Reading(NamedTuple):
@@ -104,6 +103,23 @@ def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
     return (*named[: _DEEPEST - 1], *named[_DEEPEST - 1 :][-1:])
 
 
+def _table_header(source: Source, block: Block) -> tuple[str, ...]:
+    """A row means nothing without the names of its columns."""
+    if not (block.parent and block.parent.kind is Kind.TABLE):
+        return ()
+    columns = plain(own_words(source.tree, block.parent)).split(" | ")
+    first_cell = source.tree.lines[block.start].lstrip("| \t")
+    if block.entry and after_date(first_cell) != first_cell:
+        columns = columns[1:]  # the digest gives the date in front
+    return (" | ".join(columns),) if len(columns) > 1 and any(columns) else ()
+
+
+def _without_date(text: str, date: str | None) -> str:
+    """The text without the date that opens it, if that is its entry's, which the digest gives anyway."""
+    is_own = date and any(found.date == date for found in find_dates(text[:40])[:1])
+    return after_date(text) or text if is_own else text
+
+
 def candidates_of(source: Source, count: Count) -> list[Candidate]:
     reading = _read(source)
     in_title = [statement for statement in reading.from_title if not _is_field(statement)]
@@ -112,14 +128,14 @@ def candidates_of(source: Source, count: Count) -> list[Candidate]:
     candidates: list[Candidate] = []
     for index, (block, text, leads, follows) in enumerate(found):
         title = "" if reading.long_title and index < len(in_title) else reading.title
-        path = _path(title, leads)
+        path = _path(title, leads) + _table_header(source, block)
+        text = _without_date(text, source.entry.date)
         said = text or brief(title)
         tokens = count(f" {said}")
         opening = index <= len(in_title) or found[index - 1].leads != leads
         note = category if index == 0 else None
         standing = Standing(leads, tokens, opening, only_a_title=not text)
-        value, kind = worth(said, standing, note_priority=note.priority if note else 0)
-        kind = note.name if note else kind if text else ""
+        value = worth(said, standing, note_priority=note.priority if note else 0).value
 
         # A short item that only heads the next statement is shown as that one's label.
         next_leads = found[index + 1].leads if index + 1 < len(found) else ()
@@ -131,26 +147,8 @@ def candidates_of(source: Source, count: Count) -> list[Candidate]:
         dangles = index - needs > _MOST_NEEDED or (follows and not candidates and not path)
         introduces = said.endswith((":", "：")) or not (text or path)
         usable = not (dangles or introduces)
-        candidates.append(Candidate(text, path, tokens, value if usable else None, needs, block.start, kind))
+        candidates.append(Candidate(text, path, tokens, value if usable else None, needs, block.start))
     return candidates
-
-
-class Glance(NamedTuple):
-    """What an entry's lines show, at a fraction of the cost of cutting it into statements."""
-
-    value: float
-    """That of its best line."""
-    kinds: list[tuple[str, str]]
-    """The lines that read as a decision, a constraint or a risk, each after its kind."""
-
-
-def glance_at(source: Source) -> Glance:
-    if category := CATEGORIES.get(source.entry.category or ""):
-        title = source.entry.title
-        return Glance(worth(title, note_priority=category.priority).value, [(category.name, title)])
-    lines = {line: worth(line) for line in map(str.strip, split_lines(source.text)) if line}
-    kinds = [(found.kind, line) for line, found in lines.items() if found.kind]
-    return Glance(max((found.value for found in lines.values()), default=0), kinds)
 
 
 def _paragraph(chosen: Sequence[tuple[int, Candidate]]) -> str:
@@ -162,35 +160,29 @@ def _paragraph(chosen: Sequence[tuple[int, Candidate]]) -> str:
     return " ".join(parts).rstrip(";；")
 
 
-def _bullets(chosen: Sequence[tuple[int, Candidate]], depth: int) -> list[list[str]]:
-    """The bullets at this depth of the paths, each as its own text and then the lines nested in it."""
-    bullets = []
-    for lead, group in itertools.groupby(chosen, key=lambda pair: pair[1].path[depth : depth + 1]):
-        if lead:
-            below = list(group)
-            needless = lead[0] not in CATEGORIES and all(names(c.text, lead[0]) for _, c in below)
-            inner = _bullets(below, depth + 1)
-            bullets += inner if needless else [_under(lead[0], ":", inner)]
-        else:
-            said = (pair for pair in group if pair[1].text)
-            paragraphs = itertools.groupby(said, key=lambda pair: pair[1].line)
-            bullets += [[_paragraph(list(paragraph))] for _, paragraph in paragraphs]
-    return bullets
+def promise_of(source: Source) -> float:
+    """The worth of the entry's best line, at a fraction of the cost of cutting it into statements."""
+    if category := CATEGORIES.get(source.entry.category or ""):
+        return worth(source.entry.title, note_priority=category.priority).value
+    lines = filter(None, map(str.strip, split_lines(source.text)))
+    return max((worth(line).value for line in lines), default=0)
 
 
-def _under(lead: str, colon: str, bullets: Sequence[list[str]]) -> list[str]:
-    """One bullet goes on its lead's line, and several below it."""
-    if len(bullets) == 1:
-        return [f"{lead}{colon} {bullets[0][0]}", *bullets[0][1:]]
-    nested = (f"  {line}" for first, *rest in bullets for line in (f"- {first}", *rest))
-    return [lead + colon * bool(bullets), *nested]
+def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
+    """What a digest says of one entry. `chosen` are candidates with their indexes, in order."""
+    # A title or label is left out where every statement under it names its subject.
+    needed = set()
+    for _, candidate in chosen:
+        for depth, lead in enumerate(candidate.path, 1):
+            if lead in CATEGORIES or not names(candidate.text, lead):
+                needed.add(candidate.path[:depth])
 
+    def block_of(pair: tuple[int, Candidate]) -> tuple[int, tuple[str, ...]]:
+        return pair[1].line, pair[1].path
 
-def set_out(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[str]:
-    """An entry's lines in a digest. `chosen` are candidates with their indexes, in order."""
-    bullets = _bullets(chosen, 0)
-    if date:
-        bullets = [_under(date, "", bullets)]
-    # What was harmless inside a sentence could open a block at the start of a bullet.
-    lines = (line for first, *rest in bullets for line in (f"- {first}", *rest))
-    return [re.sub(r"^( *- )(?=#{1,6} |```|~~~|<|\[[ xX~-]\])", r"\1\\", line) for line in lines]
+    paragraphs = []
+    for (line, path), together in itertools.groupby(chosen, key=block_of):
+        shown = tuple(lead for depth, lead in enumerate(path, 1) if path[:depth] in needed)
+        with_text = [pair for pair in together if pair[1].text]
+        paragraphs.append(Said(date, shown, _paragraph(with_text) if with_text else "", (line,)))
+    return paragraphs

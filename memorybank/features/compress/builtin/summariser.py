@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from memorybank.features.compress.builtin.candidates import (
     Candidate,
-    Glance,
     candidates_of,
-    glance_at,
     names,
-    set_out,
+    paragraphs_of,
+    promise_of,
 )
-from memorybank.features.compress.folding import Count, Summary
 from memorybank.features.compress.history import Source
+from memorybank.features.compress.summary import Count, Summary
 from memorybank.markdown.chronology import recency
 from memorybank.words.likeness import REPEATED, pair_set, share_within
 
@@ -97,26 +96,19 @@ class Summariser:
     def __init__(self, count: Count) -> None:
         self._count = functools.cache(count)
         self._read: dict[Source, list[Candidate]] = {}
-        self._glanced: dict[Source, Glance] = {}
+        self._promise = functools.cache(promise_of)
 
     def candidates(self, source: Source) -> list[Candidate]:
         if source not in self._read:
             self._read[source] = candidates_of(source, self._count)
         return self._read[source]
 
-    def kinds(self, source: Source) -> list[tuple[str, str]]:
-        """The entry's decisions, constraints and risks, each as its kind and its text."""
-        if source in self._glanced and source not in self._read:
-            return self._glanced[source].kinds
-        return [(found.kind, found.text) for found in self.candidates(source) if found.kind and found.text]
-
     def _shortlist(self, sources: list[Source], allowance: int) -> list[Source]:
         """In their order, the entries that promise most."""
         room = max(_ALWAYS_READ, _MOST_READ * allowance * _CHARACTERS_A_TOKEN)
         if sum(len(source.text) for source in sources) <= room:
             return sources
-        self._glanced.update((s, glance_at(s)) for s in sources if s not in self._glanced)
-        best = sorted(sources, key=lambda source: -self._glanced[source].value)
+        best = sorted(sources, key=lambda source: -self._promise(source))
         before = itertools.accumulate((len(source.text) for source in best), initial=0)
         listed = {source for source, size in zip(best, before, strict=False) if size < room}
         return [source for source in sources if source in listed]
@@ -154,7 +146,7 @@ class Summariser:
                 choice.take(at, offer)
                 allowance, misfits = allowance - offer.tokens, 0
         return {
-            sources[at].entry.start: set_out(
+            sources[at].entry.start: paragraphs_of(
                 sources[at].entry.date, [(i, read[at][i]) for i in sorted(chosen)]
             )
             for at, chosen in choice.chosen.items()

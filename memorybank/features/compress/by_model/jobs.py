@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.compress.budgeting import Fitted, Summarise
-from memorybank.features.compress.folding import Count, Summary
 from memorybank.features.compress.history import Source
+from memorybank.features.compress.summary import Count, Said, Summary, as_text
 from memorybank.markdown.digests import date_span
 from memorybank.markdown.lines import short_hash, with_line_end
 
@@ -61,14 +61,17 @@ def _text(batch: Sequence[Source], extract: Summarise, count: Count) -> str:
     if sum(count(source.text) for source in batch) <= PIECE:
         return text
     best = extract(batch, PIECE)
-    return "\n".join(line for source in batch for line in best.get(source.entry.start, ())) or text[:PIECE]
+    return (
+        as_text([said for source in batch for said in best.get(source.entry.start, ())]).rstrip()
+        or text[:PIECE]
+    )
 
 
 def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> Iterator[Job]:
     """`reserved` is the file fitted with room left for its digests. Closed entries need no summary."""
-    folding = reserved.folding
-    room = reserved.tokens - count(folding.text({})) - folding.digests
-    digests = [[source for source in sources if not source.closed] for sources in folding.by_digest]
+    layout = reserved.layout
+    room = reserved.tokens - count(layout.text({})) - len(layout.placements)
+    digests = [[source for source in each.sources if not source.closed] for each in layout.placements]
     total = sum(count(source.text) for sources in digests for source in sources)
     if room <= 0 or not total:
         return
@@ -76,9 +79,9 @@ def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> I
         for batch in _batches(sources, max(PIECE, total * _FAIR_ROOM / room), count):
             dates = [source.entry.date for source in batch if source.entry.date]
             span = date_span(dates) or "Undated"
-            label = f"- {span} ({MARK}):"
+            label = f"{span} ({MARK})"
             size = sum(count(source.text) for source in batch)
-            most = min(int((room * size / total - count(label) - 1) * _SLACK), PIECE // 2)
+            most = min(int((room * size / total - count(f"- {label}:") - 1) * _SLACK), PIECE // 2)
             if most >= _LEAST_ANSWER:
                 keys = tuple(map(_key, batch))
                 id = short_hash("\n".join((file, str(batch[0].entry.start), *keys)), 8)
@@ -88,23 +91,25 @@ def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> I
 class Overlay:
     """A summariser that uses written summaries where it can, and another for the remaining entries."""
 
-    def __init__(self, written: Sequence[Answer], otherwise: Summarise, count: Count) -> None:
-        self._written, self._otherwise, self._count = written, otherwise, count
+    def __init__(self, answers: Sequence[Answer], otherwise: Summarise, count: Count) -> None:
+        self._answers, self._otherwise, self._count = answers, otherwise, count
         self.used: set[str] = set()
         """The jobs whose answers are in the latest summary."""
 
     def __call__(self, sources: Sequence[Source], allowance: int) -> Summary:
         keys = [_key(source) for source in sources]
         by_key = dict(zip(keys, sources, strict=True))
-        summary: dict[int, list[str]] = {}
+        summary: dict[int, list[Said]] = {}
         covered: set[str] = set()
         self.used = set()
-        for job, said in self._written:
-            lines = [f"{job.label} {said[0]}"] if len(said) == 1 else [job.label, *(f"  - {s}" for s in said)]
-            cost = self._count("\n".join(lines) + "\n")
-            if cost <= allowance and all(key in by_key and not by_key[key].closed for key in job.keys):
+        for job, lines in self._answers:
+            if not all(key in by_key and not by_key[key].closed for key in job.keys):
+                continue
+            starts = tuple(by_key[key].entry.start for key in job.keys)
+            said = [Said(None, (job.label,), line, starts) for line in lines]
+            if (cost := self._count(as_text(said))) <= allowance:
                 allowance -= cost
-                summary.setdefault(by_key[job.keys[0]].entry.start, []).extend(lines)
+                summary.setdefault(starts[0], []).extend(said)
                 covered.update(job.keys)
                 self.used.add(job.id)
         rest = [source for key, source in zip(keys, sources, strict=True) if key not in covered]

@@ -16,7 +16,7 @@ from memorybank.features.compress.by_model.jobs import Answer, Job, jobs_for
 from memorybank.features.compress.by_model.plan_name import VERSION, read_ticket, ticket
 from memorybank.features.compress.by_model.vetting import fault_in, plain_lines
 from memorybank.features.compress.compress import CompressReport, changes_for, compress, rejection
-from memorybank.features.compress.folding import Count
+from memorybank.features.compress.summary import Count
 from memorybank.features.compress.workload import CompressRequest, Progress, Workload, quietly
 from memorybank.reports import Finding
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memorybank.features.compress.by_model.jobs import Job
-from memorybank.features.compress.folding import Count
+from memorybank.features.compress.summary import Count
 from memorybank.markdown.dates import find_dates
 from memorybank.markdown.prompts import is_prompt
 from memorybank.words.display import harmless, shorten

@@ -1,0 +1,155 @@
+"""What an archive holds: originals, and for each digest which of them it stands for."""
+
+import enum
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from memorybank.markdown.lines import fingerprint, short_hash, split_lines
+from memorybank.words.normal import without_markup
+
+VERSION = 2
+NAME = re.compile(r"[0-9a-f]{8}")
+UNDATED = "undated"
+"""The `form` of an original that is no entry."""
+
+
+class Damage(enum.Enum):
+    """What has happened to an original since it was archived."""
+
+    NONE = enum.auto()
+    REFORMATTED_OR_CHANGED = enum.auto()
+    """Version 1 cannot tell which."""
+    CHANGED = enum.auto()
+    MISSING = enum.auto()
+
+
+class Retirement(NamedTuple):
+    """When and why text was closed or edited. No digest stands for such text."""
+
+    on: str
+    reason: str = ""
+    successor: str = ""
+    """The id of the block that replaced it."""
+    by: str = ""
+
+
+class Piece(NamedTuple):
+    """A stretch of original text: one entry at most, and the blank lines after it."""
+
+    text: str
+    key: str
+    """The fingerprint of the text. With `copy` it names the piece on every branch."""
+    copy: int = 1
+    form: str = ""
+    """The entry's form, or UNDATED, or nothing where the piece is only what lay between others."""
+    date: str | None = None
+    section: str = ""
+    apart: bool = False
+    """Whether the same text in the live file would be a new writing, and not this piece again."""
+    words: str = ""
+    """A hash of the words in any form, which tells a formatter's work from damage."""
+    scope: Sequence[str] = ()
+    twins: Mapping[int, int] = {}
+    """With `scope`, what the ids of its blocks depend on. See `markdown.ids.Origin`."""
+    copy_of: str = ""
+    """The id of the block that stayed, if this went as its duplicate."""
+    retired: Retirement | None = None
+    damage: Damage = Damage.NONE
+
+    def with_text(self, text: str) -> "Piece":
+        """The piece as it would have been archived with this text."""
+        key = fingerprint(split_lines(text))
+        return self._replace(text=text, key=key, words=words_hash(text), damage=Damage.NONE)
+
+
+FORGOTTEN_PIECE = Piece("", fingerprint([]), copy=0)
+"""Keeps the place of a forgotten original. As copy 1 it would pass for the first piece of blank lines."""
+MISSING_PIECE = FORGOTTEN_PIECE._replace(damage=Damage.MISSING)
+
+
+def words_hash(text: str) -> str:
+    return short_hash("".join(map(without_markup, split_lines(text))), 6)
+
+
+class Ref(NamedTuple):
+    """Names one original."""
+
+    archive: str
+    """Empty in an archive that has no name yet, for its own originals."""
+    at: int
+
+
+class Anchor(NamedTuple):
+    """A place in the live text: so many lines from the nth line with this hash, counted from the digest."""
+
+    line: str
+    nth: int
+    offset: int
+
+
+class Slot(NamedTuple):
+    """An original, and where it goes back: at the first anchor that is found, or with none at the digest."""
+
+    anchors: tuple[Anchor, ...]
+    ref: Ref
+    turn: int = 0
+    """Where originals of several digests go back to one place, the lower turn comes first."""
+
+
+class Borrowed(NamedTuple):
+    """A range of the slots of an earlier digest, which saves listing them again."""
+
+    earlier: int
+    """Its index in `Part.after`."""
+    start: int
+    end: int
+
+
+class Cited(NamedTuple):
+    """The block that begins so many lines into an original."""
+
+    ref: Ref
+    line: int
+
+
+class WrittenLine(NamedTuple):
+    """A line that a digest was written with, and the blocks that it came from."""
+
+    hash: str
+    sources: tuple[Cited, ...] = ()
+
+
+class StandsFor(enum.StrEnum):
+    HISTORY = "history"
+    """A digest with statements, in the place of its entries."""
+    THINNED = "thinned"
+    """A file's one marker for the text that was taken out here and there."""
+    FILES = "files"
+    """The list of the files that went whole."""
+
+
+class Part(NamedTuple):
+    """What an archive says of one digest. `lineage.resolve` adds what that leaves to earlier ones."""
+
+    slots: Sequence[Slot | Borrowed]
+    written: Sequence[WrittenLine] = ()
+    kind: StandsFor = StandsFor.HISTORY
+    after: Sequence[str] = ()
+    """The addresses of the digests that it replaced. The lines written for those count as its own."""
+    files: Sequence[str] = ()
+    """The archives of the files that it lists."""
+
+
+class Archive(NamedTuple):
+    bank: str
+    file: str
+    line_end: str
+    pieces: Sequence[Piece]
+    parts: Sequence[Part | None]
+    """None for one whose marker is damaged."""
+    whole_file: bool = False
+    """Whether the file went whole. Its one part then lists all of its text."""
+    byte_order_mark: str = ""
+    """In hex, that of a file that went whole."""
+    version: int = VERSION

@@ -1,0 +1,15 @@
+"""Ask git which files it ignores."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from memorybank.git.run import run_git
+
+
+def ignored_among(root: Path, paths: Iterable[Path]) -> set[Path]:
+    """The paths, which need not exist, that git would leave out of a commit. Without git there are none."""
+    inside = (path for path in paths if path.is_relative_to(root))
+    request = b"".join(os.fsencode(path) + b"\0" for path in inside)
+    done = run_git(root, "check-ignore", "--stdin", "-z", stdin=request)
+    return {Path(os.fsdecode(name)) for name in done.stdout.split(b"\0") if name} if done else set()
