@@ -5,6 +5,7 @@ versions.py          the base's, our and their version of anything
 diff3.py             the merge by lines, as git does it
 nodes.py             a file as sections, entries, digests and lines of prose
 pairing.py           which of a side's nodes is which of the base's
+twins.py             the same, among sections that have one heading
 node_merge.py        which nodes are kept, and with what text
 sibling_order.py     the order of what is kept
 spacing.py           the blank lines between it

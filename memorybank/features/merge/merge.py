@@ -1,17 +1,21 @@
 """Merge two versions of a file entry by entry, from the three texts alone.
 
 A merge by lines is tried first, since it changes least. It is not enough where both sides add at one spot,
-which it calls a conflict, nor where it fuses two new entries that share some of their lines.
+which it calls a conflict, nor where it fuses two new entries that share some of their lines. And where
+headings repeat, it may take one section for another.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 
 from memorybank.features.merge.diff3 import Merged, merge_lines
 from memorybank.features.merge.node_merge import merge_nodes
-from memorybank.features.merge.nodes import Node, read_nodes
+from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.lines import ending, line_end, with_line_end
+
+Headings = tuple[str, ...]
 
 
 def _count_keys(file: Node) -> Counter[str]:
@@ -24,6 +28,30 @@ def _is_sound(merged: Node, files: Versions[Node]) -> bool:
     in_either = keys.ours | keys.theirs
     added = in_either - keys.base
     return added <= _count_keys(merged) <= in_either
+
+
+def _sections(parent: Node, path: Headings = ()) -> Iterator[tuple[Headings, list[str]]]:
+    """Each section's headings, from the outside in, and the keys of what stands right under it."""
+    yield path, [node.key for node in parent.children if node.kind is not NodeKind.SECTION]
+    for node in parent.children:
+        if node.kind is NodeKind.SECTION:
+            yield from _sections(node, (*path, node.key))
+
+
+def _keeps_sections_apart(merged: Node, files: Versions[Node]) -> bool:
+    """Whether a merge by lines has surely given no section an edit that was made to a similar one."""
+    paths = files.map(lambda file: [path for path, _ in _sections(file)])
+    if paths.base == paths.ours == paths.theirs:
+        return True
+    if any(len(set(version)) < len(version) for version in paths):
+        return False  # only pairing can tell sections with the same headings apart
+    base, ours, theirs = files.map(lambda file: dict(_sections(file)))
+    for path, content in _sections(merged):
+        if path in base and path in ours and path in theirs:
+            contents = Versions(base[path], ours[path], theirs[path])
+            if not contents.clash and content != contents.changed:
+                return False
+    return True
 
 
 def _count_openings(file: Node) -> Counter[str]:
@@ -59,8 +87,10 @@ def _merged_line_end(texts: Versions[str]) -> str:
 def _merge_ended(texts: Versions[str], end: str, conventions: Conventions) -> Merged:
     files = texts.map(lambda text: read_nodes(text, conventions))
     by_lines = merge_lines(texts, end)
-    if not by_lines.conflicts and _is_sound(read_nodes(by_lines.text, conventions), files):
-        return by_lines
+    if not by_lines.conflicts:
+        merged = read_nodes(by_lines.text, conventions)
+        if _is_sound(merged, files) and _keeps_sections_apart(merged, files):
+            return by_lines
     by_nodes = merge_nodes(files, end)
     conflicts = sum(node.conflicts for node in by_nodes.below())
     if conflicts or reads_back(by_nodes, conventions):

@@ -15,6 +15,7 @@ from memorybank.features.merge.nodes import Node, NodeKind
 from memorybank.features.merge.pairing import Named, NodeName, archived_since, named, paired
 from memorybank.features.merge.sibling_order import arrange
 from memorybank.features.merge.spacing import Sibling
+from memorybank.features.merge.twins import renumbered
 from memorybank.features.merge.versions import Versions
 
 
@@ -110,9 +111,12 @@ class _NodeMerger:
 
     def _pair(self, children: Versions[list[Node]]) -> Versions[Named]:
         base = named(children.base)
-        ours = paired(base, children.ours, named(children.theirs), self._we_archived)
-        theirs = paired(base, children.theirs, named(children.ours), self._they_archived)
-        return Versions(base, ours, theirs)
+        ours, theirs = renumbered(base, children.ours), renumbered(base, children.theirs)
+        return Versions(
+            base,
+            paired(base, ours, theirs, self._we_archived),
+            paired(base, theirs, ours, self._they_archived),
+        )
 
     def _merge_node(self, versions: Versions[Node | None]) -> Node | None:
         """One section, entry or digest as the result has it, if it does."""

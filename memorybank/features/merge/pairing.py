@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.features.merge.nodes import Node
+from memorybank.features.merge.nodes import Node, NodeKind
 from memorybank.words.likeness import EDITED, likeness, word_set
 
 _AFTER_ANY_DATE = "9"
@@ -35,7 +35,7 @@ class Archived(NamedTuple):
         return bool(self.until) and node.date[: len(self.until)] <= self.until
 
 
-class _Pair(NamedTuple):
+class NodePair(NamedTuple):
     """A guess that a node of the side is a node of the base. The likeliest sorts first."""
 
     unlikeness: float
@@ -63,7 +63,7 @@ def named(siblings: Sequence[Node]) -> Named:
     return names
 
 
-def _places(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
+def places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
     """For each node that is not kept, the nearest kept one above it."""
     places, above = {}, None
     for name in nodes:
@@ -74,7 +74,7 @@ def _places(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName
     return places
 
 
-def _best_pairs(pairs: Iterable[_Pair]) -> dict[NodeName, NodeName]:
+def best_pairs(pairs: Iterable[NodePair]) -> dict[NodeName, NodeName]:
     """The old name for each new one. No node is in two pairs."""
     old_names: dict[NodeName, NodeName] = {}
     taken = set()
@@ -92,13 +92,15 @@ def _words(node: Node) -> set[str]:
 
 def _possible_edits(
     base: Named, side: Named, other_side: Collection[NodeName], archived: Archived
-) -> Iterator[_Pair]:
+) -> Iterator[NodePair]:
     """Each node that the side no longer has, with each new one that it may have become."""
     kept = base.keys() & side.keys()
-    gone, new = _places(base, kept), _places(side, kept)
+    gone, new = places_of(base, kept), places_of(side, kept)
     if not gone or not new:
         return
     new_words = {name: _words(side[name]) for name in new}
+    # Sections that follow a template are alike in all of that, so it cannot show that one has moved.
+    template = set().union(*(_words(side[name]) for name in kept if side[name].kind is NodeKind.SECTION))
     for old_name, old_place in gone.items():
         old = base[old_name]
         # To take a new entry for an edit of an archived one could fuse it with the other side's.
@@ -111,21 +113,20 @@ def _possible_edits(
             node = side[name]
             if node.kind != old.kind:
                 continue
-            if node.date == old.date and (score := likeness(old_words, new_words[name])) >= EDITED:
-                yield _Pair(-score, old_name, name)
+            ignored = template if node.kind is NodeKind.SECTION and place != old_place else set()
+            score = likeness(old_words - ignored, new_words[name] - ignored)
+            if node.date == old.date and score >= EDITED:
+                yield NodePair(-score, old_name, name)
             # Two rewrites of one passage must clash, however little of it they keep.
             if both_rewrote and node.level == old.level and place == old_place:
-                yield _Pair(0, old_name, name)
+                yield NodePair(0, old_name, name)
 
 
-def paired(
-    base: Named, siblings: Sequence[Node], other_side: Collection[NodeName], archived: Archived
-) -> Named:
+def paired(base: Named, side: Named, other_side: Collection[NodeName], archived: Archived) -> Named:
     """One side's siblings, with each that is an edit under the name that it had in the base.
 
     So a `## Recent Changes` that we renamed to `## History` still gets the entries that they added to it.
     `archived` is what this side has archived.
     """
-    side = named(siblings)
-    old_names = _best_pairs(_possible_edits(base, side, other_side, archived))
+    old_names = best_pairs(_possible_edits(base, side, other_side, archived))
     return {old_names.get(name, name): node for name, node in side.items()}

@@ -173,6 +173,55 @@ def test_an_open_fence_cannot_swallow_the_other_sides_entry():
     assert merge(log(1), log(1) + entry(2, body="```\ncode"), log(1, 3)).conflicts == 1
 
 
+def notes(**boats):
+    """Sections with one heading, told apart only by their text."""
+    return "# Log\n" + "".join(f"\n## Notes\n\nAbout the {boat}.\n{rest}" for boat, rest in boats.items())
+
+
+@pytest.mark.parametrize(
+    "boats",
+    [("barge", "ferry", "tug"), ("ferry", "barge", "tug"), ("tug", "ferry"), ("tug",), ("tug", "barge")],
+)
+def test_an_entry_stays_in_its_own_section_where_a_heading_repeats(boats):
+    def page(boats, *days):
+        return notes(**{boat: "".join(map(entry, days)) if boat == "tug" else "" for boat in boats})
+
+    base = ("ferry", "tug")
+    assert both_ways(page(base, 1), page(boats, 1, 2), page(base, 1, 3)) == page(boats, 1, 2, 3)
+
+
+def statuses(**states):
+    return "# Fleet\n" + "".join(f"\n## {name}\n\n### Status\n\n{state}.\n" for name, state in states.items())
+
+
+def test_an_edit_follows_its_section_among_sections_of_one_form():
+    base = statuses(Ferry="Planned", Tug="Planned")
+    ours, theirs = statuses(Tug="Planned", Ferry="Planned"), statuses(Ferry="Done", Tug="Planned")
+    assert both_ways(base, ours, theirs) == statuses(Tug="Planned", Ferry="Done")
+
+
+@pytest.mark.parametrize("subheading", ["### Status\n\n", ""])
+def test_an_edit_to_a_removed_section_clashes_and_goes_to_no_other(subheading):
+    def statuses(**states):
+        return "# Fleet\n" + "".join(
+            f"\n## {name}\n\n{subheading}{state}.\n" for name, state in states.items()
+        )
+
+    base = statuses(Ferry="Planned", Tug="Planned")
+    merged = merge(base, statuses(Tug="Planned", Barge="Planned"), statuses(Ferry="Done", Tug="Planned"))
+    assert merged.conflicts == 1
+    assert merged.text.endswith(statuses(Tug="Planned", Barge="Planned").removeprefix("# Fleet\n"))
+
+
+def test_an_edit_holds_in_a_section_that_got_a_new_parent():
+    base = statuses(Ferry="Planned", Tug="Planned")
+    ours = base.replace("## Tug", "# Harbour\n\n## Tug")
+    assert (
+        both_ways(base, ours, statuses(Ferry="Planned", Tug="Done"))
+        == ours.removesuffix("Planned.\n") + "Done.\n"
+    )
+
+
 LINES = st.lists(
     st.sampled_from(
         [
