@@ -46,6 +46,10 @@ class Repository(NamedTuple):
     def ask(self, *args: str) -> str | None:
         return ask_git(self.top, "--literal-pathspecs", *args)
 
+    def git_path(self, name: str) -> Path:
+        """Where git keeps one of its own files, such as `config` or `hooks`."""
+        return self.top / (self.ask("rev-parse", "--git-path", name) or "").removesuffix("\n")
+
     def commit(self, revision: str) -> str | None:
         """The id of the commit that a branch, tag or other revision names, if it names one."""
         if revision.startswith("-") or "\0" in revision:
