@@ -41,6 +41,12 @@ def opens_with_label(text: str) -> bool:
     return bool(_LABEL.match(text))
 
 
+def label_of(text: str) -> str:
+    """The label that the text opens with, as it is written, or an empty string."""
+    label = _LABEL.match(text)
+    return label[0] if label else ""
+
+
 def split_label(text: str) -> tuple[str, str]:
     """The label of `**Label**: text`, if there is one, and the text. Both are plain."""
     if ticked := _TICKED.match(text):

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from memorybank.words.languages import LANGUAGES, SPACELESS, phrases
 from memorybank.words.normal import normal_form
@@ -11,40 +12,55 @@ from memorybank.words.terms import stems_of
 _LONGEST_OPENER = 24
 
 
+class _Cue(NamedTuple):
+    stems: str
+    """With a space before and after each, so that only whole words match."""
+    topic: str
+
+
 class _Lexicon:
-    """The topics of one family. Looked up word by word, since one pattern for all is slow to compile."""
+    """The phrases of one family. Looked up word by word, since one pattern for all is slow to compile."""
 
     def __init__(self, family: str) -> None:
-        self.by_first: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
-        self.spaceless: dict[str, list[str]] = defaultdict(list)
-        for topic in (topic for topic in LANGUAGES["en"] if topic.startswith(f"{family}.")):
-            name = topic.partition(".")[2]
-            for phrase in phrases(topic):
-                if phrase[0] >= SPACELESS:
-                    self.spaceless[phrase].append(name)
-                else:
-                    words = stems_of(phrase)
-                    self.by_first[words[0]].append((words, name))
+        self.by_first_stem: dict[str, list[_Cue]] = defaultdict(list)
+        self.topics_of_spaceless: dict[str, list[str]] = defaultdict(list)
+        for name in LANGUAGES["en"]:
+            if name.startswith(f"{family}."):
+                for phrase in phrases(name):
+                    self._add(phrase, name.removeprefix(f"{family}."))
+
+    def _add(self, phrase: str, topic: str) -> None:
+        if phrase[0] >= SPACELESS:
+            self.topics_of_spaceless[phrase].append(topic)
+        else:
+            stems = stems_of(phrase)
+            self.by_first_stem[stems[0]].append(_Cue(f" {' '.join(stems)} ", topic))
 
     @functools.cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(sorted(self.spaceless, key=lambda phrase: (-len(phrase), phrase))))
+    def spaceless(self) -> re.Pattern[str]:
+        longest_first = sorted(self.topics_of_spaceless, key=lambda phrase: (-len(phrase), phrase))
+        return re.compile("|".join(longest_first))
 
 
 _lexicon = functools.cache(_Lexicon)
 
 
-def cues(text: str, family: str = "cue") -> dict[str, int]:
-    """For each topic of the family, such as `reason` for `cue.reason`, how many of its phrases occur."""
-    lexicon, words = _lexicon(family), stems_of(text)
+def cues(text: str, family: str = "cue", stems: list[str] | None = None) -> dict[str, int]:
+    """For each topic of the family, such as `reason` for `cue.reason`, how many of its phrases occur.
+
+    `stems` are the text's, for a caller that has them already.
+    """
+    lexicon = _lexicon(family)
+    stems = stems_of(text) if stems is None else stems
+    spaced = f" {' '.join(stems)} "
     found = set()
-    for at, word in enumerate(words):
-        for phrase, topic in lexicon.by_first.get(word, ()):
-            if words[at : at + len(phrase)] == phrase:
-                found.add((topic, word))
+    for first in lexicon.by_first_stem.keys() & stems:
+        for phrase, topic in lexicon.by_first_stem[first]:
+            if phrase in spaced:
+                found.add((topic, first))
     if not text.isascii() and max(text) >= SPACELESS:
-        for spaceless in lexicon.pattern.findall(text):
-            found.update((topic, spaceless) for topic in lexicon.spaceless[spaceless])
+        for spaceless in lexicon.spaceless.findall(normal_form(text)):
+            found.update((topic, spaceless) for topic in lexicon.topics_of_spaceless[spaceless])
     counts: dict[str, int] = {}
     for topic, _ in found:
         counts[topic] = counts.get(topic, 0) + 1

@@ -1,55 +1,83 @@
-"""The one judge of what a statement is worth: how much a returning developer would regret losing it.
+"""The one judge of what a statement is worth: a linear model over its signs, learned from real banks.
 
-A value is on a log scale: one more is worth e times the tokens. Zero is a plain statement of fact.
+`weights.tsv` has a row for each sign and a column for each question that the model answers. The weights
+are whole thousandths, so that a sum is the same in any order and on any machine.
 """
 
+import enum
 import functools
+import itertools
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from memorybank.words.cues import cues
+from memorybank.words.signs import signs_in_lead, signs_in_text
 
-WEIGHTS = {
-    # Its words, by the `cue.` topics of the word lists.
-    "reason": 0.6,
-    "choice": 0.7,
-    "rule": 0.7,
-    "negation": 0.3,
-    "failure": 0.7,
-    "firm": 0.4,
-    "risk": 0.7,
-    "turn": 0.5,
-    "fact": 0.4,
-    "routine": -0.2,
-    "routine first": -0.5,
-    "praise": -0.4,
-    # The heading or label that it stands under, by the `label.` topics.
-    "under why": 0.8,
-    "under problem": 0.9,
-    "under decision": 0.2,
-    "under limit": 0.7,
-    "under routine": -0.7,
-    # Its shape, which holds in any language.
-    "code": -1.4,
-    "figures": -0.9,
-    "commas": -1.0,
-    "length": 1.0,
-    "opening": 0.4,
-    "stress": 0.6,
-    "only a title": -0.6,
-}
-_NOTE_VALUES = {1: 4.0, 2: 3.0, 3: 2.0}
-"""What being a note adds, by its category's priority: someone chose to write it down."""
+WEIGHTS = Path(__file__).with_name("weights.tsv")
+UNIT = 1000
+ALWAYS = "always"
+"""The sign that every text has, whose weight is the model's intercept."""
+NOTE_VALUES = {1: 4.0, 2: 3.0, 3: 2.0}
+"""What being a note adds to the log odds, by its category's priority: someone chose to write it down."""
 
-_CODE = re.compile(r"`[^`]*`|\b\w++(?:[./]\w++)+|\b[^\W_]++_\w+", re.ASCII)
-_ERROR_NAME = re.compile(r"[a-z](?:Error|Exception)\b")
-_STRESS = re.compile(r"[,—-] not \w|\b(?:NOT?|NEVER|ONLY|MUST|AND|ALL|BEFORE|AFTER)\b")
-"""A contrast, or a small word in capitals: its writer expected the reader to assume otherwise."""
-_LONGEST_LABEL = 40
-_USUAL_TOKENS, _MOST_TOKENS = 20, 60
-_KINDS = {"risk": "Risk", "rule": "Constraint", "choice": "Decision"}
+_PLAIN_FACT = -4.8
+"""The log odds that a plain statement must be kept: about one in a hundred."""
+_BOLDNESS = 1.5
+"""The weights are held close to zero while they are learned, so they understate a difference."""
+_ONLY_A_TITLE = -0.6
+_MOST_LEADS = 3
+_KINDS = {"cue:risk": "Risk", "cue:rule": "Constraint", "cue:choice": "Decision"}
+
+
+class Head(enum.StrEnum):
+    """A question about a statement, and a column of the weights."""
+
+    KEEP = "keep"
+    """Would a developer back after a month regret losing it?"""
+    KEEP_ANYWHERE = "keep anywhere"
+    """The same, for text that is judged apart from its place in a file."""
+    BRIEF = "brief"
+    """Does an agent need it before any task?"""
+    OUTDATED = "outdated"
+    """Is it worded as current, but no longer true?"""
+    # Given that it is worth keeping, what is it about?
+    IDENTITY = "identity"
+    STATE = "state"
+    RULE = "rule"
+    PITFALL = "pitfall"
+    HOWTO = "howto"
+    OPEN = "open"
+
+
+@functools.cache
+def weights_of(head: Head) -> dict[str, int]:
+    header, *rows = WEIGHTS.read_text(encoding="utf-8").splitlines()
+    column = header.split("\t").index(head)
+    weights = {}
+    for row in rows:
+        cells = row.split("\t")
+        if cells[column]:
+            weights[cells[0]] = int(cells[column])
+    return weights
+
+
+def log_odds(signs: Iterable[str], head: Head) -> float:
+    """That the answer to the head's question is yes. A sign that it has not learned counts for nothing."""
+    weights = weights_of(head)
+    return (weights[ALWAYS] + sum(map(weights.get, signs, itertools.repeat(0)))) / UNIT
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def signs_in_leads(leads: Sequence[str]) -> set[str]:
+    """`leads` are the headings and labels above a statement, from the outside in."""
+    signs = set(signs_in_lead(leads[-1], "parent")) if leads else set()
+    for lead in leads[-_MOST_LEADS:]:
+        signs |= signs_in_lead(lead, "above")
+    return signs
 
 
 class Standing(NamedTuple):
@@ -57,7 +85,6 @@ class Standing(NamedTuple):
 
     leads: Sequence[str]
     """The headings and labels above it, from the outside in."""
-    tokens: int
     opening: bool = False
     """Whether it is the first under its heading or label."""
     only_a_title: bool = False
@@ -65,49 +92,21 @@ class Standing(NamedTuple):
 
 class Worth(NamedTuple):
     value: float
+    """On a log scale: one more is worth e times the tokens. Zero is a plain statement of fact."""
     kind: str
     """Decision, Constraint or Risk, if the statement reads as one."""
 
 
-def _signs_in_words(text: str) -> dict[str, float]:
-    """How much of each thing in WEIGHTS the words show."""
-    prose = _CODE.sub(" ", text)
-    found = cues(prose)
-    if _ERROR_NAME.search(text):
-        found.setdefault("failure", 1)
-    signs = {topic: math.sqrt(times) for topic, times in found.items()}
-    if "routine" in found and "firm" not in found:
-        first_word = text.partition(" ")[0][:12]
-        signs["routine first"] = "routine" in cues(first_word)
-    commas = text.count(", ") + text.count("、")
-    signs["stress"] = bool(_STRESS.search(prose))
-    signs["code"] = 1 - len(prose) / max(1, len(text))
-    signs["figures"] = min(1.0, len(re.findall(r"\d+", prose)) / 5)
-    signs["commas"] = min(1.0, max(0, commas - 1) / 4)
-    return signs
-
-
-@functools.lru_cache(maxsize=4096)
-def _topics_of_label(label: str) -> frozenset[str]:
-    topics = cues(label, "label") if len(label) < _LONGEST_LABEL else ()
-    return frozenset(topics) - {"plain", "field"}
-
-
-def _signs_in_standing(standing: Standing) -> dict[str, float]:
-    """Of the leads, the nearest that is of a known kind counts."""
-    nearest = next(filter(None, map(_topics_of_label, reversed(standing.leads))), ())
-    signs = {f"under {topic}": 1.0 for topic in nearest}
-    signs["length"] = math.log(min(standing.tokens, _MOST_TOKENS) / _USUAL_TOKENS)
-    signs["opening"] = standing.opening
-    signs["only a title"] = standing.only_a_title
-    return signs
-
-
 def worth(text: str, standing: Standing | None = None, *, note_priority: int = 0) -> Worth:
-    """`note_priority` is that of the statement's category, if it is a note."""
-    signs = _signs_in_words(text)
+    """Of a statement apart from its file. `note_priority` is that of its category, if it is a note."""
+    signs = signs_in_text(text)
+    value = NOTE_VALUES.get(note_priority, 0)
     if standing:
-        signs |= _signs_in_standing(standing)
-    value = math.fsum(WEIGHTS[name] * amount for name, amount in signs.items())
+        signs |= signs_in_leads(standing.leads)
+        if standing.opening:
+            signs.add("opening")
+        if standing.only_a_title:
+            value += _ONLY_A_TITLE
     kind = next((kind for sign, kind in _KINDS.items() if sign in signs), "")
-    return Worth(value + _NOTE_VALUES.get(note_priority, 0), kind)
+    value += _BOLDNESS * (log_odds(signs, Head.KEEP_ANYWHERE) - _PLAIN_FACT)
+    return Worth(value, kind)

@@ -79,7 +79,7 @@ def test_a_title_is_cut_to_its_subject(title, expected):
     ],
 )
 def test_reasons_are_worth_more_than_routine(valuable, routine):
-    assert worth(valuable).value > 1 and worth(routine).value < 0
+    assert worth(valuable).value > max(1, worth(routine).value + 2)
 
 
 def test_a_sentence_is_not_cut_at_an_aside():

@@ -35,4 +35,10 @@ WORDS = {
     "dangling": "dies, diese, dieser, dadurch, deshalb, daher",
     "asking": "das, der, ein, eine, ist, mit, und, von, wann, warum, welche, wie, wir, wird, wo, wurde, zu",
     "cue.fact": "ist, sind, kann",
+    "cue.identity": "anwendung, plattform, werkzeug, ziel",
+    "cue.habit": "alle, jede, jeder, verwenden, nutzt, ausschließlich",
+    "cue.done": "abgeschlossen, erledigt, implementiert, umgesetzt, behoben",
+    "cue.pending": "geplant, offen, ausstehend, noch nicht, nächste, in arbeit",
+    "cue.replaced": "nicht mehr, entfernt, ersetzt, veraltet",
+    "entry.void": "veraltet, ersetzt, verworfen",
 }

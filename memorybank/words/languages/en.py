@@ -236,4 +236,29 @@ WORDS = {
         "wasn, weren, aren, won, mustn, shouldn, t, s"
     ),
     "cue.fact": "is, are, has, can, may, will",
+    "cue.identity": (
+        "is a, is an, application, app, platform, tool, framework, library, aims, goal, purpose, designed "
+        "to, helps, enables, allows, open source, mission"
+    ),
+    "cue.command": (
+        "npm, npx, pnpm, yarn, bun, deno, pip, uv, poetry, pytest, python, cargo, gradlew, mvn, dotnet, "
+        "make, docker, go test, go build, git, run, install, deploy, command, script, export, localhost"
+    ),
+    "cue.habit": (
+        "all, every, each, use, follow, convention, consistent, via, through, standard, policy, single, "
+        "separate, directly"
+    ),
+    "cue.done": (
+        "done, complete, finished, implemented, resolved, fixed, merged, shipped, released, delivered, "
+        "landed, added, created, established, closed, now"
+    ),
+    "cue.pending": (
+        "todo, to do, not yet, not implemented, planned, pending, in progress, next, upcoming, future, "
+        "remaining, later, wip, tbd, currently, blocked, awaiting, consider, investigate"
+    ),
+    "cue.replaced": (
+        "no longer, removed, replaced, renamed, instead of, migrated, switched, dropped, deprecated, "
+        "superseded, reverted, bumped, upgraded, changed, previously, formerly, obsolete, abandoned"
+    ),
+    "entry.void": "superseded, deprecated, obsolete, rejected, reverted, withdrawn, replaced, abandoned",
 }

@@ -46,4 +46,10 @@ WORDS = {
         "un, una, y"
     ),
     "cue.fact": "es, son, puede",
+    "cue.identity": "aplicación, plataforma, herramienta, objetivo",
+    "cue.habit": "todos, todas, cada, usar, mediante",
+    "cue.done": "completado, completada, completadas, implementado, resuelto, hecho",
+    "cue.pending": "pendiente, pendientes, próximo, falta, en curso",
+    "cue.replaced": "ya no, eliminado, reemplazado, migrado",
+    "entry.void": "obsoleto, reemplazado",
 }

@@ -39,4 +39,9 @@ WORDS = {
         "une"
     ),
     "cue.fact": "est, sont, peut",
+    "cue.identity": "plateforme, outil, objectif",
+    "cue.done": "terminé, terminée, résolu, corrigé",
+    "cue.pending": "à faire, en cours, prévu, pas encore",
+    "cue.replaced": "supprimé, remplacé",
+    "entry.void": "remplacé, obsolète",
 }

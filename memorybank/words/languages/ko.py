@@ -27,4 +27,7 @@ WORDS = {
     "cue.failure": "실패, 오류, 버그, 충돌, 누락, 문제",
     "cue.risk": "위험, 주의, 임시, 아직",
     "cue.routine": "추가, 생성, 구현, 완료, 테스트",
+    "cue.done": "완료, 해결됨",
+    "cue.pending": "예정, 진행 중, 미구현",
+    "cue.replaced": "제거, 대체, 폐기",
 }

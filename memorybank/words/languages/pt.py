@@ -33,4 +33,9 @@ WORDS = {
     "dangling": "isso, isto",
     "asking": "ao, da, dos, em, foi, na, onde, os, porque, qual, quando, um, uma",
     "cue.fact": "é, são, pode",
+    "cue.identity": "aplicação, aplicativo, ferramenta",
+    "cue.done": "concluído, concluída, resolvido, feito",
+    "cue.pending": "pendente, em andamento, planejado",
+    "cue.replaced": "removido, substituído",
+    "entry.void": "substituído",
 }

@@ -19,4 +19,7 @@ WORDS = {
     "cue.risk": "rủi ro, tạm thời, chưa, lưu ý",
     "cue.turn": "nhưng, tuy nhiên, nếu",
     "cue.routine": "thêm, tạo, cập nhật, hoàn thành",
+    "cue.done": "hoàn thành, đã xong",
+    "cue.pending": "chưa, kế hoạch, tiếp theo",
+    "cue.replaced": "loại bỏ, thay thế",
 }

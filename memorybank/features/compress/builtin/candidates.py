@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _MOST_NEEDED = 2
 """A statement that needs more than so many before it to make sense is not used."""
 _DEEPEST = 4
 _LONGEST_FIELD = 40
+_USUAL_LINE = 80
 
 
 class Candidate(NamedTuple):
@@ -134,7 +136,7 @@ def candidates_of(source: Source, count: Count) -> list[Candidate]:
         tokens = count(f" {said}")
         opening = index <= len(in_title) or found[index - 1].leads != leads
         note = category if index == 0 else None
-        standing = Standing(leads, tokens, opening, only_a_title=not text)
+        standing = Standing(leads, opening, only_a_title=not text)
         value = worth(said, standing, note_priority=note.priority if note else 0).value
 
         # A short item that only heads the next statement is shown as that one's label.
@@ -165,7 +167,8 @@ def promise_of(source: Source) -> float:
     if category := CATEGORIES.get(source.entry.category or ""):
         return worth(source.entry.title, note_priority=category.priority).value
     lines = filter(None, map(str.strip, split_lines(source.text)))
-    return max((worth(line).value for line in lines), default=0)
+    for_their_length = (worth(line).value - math.log(len(line) / _USUAL_LINE) for line in lines)
+    return max(for_their_length, default=0)
 
 
 def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:

@@ -19,7 +19,7 @@ from memorybank.features.compress.summary import Count, Summary
 from memorybank.markdown.chronology import recency
 from memorybank.words.likeness import REPEATED, pair_set, share_within
 
-_LEAST_VALUE, _MOST_VALUE = -2.0, 6.0
+_LEAST_VALUE, _MOST_VALUE = -1.1, 8.0
 _DATE_TOKENS, _BULLET_TOKENS = 8, 2
 _FRAME_SHARE = 0.6
 """How much of a date's or a title's cost counts against the first statement under it: more may follow."""

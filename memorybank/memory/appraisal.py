@@ -1,0 +1,176 @@
+"""What each passage of a file is worth, by its words, what it stands under and its place.
+
+A file is judged by itself, so that the result can be cached by its content. Signs from the rest of the
+bank, such as how rare a word is, were tried and added nothing.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.chronology import recency
+from memorybank.markdown.inline import BULLET, label_of
+from memorybank.markdown.live_state import live_state
+from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
+from memorybank.markdown.tree import Tree
+from memorybank.words.signs import signs_in_code, signs_in_lead, signs_in_text, steps_passed
+from memorybank.words.worth import NOTE_VALUES, Head, chance, log_odds, signs_in_leads
+
+_FILE_KILOBYTES = (2, 4, 8, 16, 32, 64, 128)
+_HUNDREDS_BEFORE = (2, 6, 16, 40, 100, 250)
+"""Hundreds of characters that come before a passage in its file."""
+_TENTHS_BEFORE = (2, 4, 7, 8)
+_DEPTHS = (1, 2, 3, 4)
+_ELDER_SIBLINGS = (0, 1, 3, 7)
+_SIBLINGS = (1, 3, 6, 12)
+_NEWER_ENTRIES = (-1, 0, 2, 6, 15, 40)
+
+
+class Appraised(NamedTuple):
+    path: str
+    role: str | None
+    tree: Tree
+
+
+class _Inherited(NamedTuple):
+    """What a passage hands down to those that stand under it."""
+
+    leads: tuple[str, ...] = ()
+    depth: int = 0
+    section: tuple[str, ...] = ()
+    """The signs of the nearest section of a known kind."""
+    entry: tuple[str, ...] = ()
+    """The signs of the nearest entry."""
+
+
+def _without_bullet(text: str) -> str:
+    bullet = BULLET.match(text)
+    return text[bullet.end() :].strip() if bullet else text.strip()
+
+
+def signs_in_passage(text: str, kind: PassageKind) -> set[str]:
+    """The signs that a passage has wherever it stands."""
+    if kind in (PassageKind.TEXT, PassageKind.LABEL, PassageKind.HEADING):
+        words = _without_bullet(text)
+        signs = signs_in_text(words)
+        if label := label_of(words):
+            signs |= signs_in_lead(label, "label")
+            signs.add("labelled")
+    else:
+        signs = signs_in_code(text)
+    signs.add(f"kind:{kind}")
+    return signs
+
+
+def signs_in_name(path: str, role: str | None) -> set[str]:
+    signs = {f"role:{role}", *signs_in_lead(path.removesuffix(".md"), "file")}
+    if "/" in path:
+        signs.add("in a folder")
+    return signs
+
+
+class _Surveyor:
+    """Finds the signs of the passages of one file."""
+
+    def __init__(self, file: Appraised, passages: Sequence[Passage]) -> None:
+        outline = file.tree.outline
+        self._passages = passages
+        self._size = sum(len(passage.text) for passage in passages)
+        self._siblings = Counter(passage.parent for passage in passages)
+        self._of_file = signs_in_name(file.path, file.role)
+        self._of_file.update(steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES))
+        self._section_kinds = {section.start: section.kind for section in outline.sections if section.kind}
+        self._live_sections = {section.start for section in live_state(outline)}
+        newest_first = sorted(outline.entries, key=recency, reverse=True)
+        self._newer_entries = {entry.start: count for count, entry in enumerate(newest_first)}
+
+    def _handed_down(self, passage: Passage, inherited: _Inherited) -> _Inherited:
+        leads, depth, section, entry = inherited
+        block = passage.block
+        is_title = block.level == 1 and not block.entry and not depth
+        if not is_title:
+            leads = (*leads[-2:], _without_bullet(passage.text))
+        if kind := self._section_kinds.get(block.start):
+            section = f"section:{kind}", f"latest section:{block.start in self._live_sections}"
+        return _Inherited(leads, depth + 1, section, self._of_entry(block) or entry)
+
+    def _of_entry(self, block: Block) -> tuple[str, ...]:
+        if not block.entry:
+            return ()
+        return steps_passed("newer entries", self._newer_entries[block.start], _NEWER_ENTRIES)
+
+    def _shared_under(self, parent: int, inherited: _Inherited) -> set[str]:
+        """The signs that all of a passage's children have."""
+        signs = self._of_file | signs_in_leads(inherited.leads)
+        signs.update(inherited.section, inherited.entry)
+        signs.update(steps_passed("depth", inherited.depth, _DEPTHS))
+        signs.update(steps_passed("siblings", self._siblings[parent], _SIBLINGS))
+        if parent != NO_PARENT:
+            signs.add(f"under:{self._passages[parent].block.kind}")
+        return signs
+
+    def _of_block(self, passage: Passage) -> list[str]:
+        block = passage.block
+        signs = [f"block:{block.kind}"]
+        if block.children:
+            signs.append("has children")
+        if block.entry:
+            signs += ["dated", *self._of_entry(block)]
+        if block.kind is Kind.ITEM and passage.text.lstrip()[:1].isdigit():
+            signs.append("numbered")
+        if passage.parent != NO_PARENT and self._passages[passage.parent].block is block:
+            signs.append("later sentence")
+        return signs
+
+    def signs(self) -> Iterator[set[str]]:
+        inherited = {NO_PARENT: _Inherited()}
+        shared = {NO_PARENT: self._shared_under(NO_PARENT, _Inherited())}
+        elders = dict.fromkeys(self._siblings, 0)
+        before = 0
+        for at, passage in enumerate(self._passages):
+            parent = passage.parent
+            signs = signs_in_passage(passage.text, passage.kind)
+            signs.update(
+                shared[parent],
+                self._of_block(passage),
+                steps_passed("elder siblings", elders[parent], _ELDER_SIBLINGS) or ["opening"],
+                steps_passed("hundreds before", before // 100, _HUNDREDS_BEFORE),
+                steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
+            )
+            yield signs
+
+            before += len(passage.text)
+            elders[parent] += 1
+            if at in self._siblings:
+                inherited[at] = self._handed_down(passage, inherited[parent])
+                shared[at] = self._shared_under(at, inherited[at])
+            if elders[parent] == self._siblings[parent]:
+                del shared[parent]  # that was its last child
+
+
+def signs_in_place(file: Appraised, passages: Sequence[Passage]) -> Iterator[set[str]]:
+    """All of the signs of each of the file's passages."""
+    return _Surveyor(file, passages).signs()
+
+
+def note_value(block: Block) -> float:
+    """What being a note adds to a block's log odds."""
+    category = CATEGORIES.get(block.entry.category or "") if block.entry else None
+    return NOTE_VALUES.get(category.priority, 0) if category else 0
+
+
+def keep_chances(files: Sequence[Appraised]) -> dict[Block, float]:
+    """For every block of the trees, the chance that its own text holds a statement that must be kept.
+
+    The chances are those in a bank of middling size, so they are for comparing blocks, not for counting.
+    """
+    chances: dict[Block, float] = {}
+    for file in files:
+        passages = passages_of(file.tree)
+        for passage, signs in zip(passages, signs_in_place(file, passages), strict=True):
+            in_this = chance(log_odds(signs, Head.KEEP) + note_value(passage.block))
+            in_earlier_sentences = chances.get(passage.block, 0)
+            chances[passage.block] = 1 - (1 - in_this) * (1 - in_earlier_sentences)
+    return chances
