@@ -12,11 +12,12 @@ from memorybank import __version__
 from memorybank.errors import MbError, from_os_error
 from memorybank.mcp.bank_tools import BankTools
 from memorybank.mcp.problem_tools import ProblemTools
-from memorybank.mcp.session import Session
+from memorybank.mcp.session import CALL, Session, ToolCall
 
 _INSTRUCTIONS = (
     "This project's Memory Bank. Call context before a task, and update after planning and after acting. "
-    "For a stubborn fault, call current_problem or start_problem, and record each dead end."
+    "For a stubborn fault, call current_problem or start_problem, and record each dead end. "
+    "Each tool's project is the absolute path of the project's root."
 )
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False)
@@ -38,6 +39,14 @@ def _explained(error: BaseException | None) -> str | None:
     if isinstance(error, OSError):
         error = from_os_error(error)
     return f"{error.message} {error.hint}".strip() if isinstance(error, MbError) else None
+
+
+def _call(arguments: dict[str, Any], context: Context[Any, Any] | None) -> ToolCall:
+    project = arguments.get("project")
+    if not isinstance(project, str | None):
+        raise ToolError("Bad arguments, so nothing was done. project: Input should be a valid string.")
+    client = context.session.client_params if context else None
+    return ToolCall(project or "", client.client_info.name if client else "")
 
 
 class Server(MCPServer[Any]):
@@ -77,6 +86,7 @@ class Server(MCPServer[Any]):
         tools = await super().list_tools()
         for tool in tools:
             properties = {name: _lean(schema) for name, schema in tool.input_schema["properties"].items()}
+            properties["project"] = {"type": "string"}
             tool.input_schema = tool.input_schema | {"properties": properties}
         return tools
 
@@ -90,10 +100,12 @@ class Server(MCPServer[Any]):
             raise ToolError(f"There is no tool '{name}'. The tools are: {', '.join(known)}.")
         # The SDK would drop them in silence, and with them what the model meant to record.
         if unknown := sorted(arguments.keys() - known[name].keys()):
-            takes = ", ".join(known[name]) or "none"
+            takes = ", ".join(known[name])
             raise ToolError(f"{name} has no argument '{unknown[0]}', so nothing was done. It takes: {takes}.")
+        CALL.set(_call(arguments, context))
+        own_arguments = {key: value for key, value in arguments.items() if key != "project"}
         try:
-            return await super().call_tool(name, arguments, context)
+            return await super().call_tool(name, own_arguments, context)
         except ToolError as error:
             if text := _explained(error.__cause__):
                 raise ToolError(text) from None

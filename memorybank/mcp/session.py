@@ -2,31 +2,53 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from memorybank.bank.opening import open_workspace
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+from memorybank.mcp.projects import Projects
 from memorybank.reports import Finding, plain_data
+
+
+class ToolCall(NamedTuple):
+    """What every call says, whichever the tool."""
+
+    project: str = ""
+    client: str = ""
+
+
+CALL: ContextVar[ToolCall] = ContextVar("call")
+"""The call that is being answered. The server sets it, so that no tool has to pass `project` along."""
 
 
 @dataclass
 class Session:
-    bank: str | None
-    cwd: Path
+    projects: Projects
     remote: bool = False
     """Over HTTP, where many clients share the server and none of them need be on this machine."""
-    chosen: str | None = None
-    """The problem that the client last started or took up. Only a hint: the store is asked every time."""
+    ask_project: bool = False
+    """Whether the host starts one server for all projects, in a folder that says nothing."""
+    _chosen: dict[Path, str | None] = field(default_factory=dict)
 
     def workspace(self, *, required: bool = True) -> Workspace:
         """Found anew for each call, since the bank and its config change while the server runs."""
-        return open_workspace(self.bank, cwd=self.cwd, required=required)
+        call = CALL.get()
+        # Cline's list of servers is per user, and an entry there may lack `--ask-project`.
+        is_shared = self.ask_project or "cline" in call.client.lower()
+        return self.projects.open(call.project, trust_cwd=not is_shared, required=required)
+
+    @property
+    def chosen(self) -> str | None:
+        """The problem that the client last took up in this project. Only a hint: the store is asked too."""
+        return self._chosen.get(self.workspace(required=False).root)
 
     def choose(self, id: str | None) -> None:
         # One client's choice must not steer the writes of another.
-        self.chosen = None if self.remote else id
+        if not self.remote:
+            self._chosen[self.workspace(required=False).root] = id
 
     def check_reach(self, all_projects: bool) -> None:
         if all_projects and self.remote:

@@ -162,7 +162,7 @@ def test_the_tool_list_is_small_and_hinted(served):
 
     listed = asyncio.run(scenario())
     # Even indented, which costs over half as much again as what is sent.
-    assert tokens(json.dumps({"tools": listed["tools"]}, indent=2)) <= 2500
+    assert tokens(json.dumps({"tools": listed["tools"]}, indent=2)) <= 3000
     hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
     assert {name: hint["readOnlyHint"] for name, hint in hints.items()} == {
         name: name in READS for name in [*READS, *WRITES]
@@ -237,6 +237,18 @@ def test_http_takes_only_a_users_confirmation_and_remembers_no_choice(served):
     assert [(event["kind"], event["reported"]) for event in events[1:]] == [("USER_CONFIRMATION", True)]
 
 
+def test_http_reaches_no_project_but_its_own(served, project):
+    project.put("activeContext.md", "# Active Context\n")
+
+    async def scenario():
+        async with connect(served, "http") as client:
+            await call(client, "status", project=str(served.root))
+            return await call(client, "update", title="Astray", project=str(project.root), fails=True)
+
+    assert "not started for that project" in asyncio.run(scenario())
+    assert project.titles() == []
+
+
 def test_stdout_holds_only_protocol_and_the_server_ends_with_its_input(project):
     project.put("progress.md", b"\xff unreadable, which is a warning")
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
@@ -260,6 +272,8 @@ def test_stdout_holds_only_protocol_and_the_server_ends_with_its_input(project):
     [
         (["--bank", "${workspaceFolder}"], {}, "variable that was not expanded"),
         (["--bank", "nowhere"], {}, "There is no memory bank"),
+        (["--project", "nowhere"], {}, "There is no folder"),
+        (["--ask-project", "--http"], {}, "may reach any project"),
         (["--port", "0"], {}, "goes with --http"),
         (["--http", "--port", "0"], {"MB_TOKEN": " "}, "needs a bearer token in MB_TOKEN"),
         (["--http", "--port", "0"], {"MB_TOKEN": WRITER, "MB_READ_TOKEN": WRITER}, "so it could write"),

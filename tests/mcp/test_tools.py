@@ -10,6 +10,7 @@ from mcp.types import Implementation
 
 from memorybank.bank.lock import locked
 from memorybank.bank.opening import open_workspace
+from memorybank.mcp.projects import Projects
 from memorybank.mcp.server import Server
 from memorybank.mcp.session import Session
 from tests.support import chores, today
@@ -20,7 +21,7 @@ KEY = "AKIA" + "Q7" * 8
 @pytest.fixture
 def server(project):
     project.put("activeContext.md", "# Active Context\n")
-    return Server(Session(None, project.root))
+    return Server(Session(Projects(project.root)))
 
 
 @pytest.fixture
