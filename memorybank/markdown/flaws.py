@@ -1,5 +1,7 @@
 """What is wrong or wasteful in one file, and what it links to."""
 
+import bisect
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -7,6 +9,7 @@ from memorybank.markdown.outline import Mark
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.spans import Located, SpanKind
 from memorybank.words.languages import phrases, phrases_in
+from memorybank.words.secrets import find_secrets
 
 _LINK = re.compile(
     r"""
@@ -75,8 +78,16 @@ def _is_mostly_foreign(located: Located) -> bool:
     return len(stop_words) >= _LEAST_STOP_WORDS and len(english) < len(stop_words) / 2
 
 
+def _credentials(located: Located) -> Iterator[Mark]:
+    """One mark for each line on which a credential begins. It has the kind, and never the value."""
+    secrets = find_secrets("".join(located.lines))
+    line_ends = list(itertools.accumulate(map(len, located.lines))) if secrets else []
+    kinds = {bisect.bisect(line_ends, secret.start): secret.kind for secret in reversed(secrets)}
+    return (Mark("credential", line, kinds[line]) for line in sorted(kinds))
+
+
 def find_flaws(located: Located) -> list[Mark]:
-    flaws = list(_conflicts(located))
+    flaws = [*_conflicts(located), *_credentials(located)]
     if (line := _unfilled_line(located)) is not None:
         flaws.append(Mark("unfilled-template", line, ""))
     if located.closer:

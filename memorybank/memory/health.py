@@ -39,6 +39,10 @@ _FLAWS = {
         "This date could be day first or month first.",
         'write the year first, or set date_order = "day-first" in .mb/config.toml',
     ),
+    "credential": (
+        "This line seems to hold a credential. `mb context` masks it, but whoever reads the file sees it.",
+        "if it is {text}, revoke it and take it out",
+    ),
     "impossible-date": ("This date is not in the calendar.", "correct the date"),
     "non-english": ("Much of this is not English, which costs more tokens.", "write new entries in English"),
 }

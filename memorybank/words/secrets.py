@@ -1,81 +1,189 @@
-"""Recognise credentials, so that they are refused in typed text and removed from captured output."""
+"""Recognise credentials, so that they are refused in typed text and masked in what is served or captured.
+
+Some are known by their shape, such as `ghp_…`. Any other is known by its label and a value that is no word.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from memorybank.errors import MbError
+from memorybank.words.secret_values import is_placeholder, is_secret_value
 
 REDACTED = "[REDACTED]"
 
-_ASSIGNED = "a credential"
-# Each kind has a cheap test, so that ordinary text compiles none of the patterns. Group 1 is the secret.
-_KINDS = (
-    (
-        "a private key",
-        "private key",
-        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]+-----|\Z))",
+
+class FoundSecret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    """As a message names it: `a GitHub token`."""
+
+
+def _is_filled_in(match: re.Match[str]) -> bool:
+    return "xxxxxxxx" not in match["secret"].lower()
+
+
+def _is_real_password(match: re.Match[str]) -> bool:
+    """`postgres://postgres:postgres@localhost` gives nothing away."""
+    return match["secret"] != match["user"] and not is_placeholder(match["secret"])
+
+
+def _is_labelled_secret(match: re.Match[str]) -> bool:
+    words_before = match.string[max(0, match.start() - 12) : match.start()].lower()
+    if words_before.rstrip(" _-").endswith(_OTHER_SENSES):
+        return False
+    is_password = not re.search("key|token|auth", match["label"], re.IGNORECASE)
+    return is_secret_value(match["secret"], is_password=is_password)
+
+
+class _Shape(NamedTuple):
+    kind: str
+    hints: str
+    """Lower-case pieces, divided by `|`. Only lines that have one are searched, so most text costs little."""
+    pattern: str
+    """Verbose. Its group `secret` is what gets masked."""
+    confirms: Callable[[re.Match[str]], bool] = _is_filled_in
+
+
+_OTHER_SENSES = (
+    *("design", "color", "colour", "css", "theme", "spacing", "lexer", "page", "next"),  # … token
+    *("public", "publishable", "primary", "foreign", "sort", "partition", "cache", "storage"),  # … KEY
+)
+_LABELLED = r"""
+    (?P<label>
+        (?i: pass(?:word|wd|phrase|code) | pwd | secret | token | credentials?
+           | (?:api|access|account|private|secret|signing|encryption|master|license|admin|app|auth)[_ -]?key
+           | (?<=[_-])(?:pass|pw|auth) | passwort | contraseña | senha | mot[ ]de[ ]passe
+           | пароль | 密码 | 密钥 | パスワード | 비밀번호 )
+        | (?<=_)(?:KEY|PAT) | \bPASS(?==)
+    )
+    (?: _(?:BASE|PROD|PRODUCTION|STAGING|DEV|TEST|LIVE|\d) | [ ]\([^()]{1,30}\) | [ ]for[ ][\w-]{1,20} )?
+    [*_`"'\\]{0,4}                                    # the end of **bold**, `code` or "quotes"
+    (?: [ \t]{0,20} (?: => | := | [:=：|] )           # Password: …   PASSWORD=…   | Password | …
+      | [ ]is(?=[ ]) :?                               # the password is …
+      | (?<=password|-{2}secret) > | (?<=--password)[ ] | (?<=--token)[ ] | (?<=--api-key)[ ]
+    )
+    (?: \*\* | __ )? [ \t]{0,20} (?:\*\*)? [`"']?
+    (?P<secret> [^\s"'`,;|<>。，]{5,500} [^\s"'`,;|<>。，.*)] )
+"""
+_SHAPES = (
+    _Shape("an AWS access key", "akia|asia", r"\b(?P<secret> (?:AKIA|ASIA) [A-Z0-9]{16} )\b"),
+    _Shape(
+        "a GitHub token",
+        "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_",
+        r"\b(?P<secret> gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} )",
     ),
-    ("an AWS access key", "akia|asia", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
-    ("a GitHub token", "gh|github_pat_", r"\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})"),
-    ("a GitLab token", "glpat-", r"\b(glpat-[\w-]{20,})"),
-    ("an API key", "sk-", r"\b(sk-(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,})"),
-    ("a Stripe key", "k_live_|k_test_", r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,})"),
-    (
+    _Shape("a GitLab token", "glpat-", r"\b(?P<secret> glpat-[\w-]{20,} )"),
+    _Shape("an API key", "sk-", r"\b(?P<secret> sk- (?=[\w-]{0,200}[A-Za-z0-9]{16}) [\w-]{20,} )"),
+    _Shape(
+        "an API key",
+        "gsk_|xai-|dop_v1_|shpat_|sbp_|sg.",
+        r"\b(?P<secret> (?:gsk_|xai-|dop_v1_|shpat_|sbp_)[A-Za-z0-9]{30,} | SG\.[\w-]{20,}\.[\w-]{30,} )",
+    ),
+    _Shape(
+        "a Stripe key",
+        "k_live_|k_test_|whsec_",
+        r"\b(?P<secret> (?: [sr]k_(?:live|test) | whsec ) _[A-Za-z0-9]{16,} )",
+    ),
+    _Shape(
         "a Slack token",
         "xox|hooks.slack",
-        r"\b(xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/\S{20,})",
+        r"\b(?P<secret> xox[abeprs]-[A-Za-z0-9-]{10,} | hooks\.slack\.com/services/\S{20,} )",
     ),
-    ("a Google API key", "aiza", r"\b(AIza[\w-]{35})"),
-    ("a registry token", "npm_|hf_|pypi-", r"\b((?:npm|hf)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,})"),
-    ("a JSON web token", "eyj", r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})"),
-    ("a password in a URL", "://", r"://[^\s/:@]{0,100}:(?![$<{*\[]|pass(?:word)?@)([^\s/@]{3,200})@"),
-    (
+    _Shape(
+        "a Discord webhook",
+        "/api/webhooks/",
+        r"discord(?:app)?\.com/api/webhooks/ (?P<secret> \d+/[\w-]{30,} )",
+    ),
+    _Shape("a Telegram bot token", ":aa", r"(?<!\d)(?P<secret> \d{8,10}:AA[\w-]{30,} )"),
+    _Shape("a Google API key", "aiza|gocspx-", r"\b(?P<secret> AIza[\w-]{35} | GOCSPX-[\w-]{24,} )"),
+    _Shape(
+        "a registry token",
+        "npm_|hf_|pypi-",
+        r"\b(?P<secret> (?:npm|hf)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{30,} )",
+    ),
+    _Shape("a JSON web token", "eyj", r"(?<![\w-])(?P<secret> eyJ[\w-]{8,} \. eyJ[\w-]{8,} \. [\w-]{8,} )"),
+    _Shape(
+        "a password in a URL",
+        "@",
+        r":// (?P<user>[^\s/:@]{0,100}) : (?P<secret>[^\s/@]{3,200}) @",
+        _is_real_password,
+    ),
+    _Shape(
+        "a password in a command",
+        "curl ",
+        r"[ ](?:-u|--user)[ ] ['\"]? (?P<user>[^\s:]{1,100}) : (?P<secret>[^\s'\"`]{6,200})",
+        _is_real_password,
+    ),
+    _Shape(
         "an authorization header",
-        "bearer|basic",
-        r"(?i)(?:\bbearer|authorization\W{1,4}basic) +((?=[\w.~+/-]*[\d=])[\w.~+/=-]{16,})",
+        "bearer|authorization",
+        r"""(?i: \bbearer | authorization\W{1,4}(?:basic|token) ) [ ]+
+        (?=[\w.~+/-]*[\d=]) (?P<secret>[\w.~+/=-]{16,})""",
     ),
-    ("a cookie", "cookie", r"(?i)\bcookie: *([\w.-]+=[^\s;]{12,}[^\r\n]*)"),
-    (
-        _ASSIGNED,
-        "pass|pwd|secret|token|key",
-        r"(?i)(?:passw(?:or)?d|pwd|secret|token|(?:api|access|private|secret)[_ -]?key)"
-        r"[\"']? ?[:=] ?[\"']?([^\s\"'`,;]{8,})",
+    _Shape("a cookie", "cookie:", r"\b(?i:cookie): [ ]* (?P<secret> [\w.-]+=[^\s;]{12,} [^\r\n]* )"),
+    _Shape(
+        "a credential",
+        "pass|pw|secret|token|key|credential|_pat|_auth|-auth|contraseña|senha|пароль|密|パスワード|비밀번호",
+        _LABELLED,
+        _is_labelled_secret,
     ),
 )
+_PRIVATE_KEY = r"""(?x)
+    -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
+    (?: (?: [\w\s+/=:,>\\] | -(?!----) )++ -----END[ ][A-Z ]{1,40}-----  # to its last line,
+      | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+                           # or as far as it was pasted
+    )
+"""
 
 
-def _looks_random(value: str) -> bool:
-    """Whether an assigned value is a secret, as against a variable, a path, a number or a word."""
-    if value[0] in "$<{*%[/~." or "(" in value or "://" in value:
-        return False
-    if all(part.isalpha() or len(part) <= 5 for part in re.split(r"[-_.]", value)):
-        return False
-    return any(c.isdigit() for c in value) and any(c.isalpha() for c in value) and value.isascii()
+def _lines_with(hints: str, lowered: str) -> list[tuple[int, int]]:
+    """The start and end of each line that has one of the hints."""
+    lines = set()
+    for hint in hints.split("|"):
+        at = lowered.find(hint)
+        while at >= 0:
+            end = lowered.find("\n", at)
+            end = len(lowered) if end < 0 else end
+            lines.add((lowered.rfind("\n", 0, at) + 1, end))
+            at = lowered.find(hint, end)
+    return sorted(lines)
 
 
-def _secrets(text: str) -> Iterator[tuple[str, re.Match[str]]]:
-    lowered = text.lower()
-    for kind, hints, pattern in _KINDS:
-        if any(hint in lowered for hint in hints.split("|")):
-            for match in re.finditer(pattern, text):
-                if kind != _ASSIGNED or _looks_random(match[1]):
-                    yield kind, match
+def _of_shape(shape: _Shape, text: str, lowered: str) -> Iterator[FoundSecret]:
+    for start, end in _lines_with(shape.hints, lowered):
+        for match in re.compile(shape.pattern, re.VERBOSE).finditer(text, start, end):
+            if shape.confirms(match):
+                yield FoundSecret(*match.span("secret"), shape.kind)
+
+
+def find_secrets(text: str) -> list[FoundSecret]:
+    """Every credential in the text, from left to right. Two may overlap."""
+    lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    found = []
+    if "private key" in lowered:
+        found += [FoundSecret(*match.span(), "a private key") for match in re.finditer(_PRIVATE_KEY, text)]
+    for shape in _SHAPES:
+        found += _of_shape(shape, text, lowered)
+    return sorted(found, key=lambda secret: secret.start)
 
 
 def refuse_secrets(*texts: str | None) -> None:
     """Raise if any of the texts holds a credential, without repeating it."""
     for text in filter(None, texts):
-        for kind, _ in _secrets(text):
+        if found := find_secrets(text):
             raise MbError(
-                f"The text holds what looks like {kind}, so nothing was written.",
+                f"The text holds what looks like {found[0].kind}, so nothing was written.",
                 "Say where the secret is kept instead. If it is no secret, pass --allow-secret.",
             )
 
 
 def redact(text: str) -> str:
+    """The text with each credential masked."""
     parts, done = [], 0
-    for start, end in sorted(match.span(1) for _, match in _secrets(text)):
-        if start >= done:
-            parts += [text[done:start], REDACTED]
-        done = max(done, end)
+    for secret in find_secrets(text):
+        if secret.start >= done:
+            parts += [text[done : secret.start], REDACTED]
+        done = max(done, secret.end)
     return "".join(parts) + text[done:]

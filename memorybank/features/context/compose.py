@@ -20,6 +20,7 @@ from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter, make_filter
 from memorybank.words.display import printable
+from memorybank.words.secrets import redact
 from memorybank.words.tokens import TokenCounter
 
 _BYTES_A_TOKEN = 4
@@ -125,7 +126,7 @@ def fit(
     # The points' counts need not add up exactly to that of the whole, so the whole has the last word.
     while True:
         omitted = _omitted(points, live, taken)
-        text = frame.opening + "".join(render(points, taken)) + frame.closing(omitted)
+        text = frame.opening + redact("".join(render(points, taken))) + frame.closing(omitted)
         scales.prepare([text])
         if (excess := scales.weigh(text) - budget) <= 0 or not taken:
             break

@@ -17,6 +17,7 @@ from memorybank.memory import health
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import newest, unrecorded_work
 from memorybank.reports import Finding
+from memorybank.words.secrets import redact
 from memorybank.words.tokens import ENCODING
 
 
@@ -72,7 +73,7 @@ def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
         if file.layer == "activity":
             marks = (mark for mark in bank.outline(file).items if mark.kind == category.lower())
             items += [Item(None, file.path, mark.line + 1, mark.text) for mark in marks]
-    return items
+    return [item._replace(text=redact(item.text)) for item in items]
 
 
 def status(workspace: Workspace, today: datetime.date) -> StatusReport:
@@ -105,6 +106,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *health.unshared_archives(memory),
         *(finding for problem in problems for finding in warnings_of(problem)),
         *unrecorded_work(bank, last),
+        *bank.passed_over,
         *health.in_files(bank, today),
     ]
     return StatusReport(
@@ -126,5 +128,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
             if problem.events and problem.is_open
         ],
         hosts=connections(bank),
-        warnings=sorted(warnings, key=lambda finding: finding.code not in (LOST, *health.DAMAGE)),
+        warnings=sorted(
+            warnings, key=lambda finding: finding.code not in (LOST, *health.DAMAGE, "credential")
+        ),
     )
