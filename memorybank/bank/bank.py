@@ -1,14 +1,14 @@
 """The bank's files as they are now, with their roles, outlines and token counts."""
 
-import contextlib
 import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.cache import Cache, content_key
-from memorybank.bank.files import LARGEST_FILE, MB, TextFile, read_text
+from memorybank.bank.files import MB, TextFile, read_text, relative
+from memorybank.bank.listing import Listing
 from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, is_live, role_named
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -50,12 +50,14 @@ class Bank:
         self.workspace = workspace
         self.cache = Cache(workspace, writable=not dry_run)
         self.count = TokenCounter()
-        self.unreadable: dict[str, MbError] = {}
         self.files: dict[str, BankFile] = {}
         """In reading order: by role, then by path."""
         self._outlines: dict[str, Outline] = {}
         self._parsed: dict[str, Tree] = {}
-        paths = self._list()
+        listing = Listing(workspace.bank, MOST_FILES, LARGEST_BANK)
+        paths, self._links = listing.paths, listing.links
+        self.unreadable = listing.unreadable
+        self.passed_over = listing.passed_over
         self.roles = assign_roles(paths, workspace.config.roles)
         self._role_of = {path: role for role, path in self.roles.items()}
         ranks = {self.roles[role]: rank for rank, role in enumerate(ROLES) if role in self.roles}
@@ -65,42 +67,10 @@ class Bank:
             except MbError as error:
                 self.unreadable[path] = error
 
-    def _walk(self, folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        try:
-            found = list(os.scandir(folder))
-        except OSError as error:
-            if folder.exists():
-                self.unreadable[prefix or "."] = MbError(
-                    f"{prefix or 'The bank'} cannot be read: {error.strerror}."
-                )
-            return
-        for item in found:
-            if item.is_dir(follow_symlinks=False):
-                if item.name not in (".git", ".mb", "node_modules"):
-                    yield from self._walk(Path(item.path), f"{prefix}{item.name}/")
-            elif item.name.lower().endswith(".md") and not item.name.startswith((".#", "._")):
-                yield prefix + item.name, item
-
-    def _list(self) -> list[str]:
-        paths: list[str] = []
-        links: list[str] = []
-        size = 0
-        for path, item in self._walk(self.workspace.bank, ""):
-            (links if item.is_symlink() else paths).append(path)
-            with contextlib.suppress(OSError):
-                size += min(item.stat().st_size, LARGEST_FILE)
-            if len(paths) + len(links) > MOST_FILES or size > LARGEST_BANK:
-                limit = f"{LARGEST_BANK // MB} MB" if size > LARGEST_BANK else f"{MOST_FILES:,} files"
-                raise MbError(
-                    f"{self.workspace.bank} is over the limit of {limit} for a bank.",
-                    "Check that it is the right folder, or move old files out of it.",
-                )
-        # A second name for one of the bank's own files would be counted and written twice.
-        own = {str(self.workspace.bank / path) for path in paths} if links else set()
-        return paths + [link for link in links if os.path.realpath(self.workspace.bank / link) not in own]
-
     def _read(self, path: str) -> BankFile:
         real = self.workspace.inside(self.workspace.bank / path)
+        if path in self._links:  # it may have been checked out as a plain file
+            real = self.workspace.inside(self._links[path])
         if real.suffix.lower() != ".md":
             raise MbError(f"{path} links to a file that is not Markdown.", "Replace the link with a file.")
         content = read_text(real, path)
@@ -126,10 +96,10 @@ class Bank:
     def resolve(self, name: str) -> BankFile:
         """A role, a path inside the bank, or a path from the working directory."""
         known = {*self.files, *self.unreadable}
-        from_cwd = os.path.relpath(os.path.realpath(self.workspace.cwd / name), self.workspace.bank)
+        from_cwd = relative(Path(os.path.realpath(self.workspace.cwd / name)), self.workspace.bank)
         for path in (
             Path(name).as_posix(),
-            Path(from_cwd).as_posix(),
+            from_cwd,
             f"{name}.md",
             self.roles.get(role_named(name) or ""),
         ):

@@ -98,6 +98,14 @@ def read_text(path: Path, name: str = "", largest: int = LARGEST_FILE) -> TextFi
     return TextFile(path, data, decode(data, name))
 
 
+def relative(path: Path, start: Path) -> str:
+    """The path from `start`, with `/`. On Windows there is none to another drive, so there it stays whole."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.as_posix()
+
+
 def confine(path: Path, *folders: Path) -> Path:
     """Where the path really leads, which must be in one of these folders and not in git's own."""
     real = Path(os.path.realpath(path))

@@ -2,11 +2,10 @@
 
 import contextlib
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from memorybank.bank.files import Change, read_bytes
+from memorybank.bank.files import Change, read_bytes, relative
 from memorybank.bank.replace_files import replace_files, staged_path, write_durably
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -29,7 +28,7 @@ def begin(workspace: Workspace, changes: Sequence[Change]) -> None:
     # Latin-1 maps bytes to characters one to one.
     rows = [
         [
-            os.path.relpath(path, workspace.root),
+            relative(path, workspace.root),
             *(None if data is None else data.decode("latin-1") for data in sides),
         ]
         for path, *sides in ((change.path, change.before, change.after) for change in changes)

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-_LONGEST_TARGET = 1024
+LONGEST_TARGET = 1024
 _MOST_LINKS_IN_A_ROW = 8
 _CLEARLY_A_PATH = re.compile(r"\.\.?/\S+|[\w./-]+\.md")
 """`../shared/rules` or `AGENTS.md`, which may be yet to come. Other text must name something that exists."""
@@ -17,7 +17,7 @@ _CLEARLY_A_PATH = re.compile(r"\.\.?/\S+|[\w./-]+\.md")
 def plain_link_target(path: Path) -> str | None:
     """Where the file points, if it is such a link."""
     try:
-        if not path.is_file() or path.stat().st_size > _LONGEST_TARGET:
+        if not path.is_file() or path.stat().st_size > LONGEST_TARGET:
             return None
         target = path.read_bytes().decode()
     except (OSError, ValueError):

@@ -15,6 +15,10 @@ class Stale(Exception):
     """A file changed after it was read, so the write must be planned again."""
 
 
+class InUse(Stale):
+    """Windows lets no file be replaced while another program has it open. Most let go within moments."""
+
+
 def write_durably(path: Path, data: bytes) -> None:
     """Write a new file through to the disk. Whatever had its name is removed, never followed."""
     path.unlink(missing_ok=True)
@@ -108,8 +112,11 @@ def replace_files(changes: Sequence[Change], previous_folder: Path) -> None:
             _stage(change, made)
         for change in changes:
             path = change.path
-            previous = _keep_previous(change, previous_folder)
-            _swap(change)
+            try:
+                previous = _keep_previous(change, previous_folder)
+                _swap(change)
+            except PermissionError:  # staging has shown that the file and its folder may be written
+                raise InUse(path) from None
             done.append((change, previous))
             _sync_folder(path.parent)
     except (OSError, Stale) as error:

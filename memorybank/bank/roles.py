@@ -29,6 +29,7 @@ _OTHER_NAMES = {
     "context": "activeContext",
 }
 _NAMES = _CLINE_NAMES | _OTHER_NAMES
+_DECISION_LOGS = ("decisionlog", "decisionslog", "decisions")
 
 
 def _bare(name: str) -> str:
@@ -38,6 +39,12 @@ def _bare(name: str) -> str:
 def role_named(name: str) -> str | None:
     """The role that a word or a file name stands for, whatever its case, separators or number."""
     return _NAMES.get(_bare(name))
+
+
+def decision_log(paths: Iterable[str]) -> str | None:
+    """The file at the top of the bank that is named for decisions, such as Roo's `decisionLog.md`."""
+    named = [path for path in paths if "/" not in path and _bare(path) in _DECISION_LOGS]
+    return min(named, key=lambda path: _DECISION_LOGS.index(_bare(path)), default=None)
 
 
 def is_live(path: str) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.config import Config, load_config
-from memorybank.bank.files import confine
+from memorybank.bank.files import confine, relative
+from memorybank.bank.plain_links import follow_links
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
 
@@ -38,7 +39,7 @@ class Workspace(NamedTuple):
     @property
     def bank_name(self) -> str:
         """The bank's path from the root."""
-        return Path(os.path.relpath(self.bank, self.root)).as_posix()
+        return relative(self.bank, self.root)
 
     @property
     def journal(self) -> Path:
@@ -112,12 +113,17 @@ def _named(bank: str, cwd: Path) -> Workspace:
     return Workspace(root, path.resolve(), load_config(root), cwd)
 
 
+def _followed(path: Path) -> Path:
+    """A file in the bank's place may be a link to it that was checked out as a plain file."""
+    return follow_links(path) if path.is_file() else path
+
+
 def _is_bank(folder: Path, location: str) -> bool:
-    if not (folder / location).is_dir():
+    if not _followed(folder / location).is_dir():
         return False
     # Kiro's steering is no bank where it is the user's own, or holds only the rule that mb put there.
     return location != ".kiro/steering" or (
-        folder != Path.home() and os.listdir(folder / location) != ["memory-bank.md"]
+        folder != Path.home() and os.listdir(_followed(folder / location)) != ["memory-bank.md"]
     )
 
 
@@ -126,11 +132,11 @@ def _nearest(cwd: Path) -> Workspace:
     for folder in folders:
         config = load_config(folder)
         if config.bank:
-            return Workspace(folder, confine(folder / config.bank, folder), config, cwd)
+            return Workspace(folder, confine(_followed(folder / config.bank), folder), config, cwd)
         for location in LOCATIONS:
             if _is_bank(folder, location):
                 root = _root_of(folder / location)
-                return Workspace(root, confine(folder / location, root), load_config(root), cwd)
+                return Workspace(root, confine(_followed(folder / location), root), load_config(root), cwd)
     marked = (folder for folder in folders if (folder / ".mb").is_dir() or (folder / ".git").exists())
     root = next(marked, cwd)
     return Workspace(root, confine(root / LOCATIONS[0], root), load_config(root), cwd)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from memorybank.bank import journal
 from memorybank.bank.files import Change, decode
 from memorybank.bank.lock import locked
-from memorybank.bank.replace_files import Stale, replace_files
+from memorybank.bank.replace_files import InUse, Stale, replace_files
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import CONFLICT, MbError, from_os_error
 from memorybank.markdown.lines import split_lines, with_line_end
@@ -19,18 +19,18 @@ _ATTEMPTS = 30
 
 
 def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
+    """The changes as a unified diff."""
     import difflib
 
     diff = []
-    for path, *sides in ((change.path, change.before, change.after) for change in changes):
-        name = workspace.name_of(path)
-        old, new = (split_lines(with_line_end(decode(side or b"", name))) for side in sides)
-        names = [
-            "/dev/null" if side is None else f"{tag}/{name}" for tag, side in zip("ab", sides, strict=True)
-        ]
-        diff += [
-            line.removesuffix("\n") + "\n" for line in difflib.unified_diff(old, new, names[0], names[1])
-        ]
+    for change in changes:
+        name = workspace.name_of(change.path)
+        old = split_lines(with_line_end(decode(change.before or b"", name)))
+        new = split_lines(with_line_end(decode(change.after or b"", name)))
+        old_name = "/dev/null" if change.before is None else f"a/{name}"
+        new_name = "/dev/null" if change.after is None else f"b/{name}"
+        for line in difflib.unified_diff(old, new, old_name, new_name):
+            diff.append(line.removesuffix("\n") + "\n")
     return "".join(diff)
 
 
@@ -70,12 +70,13 @@ def write(
                     if changes:
                         _apply(workspace, changes)
                     return result, None
-                except Stale:
+                except Stale as stale:
+                    obstacle = f"has {stale} open" if isinstance(stale, InUse) else "keeps changing the files"
                     time.sleep(0.005 * attempt)
     except OSError as error:
         failure = from_os_error(error)
         raise MbError(f"{failure.message} Nothing was written.", failure.hint) from error
-    raise MbError("Another program keeps changing the files, so nothing was written.", "Try again.", CONFLICT)
+    raise MbError(f"Another program {obstacle}, so nothing was written.", "Try again.", CONFLICT)
 
 
 def recover(workspace: Workspace) -> None:

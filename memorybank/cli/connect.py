@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from memorybank.bank.files import relative
 from memorybank.cli import options, output
 from memorybank.errors import MbError
 
@@ -19,7 +20,7 @@ def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable
     """What became of each file, whose path is from the folder, and then the notes."""
     for path, outcome in files:
         style = "dim" if outcome in ("kept", "unchanged") else "green"
-        shown = path if os.path.isabs(path) else os.path.relpath(folder / path)
+        shown = path if os.path.isabs(path) else relative(folder / path, Path.cwd())
         output.say((f"{outcome:>9} ", style), shown)
     for note in notes:
         output.say(("note: ", "yellow"), note)

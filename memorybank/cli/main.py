@@ -67,7 +67,7 @@ def run(args: Sequence[str]) -> int:
         try:
             build_app(args)(list(args), prog_name="mb")
         except SystemExit as ended:
-            sys.stdout.flush()
+            output.flush()
             return ended.code if isinstance(ended.code, int) else 0
     except (output.ReaderGone, BrokenPipeError):
         # `mb log | head -1` is no failure, and Python must not complain as it flushes at exit.

@@ -1,11 +1,13 @@
 """Printing. Rich colours a terminal; a pipe gets plain text, unwrapped, and never pays for the import."""
 
+import contextlib
+import errno
 import functools
 import io
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
 from memorybank.errors import MbError
@@ -48,11 +50,25 @@ def console(stream: TextIO) -> "Console":
     return Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def _write(stream: TextIO, text: str) -> None:
+@contextlib.contextmanager
+def _to_a_reader() -> Iterator[None]:
+    """Windows reports a closed pipe as an invalid argument."""
     try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.EPIPE, errno.EINVAL):
+            raise ReaderGone from None
+        raise
+
+
+def _write(stream: TextIO, text: str) -> None:
+    with _to_a_reader():
         stream.write(text)
-    except BrokenPipeError:
-        raise ReaderGone from None
+
+
+def flush() -> None:
+    with _to_a_reader():
+        sys.stdout.flush()
 
 
 def _print(stream: TextIO, spans: Iterable[Span]) -> None:
