@@ -1,6 +1,7 @@
 """Get an entry's text from a file, from stdin or from the user's editor."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -29,9 +30,41 @@ def read_input(name: str) -> str:
     return decode(data, "The input" if name == "-" else name)
 
 
+def _on_windows_path(name: str) -> str | None:
+    """The program's file, such as `…/bin/code.cmd` for `code`. Windows itself tries only `.exe`.
+
+    `shutil.which` would look in the working directory first, where a clone could have put one.
+    """
+    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    names = [name] if name.lower().endswith(tuple(endings)) else [name + ending for ending in endings]
+    folders = [""] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
+    candidates = (os.path.join(folder, each) for folder in folders for each in names)
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def windows_command(editor: str) -> list[str]:
+    """The words of an `EDITOR` such as `"C:/Program Files/Vim/vim.exe" -f` or `code --wait`."""
+    if program := _on_windows_path(editor):  # a path with spaces and no quotes
+        return [program]
+    name, *arguments = (word.strip("\"'") for word in shlex.split(editor, posix=False))
+    return [_on_windows_path(name) or name, *arguments]
+
+
+def as_typed(text: str) -> str:
+    r"""An argument as it was meant: `-` and curl's `@-` stand for stdin, and `\n` for a line break."""
+    from memorybank.features.update.typed_text import with_line_breaks
+
+    if text not in ("-", "@-"):
+        return with_line_breaks(text)
+    if not (piped := read_input("-")).strip():
+        raise MbError(
+            f"'{text}' stands for stdin, which has no text.", "Pipe the text in, or give it in quotes."
+        )
+    return piped
+
+
 def edit(draft: str, folder: Path) -> str:
     """The text as the user leaves it. The file stays in `folder`, in case the update is refused."""
-    import shlex
     import subprocess
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
@@ -39,7 +72,9 @@ def edit(draft: str, folder: Path) -> str:
     path.unlink(missing_ok=True)
     path.write_text(f"{draft}\n\n{_SCISSORS}\n{_HELP}\n", encoding="utf-8")
     try:
-        subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(path)], check=True)
+        subprocess.run(
+            [*(windows_command(editor) if os.name == "nt" else shlex.split(editor)), str(path)], check=True
+        )
     except (OSError, ValueError, subprocess.CalledProcessError):
         raise MbError(
             f"The editor '{editor}' failed, so nothing was written.", "Set $EDITOR, or pass a TITLE."

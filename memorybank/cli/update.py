@@ -39,7 +39,9 @@ def command(
     ] = None,
     message: Annotated[
         list[str] | None,
-        typer.Option("--message", "-m", metavar="BODY", help="The body; each one is a paragraph."),
+        typer.Option(
+            "--message", "-m", metavar="BODY", help="The body; each one is a paragraph, and - is stdin."
+        ),
     ] = None,
     file: Annotated[
         str | None,
@@ -86,13 +88,16 @@ def command(
     """
     from memorybank.bank.opening import open_workspace
     from memorybank.features.update.request import UpdateRequest
+    from memorybank.features.update.typed_text import may_hide_line_break, with_line_breaks
     from memorybank.features.update.update import UpdateReport, update
 
     if message and file:
         raise MbError("-m and -F both give the body.", "Pass one of them.")
     workspace = open_workspace(bank, dry_run=dry_run)
-    notes = options.notes_in(context.params)
-    body = composing.read_input(file) if file else "\n\n".join(message or ())
+    title = title and composing.as_typed(title)
+    notes = [note._replace(text=composing.as_typed(note.text)) for note in options.notes_in(context.params)]
+    paragraphs = [composing.as_typed(text) for text in message or ()]
+    body = composing.read_input(file) if file else "\n\n".join(paragraphs)
     today = datetime.date.today()
     bare = not (title or body or file or notes or closes)
     if from_git:
@@ -116,3 +121,5 @@ def command(
     else:
         _present(report, closes or [], "plan" if phase == "plan" else "entry")
     output.warn(report.warnings)
+    if any(may_hide_line_break(with_line_breaks(text)) for text in message or ()):
+        output.tell(("note: ", "yellow"), "\\n was kept as it is. For a new paragraph, give -m again.")

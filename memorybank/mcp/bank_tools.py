@@ -1,6 +1,7 @@
 """The tools that read and write the bank. Their docstrings are what the model reads, and cost it tokens."""
 
 import datetime
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -15,10 +16,25 @@ from memorybank.features.search import search
 from memorybank.features.status import status
 from memorybank.features.update import update
 from memorybank.features.update.request import UpdateRequest
+from memorybank.features.update.typed_text import with_line_breaks
 from memorybank.markdown.notes import notes_by_category
 from memorybank.mcp.session import Session, as_json, with_warnings
+from memorybank.words.secrets import redact
 
 _MOST_ROWS = 40
+
+
+def _facts(given: list[str] | str) -> list[str]:
+    """The texts of one category of notes. Models often send a list as a string of JSON: `'["a", "b"]'`."""
+    facts: list[str] = []
+    for text in [given] if isinstance(given, str) else given:
+        try:
+            parsed = json.loads(text)
+        except (ValueError, RecursionError):
+            parsed = None
+        is_list = isinstance(parsed, list) and all(isinstance(item, str) for item in parsed)
+        facts += parsed if is_list else [text]
+    return [with_line_breaks(fact) for fact in facts]
 
 
 class BankTools:
@@ -50,7 +66,7 @@ class BankTools:
 
     def show(self, id: str) -> str:
         """Full text of a block or a digest's originals; or, given a file, its blocks' ids."""
-        return show.show(self._session.workspace(required=False), id).text
+        return redact(show.show(self._session.workspace(required=False), id).text)
 
     def status(self) -> str:
         """Token counts, open items and warnings."""
@@ -76,7 +92,8 @@ class BankTools:
     ) -> str:
         """Record a plan or result (phase act, the default). notes maps decision, constraint, principle, open,
         next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids."""
-        listed = notes_by_category(notes or {})
+        listed = notes_by_category({name: _facts(given) for name, given in (notes or {}).items()})
+        title, body = with_line_breaks(title), with_line_breaks(body)
         request = UpdateRequest(title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by)
         return as_json(update.update(self._session.workspace(), request, datetime.date.today()))
 

@@ -166,3 +166,20 @@ def test_a_call_that_waits_for_the_lock_holds_up_no_other(project, server, monke
 
     asyncio.run(scenario())
     assert project.titles() == ["Late"]
+
+
+def test_a_list_sent_as_a_json_string_is_unpacked(project, call):
+    call("update", notes={"decision": json.dumps(["Use metres", "Use UTC"]), "risk": "[urgent] Silt"})
+    assert sorted(project.titles()) == ["Use UTC", "Use metres", "[urgent] Silt"]
+
+
+def test_a_typed_backslash_n_is_a_line_break(project, call):
+    call("update", title="Parser", body=r"Done.\n\n- Quotes")
+    assert "Done.\n\n- Quotes\n" in project.get("activeContext.md")
+
+
+def test_no_tool_serves_a_credential_that_was_typed_by_hand(project, call):
+    project.put("activeContext.md", f"## Next Steps\n\n- 2025-03-17 - Next: Deploy with {KEY} soon\n")
+    id = project.json("log")["entries"][0]["id"]
+    for answer in (call("context"), call("search", query="deploy"), call("show", id=id), call("status")):
+        assert "Deploy with [REDACTED] soon" in answer and KEY not in answer

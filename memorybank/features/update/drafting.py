@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.roles import role_named
+from memorybank.bank.roles import decision_log, role_named
 from memorybank.errors import MbError
 from memorybank.features.update.request import SECTION_OF_PHASE, UpdateRequest
 from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.dates import parse_day
 from memorybank.markdown.drafts import Draft
-from memorybank.markdown.notes import CATEGORIES, CLOSED, Closure, Suffixes, first_words
+from memorybank.markdown.notes import CATEGORIES, CLOSED, Category, Closure, Suffixes, first_words
 from memorybank.markdown.outline import Entry
 
 
@@ -32,6 +32,13 @@ class Addition(NamedTuple):
 def _file_of_role(bank: Bank, role: str) -> BankFile:
     """Where the bank has no file for the role, activeContext stands in."""
     return bank.file_at(bank.roles.get(role) or bank.roles.get("activeContext", "activeContext.md"))
+
+
+def _usual_file(bank: Bank, category: Category | None) -> BankFile:
+    """Where a note of this category goes, or with none an entry. Roo's banks have a file for decisions."""
+    if category and category.name == "Decision" and (log := decision_log(bank.files)):
+        return bank.files[log]
+    return _file_of_role(bank, category.role if category else "activeContext")
 
 
 def _file_named(bank: Bank, name: str) -> BankFile:
@@ -67,22 +74,22 @@ class Drafter:
         for note in request.notes:
             category = CATEGORIES[note.category]
             draft = self._draft(note.text, category.section, category.name)
-            additions.append(self._placed(draft, category.role, is_main=not request.title))
+            additions.append(self._placed(draft, category, is_main=not request.title))
         return additions
 
     def closing_line(self, closed: Entry) -> Addition:
         """With nothing else to write, a closure goes where a reader of the closed note will see it."""
         category = CATEGORIES.get(closed.category or "")
-        role, kind = (category.role, category.section) if category else ("activeContext", "recent")
+        kind = category.section if category else "recent"
         is_main = not (self._request.title or self._request.notes)
-        return self._placed(self._draft(CLOSED, kind, CLOSED), role, is_main=is_main).closing([closed])
+        return self._placed(self._draft(CLOSED, kind, CLOSED), category, is_main=is_main).closing([closed])
 
     def _entry(self) -> Addition:
         request = self._request
         draft = self._draft(request.title, SECTION_OF_PHASE[request.phase], None)
         join_log = bool(request.to) and not request.section and request.phase == "act"
         draft = replace(draft, body=request.body, join_log=join_log)
-        return self._placed(draft, "activeContext", is_main=True)
+        return self._placed(draft, None, is_main=True)
 
     def _draft(self, title: str, section_kind: str, category: str | None) -> Draft:
         return Draft(
@@ -94,9 +101,9 @@ class Drafter:
             backdated=self._date < self._today,
         )
 
-    def _placed(self, draft: Draft, usual_role: str, *, is_main: bool) -> Addition:
+    def _placed(self, draft: Draft, category: Category | None, *, is_main: bool) -> Addition:
         if is_main and self._request.section:
             draft = replace(draft, section=self._request.section)
         if is_main and self._request.to:
             return Addition(_file_named(self._bank, self._request.to), draft)
-        return Addition(_file_of_role(self._bank, usual_role), draft)
+        return Addition(_usual_file(self._bank, category), draft)

@@ -1,13 +1,18 @@
 """Recognise a draft that the bank already has, so that running an update twice writes it once."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from memorybank.features.update.drafting import Addition
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.drafts import Draft, as_body
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.inline import is_table_rule
+from memorybank.markdown.lines import is_rule, split_lines
 from memorybank.markdown.notes import note_id, split_suffixes
 from memorybank.memory.memory import Record
+
+_ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")  # the backslash in `\*`
+_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 
 
 def _body_of(record: Record) -> str:
@@ -15,18 +20,29 @@ def _body_of(record: Record) -> str:
     return "".join(line.removeprefix(indent) for line in split_lines(record.text)[1:])
 
 
-def _words(body: str) -> list[str]:
-    """A body as it is under any heading level or indentation."""
-    return as_body(body, 5).split()
+def _unformatted(text: str) -> str:
+    """The text in a form that is the same before and after a Markdown formatter has been over it."""
+    text = _ESCAPE.sub("", text).replace("&lt;", "<").replace("_", "*")
+    return " ".join(text.split())
+
+
+def _words(body: str) -> str:
+    """A body as it is under any heading level, indentation or formatter."""
+    lines = []
+    for line in split_lines(as_body(body, 5)):
+        if not is_rule(line) and not is_table_rule(line):
+            lines.append(_LIST_MARKER.sub("- ", line).replace("|", " | "))
+    return _unformatted(" ".join(lines))
 
 
 def _same_note(draft: Draft, records: Sequence[Record], closing: Collection[str]) -> Record | None:
     """An open note with these words. An archived one counts only on its own day: later it is news again."""
-    id = note_id(draft.category or "", split_suffixes(draft.title)[0])
-    if id in closing:
-        return None
+    text = split_suffixes(draft.title)[0]
+    id, words = note_id(draft.category or "", text), _unformatted(text)
     for record in records:
-        if record.entry.id != id or record.closed:
+        if record.entry.category != draft.category or record.closed or record.entry.id in closing:
+            continue
+        if record.entry.id != id and _unformatted(record.entry.title) != words:
             continue
         is_current = not record.archived or record.entry.date == draft.date.isoformat()
         if is_current and draft.suffixes.spec in (None, record.entry.spec):
@@ -41,7 +57,8 @@ def _same_entry(addition: Addition, records: Sequence[Record], conventions: Conv
     is_plan = conventions.kind_of(draft.section) == "focus"
     for record in records:
         entry = record.entry
-        if (record.file, entry.date, entry.title) != (addition.file.path, draft.date.isoformat(), title):
+        is_there_that_day = record.file == addition.file.path and entry.date == draft.date.isoformat()
+        if not is_there_that_day or _unformatted(entry.title) != _unformatted(title):
             continue
         if entry.is_plan != is_plan or (is_plan and record.closed):
             continue
