@@ -1,5 +1,6 @@
 """The `mb` command: its table of subcommands, and the one place where errors become messages."""
 
+import errno
 import importlib
 import os
 import sys
@@ -69,6 +70,10 @@ def run(args: Sequence[str]) -> int:
         except SystemExit as ended:
             output.flush()
             return ended.code if isinstance(ended.code, int) else 0
+        except OSError as error:
+            if error.errno == errno.EINVAL:  # on Windows, perhaps help text that met a closed pipe
+                output.flush()
+            raise
     except (output.ReaderGone, BrokenPipeError):
         # `mb log | head -1` is no failure, and Python must not complain as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

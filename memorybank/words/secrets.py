@@ -37,7 +37,7 @@ def _is_labelled_secret(match: re.Match[str]) -> bool:
     return is_secret_value(match["secret"], is_password=is_password)
 
 
-class _Shape(NamedTuple):
+class _SecretForm(NamedTuple):
     kind: str
     hints: str
     """Lower-case pieces, divided by `|`. Only lines that have one are searched, so most text costs little."""
@@ -67,63 +67,65 @@ _LABELLED = r"""
     (?: \*\* | __ )? [ \t]{0,20} (?:\*\*)? [`"']?
     (?P<secret> [^\s"'`,;|<>。，]{5,500} [^\s"'`,;|<>。，.*)] )
 """
-_SHAPES = (
-    _Shape("an AWS access key", "akia|asia", r"\b(?P<secret> (?:AKIA|ASIA) [A-Z0-9]{16} )\b"),
-    _Shape(
+_FORMS = (
+    _SecretForm("an AWS access key", "akia|asia", r"\b(?P<secret> (?:AKIA|ASIA) [A-Z0-9]{16} )\b"),
+    _SecretForm(
         "a GitHub token",
         "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_",
         r"\b(?P<secret> gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} )",
     ),
-    _Shape("a GitLab token", "glpat-", r"\b(?P<secret> glpat-[\w-]{20,} )"),
-    _Shape("an API key", "sk-", r"\b(?P<secret> sk- (?=[\w-]{0,200}[A-Za-z0-9]{16}) [\w-]{20,} )"),
-    _Shape(
+    _SecretForm("a GitLab token", "glpat-", r"\b(?P<secret> glpat-[\w-]{20,} )"),
+    _SecretForm("an API key", "sk-", r"\b(?P<secret> sk- (?=[\w-]{0,200}[A-Za-z0-9]{16}) [\w-]{20,} )"),
+    _SecretForm(
         "an API key",
         "gsk_|xai-|dop_v1_|shpat_|sbp_|sg.",
         r"\b(?P<secret> (?:gsk_|xai-|dop_v1_|shpat_|sbp_)[A-Za-z0-9]{30,} | SG\.[\w-]{20,}\.[\w-]{30,} )",
     ),
-    _Shape(
+    _SecretForm(
         "a Stripe key",
         "k_live_|k_test_|whsec_",
         r"\b(?P<secret> (?: [sr]k_(?:live|test) | whsec ) _[A-Za-z0-9]{16,} )",
     ),
-    _Shape(
+    _SecretForm(
         "a Slack token",
         "xox|hooks.slack",
         r"\b(?P<secret> xox[abeprs]-[A-Za-z0-9-]{10,} | hooks\.slack\.com/services/\S{20,} )",
     ),
-    _Shape(
+    _SecretForm(
         "a Discord webhook",
         "/api/webhooks/",
         r"discord(?:app)?\.com/api/webhooks/ (?P<secret> \d+/[\w-]{30,} )",
     ),
-    _Shape("a Telegram bot token", ":aa", r"(?<!\d)(?P<secret> \d{8,10}:AA[\w-]{30,} )"),
-    _Shape("a Google API key", "aiza|gocspx-", r"\b(?P<secret> AIza[\w-]{35} | GOCSPX-[\w-]{24,} )"),
-    _Shape(
+    _SecretForm("a Telegram bot token", ":aa", r"(?<!\d)(?P<secret> \d{8,10}:AA[\w-]{30,} )"),
+    _SecretForm("a Google API key", "aiza|gocspx-", r"\b(?P<secret> AIza[\w-]{35} | GOCSPX-[\w-]{24,} )"),
+    _SecretForm(
         "a registry token",
         "npm_|hf_|pypi-",
         r"\b(?P<secret> (?:npm|hf)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{30,} )",
     ),
-    _Shape("a JSON web token", "eyj", r"(?<![\w-])(?P<secret> eyJ[\w-]{8,} \. eyJ[\w-]{8,} \. [\w-]{8,} )"),
-    _Shape(
+    _SecretForm(
+        "a JSON web token", "eyj", r"(?<![\w-])(?P<secret> eyJ[\w-]{8,} \. eyJ[\w-]{8,} \. [\w-]{8,} )"
+    ),
+    _SecretForm(
         "a password in a URL",
         "@",
         r":// (?P<user>[^\s/:@]{0,100}) : (?P<secret>[^\s/@]{3,200}) @",
         _is_real_password,
     ),
-    _Shape(
+    _SecretForm(
         "a password in a command",
         "curl ",
         r"[ ](?:-u|--user)[ ] ['\"]? (?P<user>[^\s:]{1,100}) : (?P<secret>[^\s'\"`]{6,200})",
         _is_real_password,
     ),
-    _Shape(
+    _SecretForm(
         "an authorization header",
         "bearer|authorization",
         r"""(?i: \bbearer | authorization\W{1,4}(?:basic|token) ) [ ]+
         (?=[\w.~+/-]*[\d=]) (?P<secret>[\w.~+/=-]{16,})""",
     ),
-    _Shape("a cookie", "cookie:", r"\b(?i:cookie): [ ]* (?P<secret> [\w.-]+=[^\s;]{12,} [^\r\n]* )"),
-    _Shape(
+    _SecretForm("a cookie", "cookie:", r"\b(?i:cookie): [ ]* (?P<secret> [\w.-]+=[^\s;]{12,} [^\r\n]* )"),
+    _SecretForm(
         "a credential",
         "pass|pw|secret|token|key|credential|_pat|_auth|-auth|contraseña|senha|пароль|密|パスワード|비밀번호",
         _LABELLED,
@@ -151,11 +153,11 @@ def _lines_with(hints: str, lowered: str) -> list[tuple[int, int]]:
     return sorted(lines)
 
 
-def _of_shape(shape: _Shape, text: str, lowered: str) -> Iterator[FoundSecret]:
-    for start, end in _lines_with(shape.hints, lowered):
-        for match in re.compile(shape.pattern, re.VERBOSE).finditer(text, start, end):
-            if shape.confirms(match):
-                yield FoundSecret(*match.span("secret"), shape.kind)
+def _of_form(form: _SecretForm, text: str, lowered: str) -> Iterator[FoundSecret]:
+    for start, end in _lines_with(form.hints, lowered):
+        for match in re.compile(form.pattern, re.VERBOSE).finditer(text, start, end):
+            if form.confirms(match):
+                yield FoundSecret(*match.span("secret"), form.kind)
 
 
 def find_secrets(text: str) -> list[FoundSecret]:
@@ -164,8 +166,8 @@ def find_secrets(text: str) -> list[FoundSecret]:
     found = []
     if "private key" in lowered:
         found += [FoundSecret(*match.span(), "a private key") for match in re.finditer(_PRIVATE_KEY, text)]
-    for shape in _SHAPES:
-        found += _of_shape(shape, text, lowered)
+    for form in _FORMS:
+        found += _of_form(form, text, lowered)
     return sorted(found, key=lambda secret: secret.start)
 
 
