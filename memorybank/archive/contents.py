@@ -54,6 +54,9 @@ class Piece(NamedTuple):
     """With `scope`, what the ids of its blocks depend on. See `markdown.ids.Origin`."""
     copy_of: str = ""
     """The id of the block that stayed, if this went as its duplicate."""
+    aliases: Sequence[str] = ()
+    within: str = ""
+    """Both as its entry had them, since only its file could say. See `markdown.outline.Entry`."""
     retired: Retirement | None = None
     damage: Damage = Damage.NONE
 

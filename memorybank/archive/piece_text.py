@@ -96,6 +96,8 @@ def read_piece(fields: dict[str, Any], body: str, line_end: str, version: int) -
         scope=tuple(map(str, fields.get("scope", ()))),
         twins={int(line): int(order) for line, order in fields.get("twins", {}).items()},
         copy_of=str(fields.get("copy_of", "")),
+        aliases=tuple(map(str, fields.get("aliases", ()))),
+        within=str(fields.get("within", "")),
         retired=Retirement(*(str(retired.get(name, "")) for name in Retirement._fields)) if retired else None,
     )
     if piece.date and not re.fullmatch(r"\d{4}-\d\d(?:-\d\d)?", piece.date):

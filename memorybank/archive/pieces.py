@@ -121,6 +121,7 @@ class PieceCutter:
         )
         if entry := self._entries.get(start):
             apart = not entry.date or start in self._cuts.closed
+            piece = piece._replace(aliases=entry.aliases, within=entry.within)
             return piece._replace(form=entry.form, date=entry.date, section=entry.section, apart=apart)
         if not blocks:
             return piece

@@ -82,7 +82,9 @@ class Archives:
         if name not in self._without_forgotten:
             stored = self.stored(name)
             pieces = [
-                FORGOTTEN_PIECE if entry and entry.id in self.forgotten and is_named_whole(piece) else piece
+                FORGOTTEN_PIECE
+                if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(piece)
+                else piece
                 for piece, entry in zip(stored.pieces, self.entries(name), strict=True)
             ]
             self._without_forgotten[name] = stored._replace(pieces=pieces)
@@ -149,4 +151,6 @@ def _entry_in(piece: Piece) -> Entry | None:
     if not is_named_whole(piece):
         tree = piece_tree(piece)
         id = tree.ids[tree.blocks[0]] if tree.blocks else id
-    return entry._replace(id=id, date=piece.date, section=piece.section)
+    # The first release archived an entry together with its additions. Restored, it has the id of its lead.
+    aliases = (entry.id,) if entry.lead_end < entry.end else tuple(piece.aliases)
+    return entry._replace(id=id, date=piece.date, section=piece.section, aliases=aliases, within=piece.within)

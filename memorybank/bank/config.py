@@ -112,7 +112,7 @@ def parse_config(text: str) -> Config:
 
     try:
         data = tomllib.loads(with_line_end(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise _broken(f"not valid TOML: {error}") from None
     if not isinstance(version := data.get("version", VERSION), int):
         raise _broken("'version' must be a whole number")

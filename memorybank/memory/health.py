@@ -108,7 +108,7 @@ def in_files(bank: Bank, today: datetime.date) -> Iterator[Finding]:
             message, fix = _FLAWS[code]
             yield Finding(code, file.path, line + 1, message, fix.format(text=text))
         for entry in outline.entries:
-            if entry.date and entry.date > latest:
+            if entry.date and entry.date > latest and not entry.within:  # a body may speak of days to come
                 message = f"The date {entry.date} is in the future."
                 yield Finding(
                     "future-date", file.path, entry.start + 1, message, "correct it; `git blame` has the day"

@@ -68,6 +68,7 @@ class Lookup:
     def all_ids(self) -> Iterator[str]:
         """Those of every block and note, and the names of the archives, which are their digests'."""
         yield from (record.entry.id for record in self._memory.records)
+        yield from self._memory.aliases
         yield from self._archives.names
         for file in self._bank.files.values():
             yield from (id for id in self._ids_in_file(file) if "." not in id)

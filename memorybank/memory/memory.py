@@ -13,6 +13,7 @@ from memorybank.errors import MbError
 from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure
 from memorybank.markdown.outline import Digest, Entry
+from memorybank.memory.aliases import alias_table, with_current_ids
 from memorybank.memory.closures import find_closed
 from memorybank.memory.prefixes import complete_id
 
@@ -71,7 +72,9 @@ class Memory:
         """By its path, the archive of each file that went whole."""
 
         found = [record for file in bank.files.values() for record in self._records_of(file)]
-        in_bank, ids = len(found), {record.entry.id for record in found}
+        self.aliases = alias_table(record.entry for record in found)
+        self.forgotten = with_current_ids(self.forgotten, self.aliases)
+        in_bank, ids = len(found), {id for record in found for id in record.entry.all_ids}
         closes_a_commit = any(closure.id not in ids for record in found for closure in record.entry.closes)
         if commits or closes_a_commit:
             found = self._with_commits(found)
@@ -139,9 +142,14 @@ class Memory:
                 records[at] = record._replace(entry=record.entry._replace(spec=specs[record.entry.id]))
         return records + added
 
+    def current_id(self, id: str) -> str:
+        """The id itself, or if it is an alias the id that its entry has now."""
+        return self.aliases[id][0] if id in self.aliases else id
+
     def with_id(self, typed: str) -> list[Record]:
         """Every copy of the entry or note whose id begins as typed. Raises if there is none."""
-        id = complete_id(typed, lambda: (record.entry.id for record in self.records))
+        id = complete_id(typed, lambda: (*self.aliases, *(record.entry.id for record in self.records)))
+        id = self.current_id(id)
         if found := [record for record in self.records if record.entry.id == id]:
             return found
         if id in self.forgotten:
@@ -166,7 +174,7 @@ class Memory:
             with contextlib.suppress(MbError):
                 archive = self.archives.stored(name)
                 for at, entry in enumerate(self.archives.entries(name)):
-                    if entry and entry.id in self.forgotten and self.archives.is_own(archive):
+                    if entry and self.forgotten.intersection(entry.all_ids) and self.archives.is_own(archive):
                         text = text_of(archive.pieces[at])
                         found.append(Record(entry, archive.file, 1, text, True, True, Ref(name, at)))
         return found

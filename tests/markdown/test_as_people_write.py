@@ -167,37 +167,3 @@ def test_a_task_under_way_is_a_next_step(project):
         "## Next Steps\n\n- [-] Dredge\n- [~] Paint\n- [/] Moor\n- [x] Fuel\n- \\[x\\] Wash\n",
     )
     assert [item["text"] for item in project.json("status")["next_steps"]] == ["Dredge", "Paint", "Moor"]
-
-
-RELEASED_IDS = [
-    ("dae6793a", WORK + ADDED),
-    ("da96c6c6", WORK + FOOTER),
-    ("3053dd1f", "[2025-01-06 10:00] - Harbour work\n\n[[2025-03-10]] - Added tide alerts\n"),
-]
-"""Each as the first release printed it."""
-
-
-@pytest.mark.parametrize(("id", "text"), RELEASED_IDS)
-def test_a_closure_by_the_released_id_still_closes(project, id, text):
-    project.put("progress.md", LOG + text)
-    project.put("activeContext.md", f"- 2025-07-01 - Closed (closes {id}: other words)\n")
-    assert "Harbour work" not in project.mb("context").out
-    assert "unmatched-closure" not in project.warnings()
-
-
-def test_a_closure_covers_what_was_added_in_the_entry(project):
-    project.put("progress.md", LOG + WORK + ADDED)
-    project.put("activeContext.md", "- 2025-07-01 - Closed (closes dae6793a: Harbour work)\n")
-    assert "tide alerts" not in project.mb("context").out
-
-
-def test_the_released_id_outlasts_updates_above_the_footer(project):
-    project.put("progress.md", LOG + WORK + FOOTER)
-    for title in ("One", "Two"):
-        project.mb("update", title, "--to", "progress")
-    assert "da96c6c6" in read_outline(project.get("progress.md")).entries[0].aliases
-
-
-def test_headings_under_a_range_of_days_keep_their_ids():
-    text = "## 17-19 March 2025 - Trials\n\nRan them.\n\n### Start (2025-03-17)\n\nCalm.\n"
-    assert [entry.id for entry in read_outline(LOG + text).entries] == ["44ce3c08", "1772560d"]

@@ -86,6 +86,7 @@ def _digest(memory: Memory, address: str) -> ShowReport | None:
 
 
 def _entry(memory: Memory, id: str) -> ShowReport | None:
+    id = memory.current_id(id)
     records = [record for record in memory.records if record.entry.id == id]
     records = records or [record for record in memory.orphans if record.entry.id == id]
     if not records or records[0].entry.form == "undated":

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.archive.contents import Piece, Ref
 from memorybank.archive.store import is_named_whole
@@ -11,6 +11,7 @@ from memorybank.features.forget.erase import with_gap_above
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Entry
+from memorybank.memory.aliases import with_current_ids
 from memorybank.memory.closures import typo_likeness
 from memorybank.memory.lookup import FoundBlock, Lookup
 from memorybank.memory.memory import Memory
@@ -26,9 +27,19 @@ def own_archives(memory: Memory) -> Iterator[str]:
                 yield name
 
 
+def _between_additions(entry: Entry, entries: Sequence[Entry], lines: Sequence[str]) -> set[int]:
+    """The entry's own text below the first of the dated bullets that were added in its body."""
+    nested = [other for other in entries if entry.start < other.start < entry.end]
+    if not any(other.within == entry.id for other in nested):
+        return set()
+    own = {at for at in range(entry.lead_end, entry.end) if lines[at].strip()}
+    return own.difference(*(range(other.start, other.end) for other in nested))
+
+
 class Targets:
     def __init__(self, memory: Memory, lookup: Lookup, ids: Collection[str]) -> None:
         self._memory = memory
+        ids = [*ids, *sorted(with_current_ids(ids, memory.aliases).difference(ids))]
         self.ids = dict.fromkeys(ids)
         """Those asked for, and those of the blocks in them."""
         self.live: dict[str, set[int]] = defaultdict(set)
@@ -68,10 +79,12 @@ class Targets:
     def _add_live_entries(self) -> None:
         """An entry goes with its own text, but not with the entries nested in it."""
         for path, file in self._memory.bank.files.items():
-            entries = [entry for entry in self._memory.bank.outline(file).entries if entry.id in self.ids]
+            all_entries = self._memory.bank.outline(file).entries
+            entries = [entry for entry in all_entries if entry.id in self.ids]
             lines = split_lines(file.text) if entries else []
             for entry in entries:
                 self.live[path].update(with_gap_above(lines, entry.start, entry.lead_end))
+                self.live[path].update(_between_additions(entry, all_entries, lines))
 
     def _add_originals(self, name: str) -> None:
         archives = self._memory.archives

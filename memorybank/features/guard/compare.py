@@ -8,6 +8,7 @@ from memorybank.features.guard.lost_entries import lost_entries
 from memorybank.features.guard.lost_text import lost_text
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.tree import Tree
+from memorybank.memory.aliases import with_current_ids
 
 
 def find_lost(
@@ -17,6 +18,7 @@ def find_lost(
 
     With `minor`, also the undated blocks that ordinary editing has dropped.
     """
+    forgotten = with_current_ids(forgotten, before.aliases)
     # Forgetting a heading takes what it held then, not what is later written under the same words.
     just_forgotten = set(forgotten).difference(before.forgotten)
     forgotten_entries = {entry.id for entry in before.entries if entry.id in forgotten}

@@ -3,7 +3,7 @@
 import enum
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from memorybank.bank.roles import role_named
@@ -97,6 +97,8 @@ class Holdings(NamedTuple):
     """What mb wrote in digests. That only repeats the archive, so it is not guarded."""
     forgotten: Sequence[str] = ()
     """The ids that it has tombstones for."""
+    aliases: Mapping[str, Sequence[str]] = {}
+    """As `Memory.aliases`."""
 
     @property
     def entries(self) -> list[Held]:

@@ -16,12 +16,13 @@ from memorybank.features.guard.held import Held, Holdings, digest_lines_in, held
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.outline import Digest
 from memorybank.markdown.tree import Tree
+from memorybank.memory.aliases import with_current_ids
 from memorybank.memory.memory import Memory
 
 
 def _from_json(data: list[Any]) -> Holdings:
-    blocks, digest_lines, forgotten = data
-    return Holdings(list(map(held_from_json, blocks)), digest_lines, forgotten)
+    blocks, digest_lines, forgotten, aliases = data
+    return Holdings(list(map(held_from_json, blocks)), digest_lines, forgotten, aliases)
 
 
 def _typed_lines(memory: Memory, tree: Tree, digest: Digest) -> Iterator[int]:
@@ -66,7 +67,7 @@ def holdings(memory: Memory) -> Holdings:
         refs[place.file].append(ref)
     gone = (path for path in memory.archived_files if path not in memory.bank.files)
     empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
-    everything = Holdings([], [], sorted(memory.forgotten))
+    everything = Holdings([], [], sorted(memory.forgotten), memory.aliases)
     for file in [*memory.bank.files.values(), *empty]:
         held = _file_holdings(memory, file, refs[file.path])
         everything.blocks.extend(held.blocks)
@@ -83,6 +84,7 @@ def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> H
         then = Memory(bank)
         held, quotes_forgotten = holdings(then), bool(then.resurfaced)
     # What was forgotten must not come back from git into a cache.
-    if not quotes_forgotten and not any(block.id in memory.forgotten for block in held.blocks):
+    forgotten = with_current_ids(memory.forgotten, held.aliases)
+    if not quotes_forgotten and not any(block.id in forgotten for block in held.blocks):
         cache.put("holdings", "", key, held)
     return held
