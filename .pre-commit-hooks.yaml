@@ -1,6 +1,6 @@
 - id: mb-check-loss
-  name: Memory Bank loses no entries
-  description: Stop a commit that drops dated entries without `mb compress` or `mb forget`.
+  name: Memory Bank loses no text
+  description: Stop a commit that loses entries or sections without `mb compress` or `mb forget`.
   entry: mb check --only loss --staged
   language: python
   pass_filenames: false
@@ -10,7 +10,7 @@
 
 - id: mb-check
   name: Memory Bank is within budget and whole
-  description: Stop a commit whose bank is over budget, is damaged or has lost entries.
+  description: Stop a commit whose bank is over budget, is damaged or has lost text.
   entry: mb check --staged
   language: python
   pass_filenames: false

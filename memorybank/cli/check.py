@@ -11,7 +11,7 @@ from memorybank.errors import UNMET
 
 _REPAIRS = {
     "conflict-markers": "{file}: resolved conflicts. Stage it to finish a merge.",
-    "lost-entry": "{file}: put back {entries}.",
+    "lost-entry": "{file}: put back {blocks}.",
     "orphaned-archive": "{file}: reattached {entries} from the archive.",
     "forgotten-entry": "{file}: deleted {entries} that had been forgotten.",
     "missing-archive": "{file}: fetched from git history.",
@@ -23,22 +23,22 @@ def command(
         Literal["budget", "damage", "loss"] | None, typer.Option(help="Run just this check.")
     ] = None,
     base: Annotated[
-        str | None, typer.Option(metavar="REV", help="The commit to look for lost entries in. Default: HEAD.")
+        str | None, typer.Option(metavar="REV", help="The commit to look for lost text in. Default: HEAD.")
     ] = None,
     staged: Annotated[bool, typer.Option("--staged", help="Check what is staged, not the files.")] = False,
     repair: Annotated[
-        bool, typer.Option("--repair", help="Resolve conflicts between entries and bring back lost ones.")
+        bool, typer.Option("--repair", help="Resolve conflicts between entries and bring back lost text.")
     ] = False,
     bank: options.Bank = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Exit 1 if the bank is over budget, is damaged or has lost entries.
+    """Exit 1 if the bank is over budget, is damaged or has lost text.
 
     mb check --base origin/main
 
-    An entry is lost if the commit had it and it is now neither live nor archived. Moving or rewording one
-    is no loss, and neither is `mb forget`.
+    Text is lost if the commit had it and it is now neither live nor archived. Moving or rewording it is no
+    loss, nor is rewriting a status, dropping a stale undated line, or `mb forget`.
     """
     from memorybank.bank.opening import open_workspace
     from memorybank.features.check.check import check
@@ -51,8 +51,9 @@ def command(
         output.say_json(report)
         raise typer.Exit(0 if report.ok else UNMET)
     output.say_diff(report.diff)
-    for code, file, entries in report.repaired:
-        done = _REPAIRS[code].format(file=file, entries=output.counted(entries, "entry", "entries"))
+    for code, file, count in report.repaired:
+        entries, blocks = output.counted(count, "entry", "entries"), output.counted(count, "block", "blocks")
+        done = _REPAIRS[code].format(file=file, entries=entries, blocks=blocks)
         output.say(("Would repair " if dry_run else "Repaired ", "green"), done)
     for fix, alike in itertools.groupby(report.failures, key=lambda finding: finding.fix):
         for finding in alike:

@@ -136,7 +136,10 @@ def check(
     if repair:
         from memorybank.features.check.repair import repair as run_repair
 
-        repaired, diff = run_repair(workspace, repository, snapshot, only, dry_run=dry_run)
+        damage, loss = Gate.DAMAGE in gates, Gate.LOSS in gates
+        repaired, diff = run_repair(
+            workspace, repository, snapshot, damage=damage, loss=loss, dry_run=dry_run
+        )
 
     if staged and repository:
         index = repository.staged()

@@ -1,121 +1,88 @@
-"""Put what a rewrite dropped back among the new text, which stays as it is."""
+"""Bring back from a commit what the guard has found to be lost."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.archive.contents import Piece
-from memorybank.features.merge.merge import reads_back, with_ended_lines
-from memorybank.features.merge.node_merge import merge_nodes
-from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
-from memorybank.features.merge.sibling_order import arrange
-from memorybank.features.merge.spacing import Sibling
-from memorybank.features.merge.versions import Versions
-from memorybank.markdown import digests as digest
+from memorybank.errors import MbError
+from memorybank.features.check.put_back_entries import put_back_entries
+from memorybank.features.check.put_back_text import put_back_text
+from memorybank.features.forget.erase import unquoted
+from memorybank.features.guard.held import Held
+from memorybank.markdown.blocks import Kind
 from memorybank.markdown.conventions import Conventions
-from memorybank.markdown.lines import heading_level, line_end, with_line_end
-from memorybank.markdown.tasks import open_tasks
-from memorybank.markdown.tree import Tree, fragment_tree
-
-_NO_SECTION = "Earlier Entries"
+from memorybank.markdown.lines import ending
+from memorybank.markdown.tree import Tree
+from memorybank.memory.memory import Memory
 
 
-def _closed(text: str, end: str) -> str:
-    """The text with its last line ended and no fence left open, so that more can follow."""
-    closer = Tree(text).outline.closer
-    return with_ended_lines(text, end) + (closer and closer + end)
+class Returning(NamedTuple):
+    """One file of the commit, and what is wanted from it."""
+
+    text: str
+    entry_lines: set[int]
+    """Where the entries and digests begin."""
+    text_lines: set[int]
+    """Where the undated blocks begin."""
+    blocks: list[Held]
+
+    def put_into(self, now: str, conventions: Conventions) -> str:
+        """Entries first, since undated text may stand between them."""
+        if self.entry_lines:
+            now = put_back_entries(self.text, now, self.entry_lines, conventions)
+        if self.text_lines:
+            now = put_back_text(self.text, now, self.text_lines, conventions)
+        return now
 
 
-def _table_head(siblings: Sequence[Node], row: int) -> Iterator[Node]:
-    for node in reversed(siblings[:row]):
-        if not node.text.lstrip().startswith("|"):
-            break
-        if not node.entry:
-            yield node
+class _Line(NamedTuple):
+    file: str
+    at: int
 
 
-class _Revival:
-    """Poses the repair as a merge with a side that has added just the lost nodes."""
-
-    def __init__(self, old: Node, now: Node, starts: Collection[int]) -> None:
-        self._present = {node.key for node in now.below()}
-        self._lost = {n for n in old.below() if (found := n.entry or n.digest) and found.start in starts}
-        self._lost -= {node for node in self._lost if node.key in self._present}
-        for parent in (old, *old.below()):
-            for at, node in enumerate(parent.children):
-                if node in self._lost and node.entry and node.entry.form == "row":
-                    self._lost |= {n for n in _table_head(parent.children, at) if n.key not in self._present}
-        for node in self._lost:
-            if node.kind == "prose":
-                node.kind = NodeKind.ENTRY  # as prose, its head would clash with any new prose there
-
-    def _whole(self, parent: Node) -> Iterator[Node]:
-        """What goes back with a lost entry: not the entries in it that live on elsewhere."""
-        for node in parent.children:
-            if node.kind == "prose" or node in self._lost:
-                yield replace(node, children=list(self._whole(node)))
-            else:
-                yield from (inner for inner in self._whole(node) if inner.kind != "prose")
-
-    def side(self, parent: Node, *, with_lost: bool) -> Iterator[Node]:
-        """The sections, and what is still there, since those say where the lost belongs."""
-        for node in parent.children:
-            if node in self._lost:
-                yield from [replace(node, children=list(self._whole(node)))] if with_lost else ()
-            elif node.kind == "section" or node.key in self._present:
-                yield replace(node, children=list(self.side(node, with_lost=with_lost)))
-            else:
-                yield from self.side(node, with_lost=with_lost)
+def _listings(then: Memory) -> Iterator[tuple[str, _Line]]:
+    """Each file that was archived whole, and the digest that listed it."""
+    for file in then.bank.files.values():
+        for digest in then.bank.outline(file).digests:
+            with contextlib.suppress(MbError):
+                for name in then.archives.lineage.of_digest(digest).part.files:
+                    yield then.archives.load(name).file, _Line(file.path, digest.start)
 
 
-def revive(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str | None:
-    """`now` with the entries and digests that begin at these lines of `old`, if they read back there."""
-    end = line_end(now or old)
-    was, ours = (read_nodes(text, conventions) for text in (with_ended_lines(old, end), _closed(now, end)))
-    revival = _Revival(was, ours, starts)
-    base, theirs = (
-        Node(NodeKind.FILE, children=list(revival.side(was, with_lost=way))) for way in (False, True)
-    )
-    tree = merge_nodes(Versions(base, ours, theirs), end)
-    return tree.render() if reads_back(tree, conventions) else None
+def _without_forgotten(text: str, forgotten: frozenset[str], conventions: Conventions) -> str:
+    """What was forgotten since must not come back inside a lost entry. Every line keeps its number."""
+    tree = Tree(text, conventions)
+    lines = list(tree.lines)
+    for block in tree.blocks if forgotten else ():
+        if tree.ids[block] in forgotten and not block.entry and block.kind is not Kind.SECTION:
+            for at in range(block.start, block.own_end):
+                lines[at] = ending(lines[at])
+    return unquoted("".join(lines), {id: id for id in forgotten})
 
 
-class TaskSource(NamedTuple):
-    piece: int
-    line: int
+def sources(
+    lost: Sequence[Held], then: Memory, held_then: Sequence[Held], forgotten: frozenset[str]
+) -> dict[str, Returning]:
+    """By the file that it goes into, what must come back from the commit's memory."""
+    listings = dict(_listings(then))
 
+    def line_of(block: Held) -> _Line:
+        own = _Line(block.file, block.line - 1)
+        return listings.get(block.file, own) if block.file not in then.bank.files else own
 
-def digest_lines(name: str, pieces: Sequence[Piece]) -> list[tuple[str, TaskSource | None]]:
-    """A digest's lines that say only what it stands for, and carry the open tasks."""
-    dates = [piece.date for piece in pieces if piece.date]
-    entries = sum(bool(piece.form) for piece in pieces)
-    lead = digest.with_pointer(digest.history_lead(heading_level(pieces[0].text), entries, dates), name)
-    tasks: dict[str, TaskSource] = {}
-    for at, piece in enumerate(pieces):
-        tree = fragment_tree(piece.text)
-        for task in open_tasks(tree, 0, len(tree.lines)):
-            tasks.setdefault(digest.escape_markers(task.text), TaskSource(at, task.line))
-    return [(lead, None), ("", None), *tasks.items()] if tasks else [(lead, None)]
+    # A digest may still say what has been forgotten since. It stays away, and its originals get a new one.
+    barred = {line_of(block) for block in held_then if block.id in forgotten and block.archived}
+    by_file: dict[str, list[Held]] = defaultdict(list)
+    for block in lost:
+        if line_of(block) not in barred:
+            by_file[line_of(block).file].append(block)
 
-
-def attach(text: str, name: str, pieces: Sequence[Piece], conventions: Conventions) -> str | None:
-    """The text with a digest of these pieces in the kind of section that they came from."""
-    end, level, kind = line_end(text), heading_level(pieces[0].text), pieces[0].section
-    tree = read_nodes(_closed(text, end), conventions)
-    lines = [line for line, _ in digest_lines(name, pieces)]
-    marked = "\n".join([digest.begin_marker(name, ""), *lines, digest.END, ""])
-    title = conventions.title_of(kind) if kind else _NO_SECTION
-
-    def fits(node: Node) -> bool:
-        words = node.text.strip("#=- \r\n")
-        same = conventions.kind_of(words) == kind if kind else words == title
-        return node.kind == "section" and node.level < (level or 7) and same
-
-    parent = next(filter(fits, tree.below()), None)
-    if parent is None:
-        parent = next((node for node in tree.children if node.key == "title" and level != 1), tree)
-        marked = marked if level in (1, 2) else f"## {title}\n\n{marked}"
-    added = read_nodes(with_line_end(f"\n{marked}", end), conventions).children
-    rows = Versions([], parent.children, added).map(lambda side: [Sibling(node, node) for node in side])
-    parent.children = arrange({node: node for node in (*parent.children, *added)}, rows, end)
-    return tree.render() if reads_back(tree, conventions) else None
+    conventions = then.bank.workspace.config.conventions
+    found = {}
+    for path, blocks in by_file.items():
+        text = _without_forgotten(then.bank.files[path].text, forgotten, conventions)
+        entry_lines = {line_of(block).at for block in blocks if block.date or block.archived}
+        text_lines = {line_of(block).at for block in blocks} - entry_lines
+        found[path] = Returning(text, entry_lines, text_lines, blocks)
+    return found

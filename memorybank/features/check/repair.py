@@ -1,34 +1,27 @@
 """`mb check --repair`: resolve leftover conflicts, and bring back what rewrites have dropped."""
 
-import contextlib
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from memorybank.archive.anchors import line_hash
-from memorybank.archive.contents import VERSION, Archive, Cited, Part, Piece, Ref, Slot, WrittenLine
-from memorybank.archive.format import parse_archive
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import Change, decode
+from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.check.put_back import attach, digest_lines, revive
-from memorybank.features.forget.erase import unquoted
+from memorybank.features.check.missing_archives import missing_archives
+from memorybank.features.check.orphans import orphans_by_file, reattach
+from memorybank.features.check.put_back import sources
 from memorybank.features.forget.forget import forget
-from memorybank.features.guard.compare import find_lost
-from memorybank.features.guard.guard import lost_since
+from memorybank.features.guard.compare import find_lost, outermost
+from memorybank.features.guard.guard import LOST
 from memorybank.features.guard.held import Held
 from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.features.merge.conflict_markers import resolve, sides_of
 from memorybank.git.revisions import Repository, Snapshot
-from memorybank.markdown.digests import COSTLIEST_NAME, address, split_address
-from memorybank.markdown.lines import heading_level, line_end
 from memorybank.memory.memory import Memory
 
-Stretch = list[tuple[Ref, Piece]]
+_CONFLICT = "conflict-markers"
 
 
 class Repaired(NamedTuple):
@@ -36,212 +29,138 @@ class Repaired(NamedTuple):
     """That of the finding which it mends."""
     file: str
     entries: int = 0
-    """How many it concerns."""
-
-
-def _needed_by(archive: Archive) -> set[str]:
-    """The archives that its digests refer to."""
-    names: set[str] = set()
-    for part in filter(None, archive.parts):
-        names.update(slot.ref.archive for slot in part.slots if isinstance(slot, Slot))
-        names.update(part.files, (split_address(earlier)[0] for earlier in part.after))
-    return names
-
-
-def _missing_archives(
-    memory: Memory, repository: Repository, snapshot: Snapshot
-) -> Iterator[tuple[str, Change]]:
-    """From git, each archive that a digest needs, and those that lost entries were in."""
-    folder = repository.name(repository.workspace.root / ".mb/archive")
-    wanted = [fault.digest.archive for fault in memory.faults]
-    if lost_since(memory, repository, snapshot):
-        wanted += [PurePosixPath(name).stem for name in snapshot if name.startswith(f"{folder}/")]
-    for name in (wanted := list(dict.fromkeys(wanted))):
-        with contextlib.suppress(MbError):
-            file = memory.archives.file(name)
-            if data := file.data or repository.last_version(f"{folder}/{name}.md"):
-                wanted += sorted(_needed_by(parse_archive(name, decode(data, name))).difference(wanted))
-                if not file.exists:
-                    yield name, Change(file.path, None, data)
-
-
-def _stretches(memory: Memory, path: str, keys: Collection[str]) -> Iterator[Stretch]:
-    """The pieces with these keys and what lay between them, in the order of the digest that had most."""
-    parts: list[list[Stretch]] = []
-    for name in memory.archives.names:
-        with contextlib.suppress(MbError):
-            archive = memory.archives.load(name)
-            for number in range(1, len(archive.parts) + 1) if archive.file == path else ():
-                slots = memory.archives.lineage.at(address(name, number)).slots
-                runs = itertools.groupby(slots, key=lambda slot: slot.anchors)
-                parts.append([[(slot.ref, memory.piece(slot.ref)) for slot in run] for _, run in runs])
-    parts.sort(key=lambda runs: -sum(piece.key in keys for run in runs for _, piece in run))
-    taken: set[tuple[str, int]] = set()
-    for run in itertools.chain(*parts):
-        stretch: Stretch = []
-        follows = False
-        for ref, piece in run:
-            wanted = piece.key in keys or (follows and not piece.form)
-            follows = wanted and (piece.key, piece.copy) not in taken
-            if follows:
-                taken.add((piece.key, piece.copy))
-                stretch.append((ref, piece))
-        if stretch:
-            yield stretch
-
-
-def _part_for(group: Stretch) -> Part:
-    """The record of a digest that says only what it stands for, and carries the open tasks."""
-    written = []
-    for text, source in digest_lines(COSTLIEST_NAME, [piece for _, piece in group]):
-        sources = (Cited(group[source.piece][0], source.line),) if source else ()
-        written += [WrittenLine(line_hash(text, VERSION), sources)] if text else []
-    return Part([Slot((), ref) for ref, _ in group], written)
+    """How many entries or other blocks it concerns."""
 
 
 class _Repair:
-    """Each step reads the bank as the last one has left it."""
+    """Changes the bank in memory. Each step reads it as the last one has left it."""
 
     def __init__(self, bank: Bank, repository: Repository | None, snapshot: Snapshot) -> None:
-        self._bank, self._repository, self._tree = bank, repository, snapshot
+        self._bank, self._repository, self._snapshot = bank, repository, snapshot
         self._conventions = bank.workspace.config.conventions
-        self._before: dict[str, BankFile] = {}
-        self._archives: list[Change] = []
+        self._unedited: dict[str, BankFile] = {}
+        self._new_archives: list[Change] = []
         self.repaired: list[Repaired] = []
 
     @property
     def changes(self) -> list[Change]:
         files = self._bank.files
-        return self._archives + [
-            file.content.changed_to(files[path].text) for path, file in self._before.items()
-        ]
+        edits = [file.content.changed_to(files[path].text) for path, file in self._unedited.items()]
+        return self._new_archives + edits
 
     def _edit(self, file: BankFile, text: str, code: str, entries: int = 0) -> None:
-        self._before.setdefault(file.path, file)
+        self._unedited.setdefault(file.path, file)
         self._bank.files[file.path] = self._bank.edited(file, text)
         self.repaired.append(Repaired(code, file.path, entries))
 
-    def _conflicts(self, file: BankFile) -> list[int]:
-        return [line for code, line, _ in self._bank.outline(file).flaws if code == "conflict-markers"]
+    def _conflict_lines(self, file: BankFile) -> list[int]:
+        return [flaw.line for flaw in self._bank.outline(file).flaws if flaw.kind == _CONFLICT]
 
-    def _open(self, path: str) -> BankFile | None:
-        """The file, if text can be added to it. An archive names its file, and cannot be trusted to."""
-        with contextlib.suppress(MbError, ValueError):
+    def _file_to_add_to(self, path: str) -> BankFile | None:
+        """None if it has conflicts or is not the bank's: an archive names its file, and is not trusted."""
+        try:
             file = self._bank.file_at(path)
-            within = path in self._bank.files or file.content.path == self._bank.workspace.bank / path
-            if within and not PurePosixPath(path).is_absolute() and not self._conflicts(file):
-                return file
-        return None
+        except (MbError, ValueError):
+            return None
+        is_in_bank = path in self._bank.files or file.content.path == self._bank.workspace.bank / path
+        if not is_in_bank or PurePosixPath(path).is_absolute() or self._conflict_lines(file):
+            return None
+        return file
 
     def _lost(self, memory: Memory) -> list[Held]:
-        if not (self._repository and self._tree):
+        if not self._repository or not self._snapshot:
             return []
-        return find_lost(
-            holdings_in(self._tree, self._repository, memory), holdings(memory), memory.forgotten
-        )
+        before = holdings_in(self._snapshot, self._repository, memory)
+        return find_lost(before, holdings(memory), memory.forgotten)
 
     def resolve_conflicts(self) -> None:
         repository = self._repository
         for file in list(self._bank.files.values()):
-            if sides := sides_of(file.text, self._conflicts(file)):
-                path = self._bank.workspace.bank / file.path
-                base = repository.merge_base(repository.name(path), sides.marker) if repository else None
-                if (text := resolve(sides, base, self._conventions)) is not None:
-                    self._edit(file, text, "conflict-markers")
+            sides = sides_of(file.text, self._conflict_lines(file))
+            if not sides:
+                continue
+            path = self._bank.workspace.bank / file.path
+            base = repository.merge_base(repository.name(path), sides.marker) if repository else None
+            text = resolve(sides, base, self._conventions)
+            if text is not None:
+                self._edit(file, text, _CONFLICT)
 
-    def revive_lost(self) -> None:
+    def put_back_lost(self) -> None:
         memory, repository = Memory(self._bank), self._repository
-        if not repository or not (lost := self._lost(memory)):
+        lost = self._lost(memory)
+        if not repository or not lost:
             return
-        # A digest may still say what has been forgotten since. Its other entries are then reattached.
-        entries = holdings_in(self._tree, repository, memory).entries
-        barred = {(entry.file, entry.line) for entry in entries if entry.id in memory.forgotten}
-        for path in dict.fromkeys(entry.file for entry in lost):
-            lines = [e.line - 1 for e in lost if e.file == path and (path, e.line) not in barred]
-            if lines and (file := self._open(path)):
-                id = self._tree[repository.name(self._bank.workspace.bank / path)]
-                old = decode(repository.read([id])[id], path)
-                old = unquoted(old, {id: id for id in memory.forgotten})
-                if (text := revive(old, file.text, set(lines), self._conventions)) not in (None, file.text):
-                    self._edit(file, text or "", "lost-entry", len(lines))
+        held_then = holdings_in(self._snapshot, repository, memory).blocks
+        with repository.bank_of(self._snapshot) as then:
+            wanted = sources(lost, Memory(then), held_then, memory.forgotten)
+        for path, source in wanted.items():
+            if file := self._file_to_add_to(path):
+                text = source.put_into(file.text, self._conventions)
+                if text != file.text:
+                    self._edit(file, text, LOST, len(outermost(source.blocks)))
 
     def reattach_orphans(self) -> None:
         memory = Memory(self._bank)
-        ids = {entry.id for entry in self._lost(memory)} | {record.entry.id for record in memory.orphans}
-        keys: dict[str, set[str]] = defaultdict(set)
-        for name in memory.archives.names if ids else ():
-            with contextlib.suppress(MbError):
-                archive = memory.archives.load(name)
-                for piece, entry in zip(archive.pieces, memory.archives.entries(name), strict=True):
-                    if entry and entry.id in ids:
-                        keys[archive.file].add(piece.key)
-        seen: set[str] = set()
-        for path, wanted in keys.items():
-            groups: dict[tuple[str, int], Stretch] = defaultdict(list)
-            for stretch in _stretches(memory, path, wanted - seen):
-                groups[stretch[0][1].section, heading_level(stretch[0][1].text)] += stretch
-            seen |= wanted
-            if groups and (file := self._open(path)):
-                self._attach(memory, file, list(groups.values()))
-
-    def _attach(self, memory: Memory, file: BankFile, groups: list[Stretch]) -> None:
-        """The new archive holds no text: it only lists the pieces that older ones hold."""
-        pieces = [[piece for _, piece in group] for group in groups]
-        parts = [_part_for(group) for group in groups]
-        bank = self._bank.workspace.bank_name
-        name, stored = memory.archives.add(Archive(bank, file.path, line_end(file.text), [], parts))
-        text: str | None = file.text
-        for part, held in enumerate(pieces, 1):
-            text = None if text is None else attach(text, address(name, part), held, self._conventions)
-        if text is not None:
-            self._archives.append(stored)
-            self._edit(file, text, "orphaned-archive", sum(bool(p.form) for held in pieces for p in held))
+        ids = {block.id for block in self._lost(memory)} | {record.entry.id for record in memory.orphans}
+        if not ids:
+            return
+        for path, groups in list(orphans_by_file(memory, ids)):
+            file = self._file_to_add_to(path)
+            if file and (reattached := reattach(memory, file, groups)):
+                self._new_archives.append(reattached.archive)
+                entries = [orphan for group in groups for orphan in group if orphan.piece.form]
+                self._edit(file, reattached.text, "orphaned-archive", len(entries))
 
 
 def _fetch_archives(
-    workspace: Workspace, repository: Repository, snapshot: Snapshot, *, dry_run: bool
-) -> tuple[list[str], str | None]:
-    def plan() -> tuple[list[Change], list[str]]:
-        missing = dict(_missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, snapshot))
-        return list(missing.values()), list(missing)
+    workspace: Workspace, repository: Repository | None, snapshot: Snapshot, *, dry_run: bool
+) -> tuple[list[Repaired], str | None]:
+    if not repository:
+        return [], None
+
+    def plan() -> tuple[list[Change], list[Repaired]]:
+        missing = missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, snapshot)
+        fetched = [Repaired("missing-archive", f".mb/archive/{name}.md") for name in missing]
+        return list(missing.values()), fetched
 
     return write(workspace, plan, dry_run=dry_run)
 
 
 def _forget_again(workspace: Workspace, *, dry_run: bool) -> tuple[list[Repaired], str]:
     """An archive from git or from another branch may hold what was forgotten. Live text is left alone."""
-    back = Memory(Bank(workspace, dry_run=dry_run)).resurfaced
-    live = {record.entry.id for record in back if not record.ref}
-    files = {record.entry.id: record.file for record in back if record.entry.id not in live}
-    diff = forget(workspace, sorted(files), dry_run=dry_run).diff if files else ""
-    return [Repaired("forgotten-entry", *pair) for pair in Counter(files.values()).items()], diff or ""
+    resurfaced = Memory(Bank(workspace, dry_run=dry_run)).resurfaced
+    live_ids = {record.entry.id for record in resurfaced if not record.ref}
+    file_by_id = {record.entry.id: record.file for record in resurfaced if record.entry.id not in live_ids}
+    if not file_by_id:
+        return [], ""
+    diff = forget(workspace, sorted(file_by_id), dry_run=dry_run).diff
+    counts = Counter(file_by_id.values())
+    return [Repaired("forgotten-entry", file, count) for file, count in counts.items()], diff or ""
 
 
 def repair(
     workspace: Workspace,
     repository: Repository | None,
     snapshot: Snapshot,
-    only: str | None,
     *,
+    damage: bool,
+    loss: bool,
     dry_run: bool,
 ) -> tuple[list[Repaired], str | None]:
-    """What was mended, and for a dry run the diff. `snapshot` is what lost entries come back from."""
-    names, diff = (
-        _fetch_archives(workspace, repository, snapshot, dry_run=dry_run) if repository else ([], None)
-    )
-    fetched = [Repaired("missing-archive", f".mb/archive/{name}.md") for name in names]
+    """What was mended, and for a dry run the diff. `snapshot` is what lost text comes back from."""
+    fetched, fetch_diff = _fetch_archives(workspace, repository, snapshot, dry_run=dry_run)
     if fetched and dry_run:
-        return fetched, diff  # the other steps would have to read them
-    erased, erasure = _forget_again(workspace, dry_run=dry_run)
+        return fetched, fetch_diff  # the other steps would have to read them
+    erased, erase_diff = _forget_again(workspace, dry_run=dry_run)
 
     def plan() -> tuple[list[Change], list[Repaired]]:
         work = _Repair(Bank(workspace, dry_run=dry_run), repository, snapshot)
-        if only != "loss":
+        if damage:
             work.resolve_conflicts()
-        if only != "damage":
-            work.revive_lost()
+        if loss:
+            work.put_back_lost()
         work.reattach_orphans()
-        return work.changes, fetched + erased + work.repaired
+        return work.changes, work.repaired
 
-    repaired, diff = write(workspace, plan, dry_run=dry_run)
-    return repaired, diff if diff is None else erasure + diff
+    edited, diff = write(workspace, plan, dry_run=dry_run)
+    return fetched + erased + edited, None if diff is None else erase_diff + diff

@@ -71,7 +71,7 @@ def _notes(repository: Repository, places: list[HookPlace]) -> list[str]:
     notes = ["Commit .gitattributes. Git does not clone settings, so run `mb connect git` in each clone."]
     notes += [place.note for place in places if place.note]
     if not places:
-        notes.append("`mb connect git --hooks` also stops a commit that would lose entries.")
+        notes.append("`mb connect git --hooks` also stops a commit that would lose text.")
     if submodule := find_submodule(repository.top, repository.workspace.bank):
         notes.append(
             f"{submodule.name} is a repository of its own, whose merges and commits stay as they were. "

@@ -12,11 +12,13 @@ from memorybank.words.likeness import (
     likeness,
     pair_set,
     share_within,
-    word_set,
 )
+from memorybank.words.terms import terms
 
 MOST_SHRINKAGE = 2
 """A rewrite may be so many times shorter than the text that it replaces."""
+_SLACK = 40
+"""A block may be cut by so many words, however few that leaves."""
 
 
 class Tracer:
@@ -26,7 +28,7 @@ class Tracer:
         # What many blocks of these files share, as those that follow a template do, proves little.
         files = {block.file for block in removed}
         old = [block for block in comparison.before.blocks if block.file in files]
-        self._words = {block: word_set(block.text) for block in (*old, *self._added)}
+        self._words = {block: set(terms(block.text)) for block in (*old, *self._added)}
         self._weigh_words = by_rarity(self._words[block] for block in old)
         self._weigh_phrases = by_rarity(pair_set(block.text) for block in old)
 
@@ -35,6 +37,13 @@ class Tracer:
 
     def _words_in(self, blocks: Sequence[Held]) -> set[str]:
         return set().union(*(self._words[block] for block in blocks))
+
+    def _reworded(self) -> Iterator[Held]:
+        became = self._comparison.rewordings(self._removed, self._added, self._words, self._weigh_words)
+        for old, new in became.items():
+            was, now = size_of([old]), size_of([new])
+            if was <= max(MOST_SHRINKAGE * now, now + _SLACK):
+                yield old
 
     def _worked_into_new_text(self) -> Iterator[Held]:
         """As when a paragraph is split into a list, or a list joined into a table."""
@@ -53,8 +62,7 @@ class Tracer:
 
     def untraced(self) -> list[Held]:
         """The removed blocks that have not become new text."""
-        reworded = self._comparison.rewordings(self._removed, self._added, self._words, self._weigh_words)
-        traced = {*reworded, *self._worked_into_new_text(), *self._rewritten_as_a_passage()}
+        traced = {*self._reworded(), *self._worked_into_new_text(), *self._rewritten_as_a_passage()}
         return [block for block in self._removed if block not in traced]
 
     def without_copies(self, blocks: Sequence[Held]) -> list[Held]:

@@ -60,7 +60,7 @@ class Held(NamedTuple):
     """The ids of the blocks that it stands in, from the nearest outwards."""
     is_heading: bool = False
     section: str = ""
-    """The kind of the nearest section around it that has one, or its own."""
+    """The kind of the nearest section around it that has one, or its own. In a status, that status's."""
     nature: Nature = Nature.LASTING
     archived: bool = False
 
@@ -133,6 +133,7 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
     is_file_title = block.level == 1 and block.parent is None and not entry
     own_kind = conventions.kind_of(text) if is_heading and not is_file_title else ""
     nature = _nature(block, own_kind, parent.nature)
+    is_within_status = nature is Nature.STATUS and parent.nature is Nature.STATUS
     if box := _BOX.match(text):
         text = text[box.end() :]
         nature = Nature.NEWS if nature is Nature.LASTING and not entry else nature
@@ -148,7 +149,7 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
         key=without_markup(written),
         within=(parent.id, *parent.within) if parent.id else (),
         is_heading=is_heading,
-        section=own_kind or parent.section,
+        section=parent.section if is_within_status else own_kind or parent.section,
         nature=nature,
     )
 

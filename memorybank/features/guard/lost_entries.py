@@ -53,7 +53,7 @@ def _updated_in_place(comparison: Comparison, missing: Sequence[Held]) -> Iterat
     """The entries that said how things stood on their date, and now say how they stand on another.
 
         ## Current Status: Beta (2025-03-01)      becomes      ## Current Status: Released (2025-03-20)
-        ## Backend (updated 2025-03-01)           becomes      ## Backend (updated 2025-03-20)
+        ## Backend (2025-03-01)                   becomes      ## Backend (2025-03-20)
 
     Where a file had several of the kind, it is a log, and a new entry makes up for no old one.
     """
@@ -84,7 +84,12 @@ def _worked_in(
     removed = set(comparison.removed)
     phrases = {entry: phrases_of(body) for entry, body in old.items()}
     weigh = by_rarity(phrases.values())
+    # A formatter that wraps text runs bare dated lines together, and so breaks phrases but keeps the order.
+    run_together = "".join(block.key for block in comparison.added)
     for entry in missing:
+        if all(block.key in run_together for block in old[entry]):
+            yield entry
+            continue
         moved = phrases_of(block for block in old[entry] if block not in removed)
         traces = moved | (phrases[entry] & added)
         if share_within(phrases[entry], traces, weigh) >= ABSORBED:

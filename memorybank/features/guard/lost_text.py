@@ -4,6 +4,7 @@ People drop a stale line or a finished task all the time, and rewrite a status i
 dropped is lost only where much goes at once, or where a placeholder stands for it.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.features.guard.comparison import Comparison
@@ -19,7 +20,7 @@ _PART_OF_FILE = 100
 
 _PASSING_WORD = 1 / 3
 """What a word of status or news counts for."""
-_NEARLY_ALL = 0.75
+_MOST = 0.6
 _LONGEST_STATUS = 500
 """So many words of status may give way to a single line."""
 
@@ -63,28 +64,32 @@ def _text_within(blocks: Sequence[Held]) -> dict[str, list[Held]]:
     return within
 
 
-def _whole_sections(dropped: Sequence[Held], old: Sequence[Held], now: Sequence[Held]) -> Iterator[Held]:
-    """What was dropped from sections that are gone, or have nothing left under their heading."""
-    old_text, dropped_text, text_now = _text_within(old), _text_within(dropped), _text_within(now)
-    filled_ids = text_now.keys()
-    filled_keys = {block.key for block in now if block.id in filled_ids}
-    times_before = grouped(old, lambda block: block.key)
+def _emptied_sections(untraced: Sequence[Held], old: Sequence[Held], now: Sequence[Held]) -> set[str]:
+    """The ids of the sections that went with most of their text, or are left as a bare heading."""
+    old_text, untraced_text, text_now = _text_within(old), _text_within(untraced), _text_within(now)
+    filled_keys = {block.key for block in now if block.id in text_now}
+    times = Counter(block.key for block in old)
+    emptied = set()
     for heading in old:
-        if not (heading.is_heading or heading.date) or heading.id not in dropped_text:
+        if not (heading.is_heading or heading.date) or heading.id not in untraced_text:
             continue
-        # Its id changes with the headings above it, but its words tell too, unless they repeat.
-        is_filled = heading.id in filled_ids or (
-            heading.key in filled_keys and len(times_before[heading.key]) == 1
-        )
-        gone = dropped_text[heading.id]
-        is_nearly_all = size_of(gone) >= _NEARLY_ALL * size_of(old_text[heading.id])
-        if not is_filled and is_nearly_all and _weight(gone) >= _WHOLE_SECTION:
+        # Its id changes with the headings above it. Its words still tell, unless they repeat.
+        is_filled = heading.id in text_now or (heading.key in filled_keys and times[heading.key] == 1)
+        if not is_filled and size_of(untraced_text[heading.id]) >= _MOST * size_of(old_text[heading.id]):
+            emptied.add(heading.id)
+    return emptied
+
+
+def _whole_sections(dropped: Sequence[Held], emptied: set[str]) -> Iterator[Held]:
+    for id, gone in _text_within(dropped).items():
+        if id in emptied and _weight(gone) >= _WHOLE_SECTION:
             yield from gone
 
 
 def _large_parts(dropped: Sequence[Held], old: Sequence[Held]) -> Iterator[Held]:
     """What was dropped from a section or a file in bulk. A single block is an edit, unless it is long."""
-    if _weight(dropped) >= _PART_OF_FILE:
+    is_most_of_file = size_of(dropped) >= _MOST * size_of(filter(_is_text, old))
+    if _weight(dropped) >= (_PART_OF_SECTION if is_most_of_file else _PART_OF_FILE):
         yield from dropped
     headings = {block.id for block in old if block.is_heading}
 
@@ -96,12 +101,14 @@ def _large_parts(dropped: Sequence[Held], old: Sequence[Held]) -> Iterator[Held]
             yield from gone
 
 
-def _lost_of(dropped: Sequence[Held], comparison: Comparison) -> set[Held]:
+def _lost_of(dropped: Sequence[Held], untraced: Sequence[Held], comparison: Comparison) -> set[Held]:
+    """`untraced` are the dropped blocks, and the copies that went with them."""
+
     def by_file(blocks: Sequence[Held]) -> dict[str, list[Held]]:
         return grouped(blocks, lambda block: block.file)
 
     old, now = by_file(comparison.before.blocks), by_file(comparison.now.blocks)
-    written = by_file(comparison.written)
+    written, untraced_in = by_file(comparison.written), by_file(untraced)
     with_placeholder = {block.file for block in comparison.added if is_placeholder(block.text)}
     lost = {block for block in dropped if block.nature is Nature.NOTE}
     for file, gone in by_file(dropped).items():
@@ -110,8 +117,31 @@ def _lost_of(dropped: Sequence[Held], comparison: Comparison) -> set[Held]:
             continue
         superseded = set(_superseded(gone, written[file]))
         rest = [block for block in gone if block not in superseded]
-        lost.update(_whole_sections(rest, old[file], now[file]), _large_parts(rest, old[file]))
+        emptied = _emptied_sections(untraced_in[file], old[file], now[file])
+        lost.update(_whole_sections(rest, emptied), _large_parts(rest, old[file]))
     return lost
+
+
+def _beside_lost_entries(
+    dropped: Sequence[Held], entries: Collection[Held], comparison: Comparison
+) -> set[Held]:
+    """What went in one cut with a lost entry, unless other text has taken its place."""
+    cuts = {comparison.old_spots[entry] for entry in entries}
+    cuts -= {comparison.new_spots[block] for block in comparison.written if _is_text(block)}
+    return {block for block in dropped if comparison.old_spots[block] in cuts}
+
+
+def _with_their_cuts(
+    lost: set[Held], removed: Sequence[Held], untraced: Sequence[Held], comparison: Comparison
+) -> set[Held]:
+    """Also the headings, copies and prompts that went with them, so that a repair leaves no holes."""
+    spots = comparison.old_spots
+    cuts = {spots[block] for block in lost}
+    parents = {(block.file, block.parent) for block in comparison.before.blocks}
+    empty = [block for block in removed if not _is_text(block) and (block.file, block.id) not in parents]
+    lost = lost | {block for block in (*untraced, *empty) if spots[block] in cuts}
+    around = {(block.file, id) for block in lost for id in block.within}
+    return lost | {block for block in removed if block.is_heading and (block.file, block.id) in around}
 
 
 def lost_text(
@@ -124,12 +154,6 @@ def lost_text(
     tracer = Tracer(comparison, text)
     untraced = tracer.untraced()
     dropped = tracer.without_copies(untraced)
-    lost = _lost_of(dropped, comparison)
-    # What went in one cut with something lost goes with it, so that a repair leaves no holes.
-    spots = comparison.old_spots
-    cuts = {spots[block] for block in lost}
-    lost.update(block for block in untraced if spots[block] in cuts)
-    cuts = {spots[entry] for entry in entries}
-    lost.update(b for b in dropped if minor or (spots[b] in cuts and b.nature is not Nature.STATUS))
-    around = {(block.file, id) for block in lost for id in block.within}
-    return lost | {block for block in removed if block.is_heading and (block.file, block.id) in around}
+    lost = _lost_of(dropped, untraced, comparison) | _beside_lost_entries(dropped, entries, comparison)
+    lost = _with_their_cuts(lost, removed, untraced, comparison)
+    return lost.union(dropped) if minor else lost

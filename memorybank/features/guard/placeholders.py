@@ -25,5 +25,5 @@ def is_placeholder(text: str) -> bool:
         return False
     is_bracketed = text.startswith(_OPENERS) and text.rstrip(".").endswith(_CLOSERS) and "](" not in text
     is_aside = is_bracketed or text.startswith(("//", *_ELLIPSES)) or text.endswith(_ELLIPSES)
-    signs = cues(text, "placeholder")
+    signs = cues(text, "elision")
     return len(signs) >= (1 if is_aside else 2)

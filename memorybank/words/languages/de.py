@@ -1,8 +1,8 @@
 """German."""
 
 WORDS = {
-    "placeholder.text": ("bisheriger inhalt, vorheriger inhalt, rest der datei"),
-    "placeholder.left-out": ("unverändert, ausgelassen"),
+    "elision.text": ("bisheriger inhalt, vorheriger inhalt, rest der datei"),
+    "elision.left-out": ("unverändert, ausgelassen"),
     "section.focus": "aktueller fokus, aktueller arbeitsfokus, aktuelle aufgabe, aktueller schwerpunkt",
     "section.status": "aktueller status, aktueller stand",
     "section.recent": "letzte änderungen, aktuelle änderungen, kürzliche änderungen, neueste änderungen",

@@ -1,14 +1,15 @@
 """English."""
 
 WORDS = {
-    "placeholder.text": (
+    "elision.text": (
         "previous content, existing content, original content, remaining content, earlier content, other "
         "content, previous sections, existing sections, remaining sections, other sections, previous "
         "entries, existing entries, earlier entries, older entries, previous text, existing text, rest of "
         "the file, rest of file, rest of the document, rest of document, rest of the content, rest of "
-        "content, rest of the section, rest of section, everything else, the rest"
+        "content, rest of the section, rest of section, everything else, the rest, "
+        "existing code"
     ),
-    "placeholder.left-out": (
+    "elision.left-out": (
         "unchanged, omitted, truncated, elided, snipped, continues, remains the same, stays the same, "
         "same as before, as before, for brevity, preserved, kept as is"
     ),

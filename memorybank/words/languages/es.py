@@ -1,8 +1,8 @@
 """Spanish."""
 
 WORDS = {
-    "placeholder.text": ("contenido anterior, contenido existente, resto del archivo, resto del contenido"),
-    "placeholder.left-out": ("sin cambios, omitido"),
+    "elision.text": ("contenido anterior, contenido existente, resto del archivo, resto del contenido"),
+    "elision.left-out": ("sin cambios, omitido"),
     "section.focus": (
         "enfoque actual, foco actual, trabajo actual, tarea actual, foco de trabajo actual, "
         "enfoque de trabajo actual"

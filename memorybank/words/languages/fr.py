@@ -1,8 +1,8 @@
 """French."""
 
 WORDS = {
-    "placeholder.text": ("contenu précédent, contenu existant, reste du fichier"),
-    "placeholder.left-out": ("inchangé, omis"),
+    "elision.text": ("contenu précédent, contenu existant, reste du fichier"),
+    "elision.left-out": ("inchangé, omis"),
     "section.focus": "focus actuel, travail en cours, tâche actuelle, objectif actuel",
     "section.status": "état actuel, statut actuel",
     "section.recent": "changements récents, modifications récentes",

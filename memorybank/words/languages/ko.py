@@ -1,8 +1,8 @@
 """Korean."""
 
 WORDS = {
-    "placeholder.text": ("기존 내용, 이전 내용, 나머지 내용"),
-    "placeholder.left-out": ("생략, 변경 없음"),
+    "elision.text": ("기존 내용, 이전 내용, 나머지 내용"),
+    "elision.left-out": ("생략, 변경 없음"),
     "section.focus": "현재 작업, 현재 초점, 현재 포커스, 현재 작업 초점",
     "section.status": "현재 상태",
     "section.recent": "최근 변경사항, 최근 변경 사항, 최근 변경, 최근 작업",

@@ -1,8 +1,8 @@
 """Portuguese."""
 
 WORDS = {
-    "placeholder.text": ("conteúdo anterior, conteúdo existente, resto do arquivo, restante do conteúdo"),
-    "placeholder.left-out": ("inalterado, sem alterações"),
+    "elision.text": ("conteúdo anterior, conteúdo existente, resto do arquivo, restante do conteúdo"),
+    "elision.left-out": ("inalterado, sem alterações"),
     "section.focus": "foco atual, trabalho atual, tarefa atual",
     "section.status": "status atual, estado atual",
     "section.recent": "mudanças recentes, alterações recentes",

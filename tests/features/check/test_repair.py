@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from memorybank.markdown.tree import Tree
 from tests.support import chores
 
 FILE = "progress.md"
@@ -184,3 +185,80 @@ def test_an_archive_cannot_name_a_file_outside_the_bank(project, path):
     before = project.snapshot()
     assert repair(project, code=1) == []
     assert project.snapshot() == before
+
+
+RULES = [f"- Only berth{n} may write table dock{n}, since crane{n} caches all of it.\n" for n in range(8)]
+OWNERS = "\n## Owners\n\nThese hold:\n" + "".join(RULES)
+QUOTAS = (
+    "\n## Quotas\n\n| Plan | Quota |\n|---|---|\n"
+    "| Free | Twenty bookings a month, and one berth at a time |\n"
+    "\n### Resetting\n\n```sh\nharbour quota --reset\n```\n"
+)
+TOP, LAST = "# Patterns\n\nOne service for each berth.\n", "\n## Testing\n\nUse real folders.\n"
+PAGE = TOP + OWNERS + QUOTAS + LAST
+
+
+@pytest.mark.parametrize(
+    ("now", "repaired"),
+    [
+        (TOP + QUOTAS + LAST, PAGE),
+        (TOP + OWNERS + LAST, PAGE),
+        (TOP + "\n", PAGE),
+        ("", PAGE),
+        (PAGE.replace("".join(RULES[2:7]), ""), PAGE),
+        (PAGE.replace("".join(RULES[2:7]), "").replace("Owners", "Who"), PAGE.replace("Owners", "Who")),
+        (TOP + "\nAnd a queue.\n" + LAST, TOP + "\nAnd a queue.\n" + OWNERS + QUOTAS + LAST),
+        (
+            TOP + "\n[Previous content continues...]\n",
+            TOP + "\n[Previous content continues...]\n" + PAGE[len(TOP) :],
+        ),
+        (TOP.replace("\n", "\r\n"), PAGE.replace("\n", "\r\n")),
+    ],
+    ids=["list", "table", "cut short", "emptied", "bullets", "renamed", "new text", "placeholder", "CRLF"],
+)
+def test_undated_text_goes_back_where_it_stood(repo, now, repaired):
+    repo.put(FILE, PAGE)
+    repo.commit()
+    repo.put(FILE, now)
+    assert repair(repo) == [("lost-entry", FILE)]
+    assert repo.get(FILE) == repaired
+    assert repair(repo) == []
+
+
+def test_entries_and_the_text_between_them_come_back_together(repo):
+    whole = TOP + OWNERS + "\n## Log\n\nNewest last.\n\n" + chores(3) + QUOTAS[1:]
+    repo.put(FILE, whole)
+    repo.commit()
+    repo.put(FILE, TOP)
+    repair(repo)
+    assert repo.get(FILE) == whole
+
+
+def test_a_forgotten_section_stays_away_while_another_comes_back(repo):
+    repo.put(FILE, PAGE)
+    repo.commit()
+    repo.put(FILE, TOP + LAST)
+    owners, _ = repo.json("check", code=1)["lost"]
+    repo.mb("forget", owners["id"])
+    repair(repo)
+    assert repo.get(FILE) == TOP + QUOTAS + LAST
+
+
+def test_a_forgotten_line_does_not_come_back_inside_a_lost_entry(repo):
+    whole = HEAD + "### 2020-01-01 - Access\n\n- Ask Ops for a key\n- The door code is walrus\n"
+    repo.put(FILE, whole)
+    repo.commit()
+    repo.mb("forget", list(Tree(whole).ids.values())[-1])
+    repo.put(FILE, HEAD)
+    repair(repo)
+    assert "Ask Ops" in repo.get(FILE) and "walrus" not in repo.get(FILE)
+
+
+def test_a_note_goes_back_into_the_digest_that_it_was_typed_in(repo):
+    plain, end = compressed(repo), "<!-- /mb:digest -->"
+    typed = plain.replace(end, "- 2020/03/01 - Gotcha: The timetable is cached\n" + end)
+    repo.put(FILE, typed)
+    repo.commit()
+    repo.put(FILE, plain)
+    repair(repo)
+    assert repo.get(FILE) == typed
