@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorybank.bank.cache import Cache, content_key
 from memorybank.bank.files import MB, TextFile, read_text, relative
 from memorybank.bank.listing import Listing
-from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, is_live, role_named
+from memorybank.bank.on_demand import is_on_demand
+from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, is_live, role_named
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.markdown.outline import Outline, outline_from_json
@@ -29,14 +30,27 @@ class BankFile(NamedTuple):
     content: TextFile
     key: str
     """A hash of the bytes."""
+    on_demand: bool = False
+    """Whether agents read it only when they need it."""
 
     @property
     def text(self) -> str:
         return self.content.text
 
     @property
+    def is_archive(self) -> bool:
+        """Whether it is the user's own archive, by its name."""
+        return not self.role and not is_live(self.path)
+
+    @property
     def live(self) -> bool:
-        return bool(self.role) or is_live(self.path)
+        """Whether agents load it, so that it counts against the budgets."""
+        return not self.is_archive and not self.on_demand
+
+    @property
+    def date(self) -> str | None:
+        """The date in its name or its folder's, as in `sessions/2025-03-17.md`."""
+        return date_in_path(self.path)
 
     @property
     def layer(self) -> str:
@@ -74,7 +88,8 @@ class Bank:
         if real.suffix.lower() != ".md":
             raise MbError(f"{path} links to a file that is not Markdown.", "Replace the link with a file.")
         content = read_text(real, path)
-        return BankFile(path, self._role_of.get(path), content, content_key(content.data or b""))
+        on_demand = is_on_demand(self.workspace, path, content.text)
+        return BankFile(path, self._role_of.get(path), content, content_key(content.data or b""), on_demand)
 
     @property
     def live_files(self) -> list[BankFile]:

@@ -32,6 +32,8 @@ class Config(NamedTuple):
     roles: Mapping[str, str] = {}
     readers: Mapping[str, Reader] = {}
     conventions: Conventions = USUAL
+    on_demand: tuple[str, ...] = ()
+    """Patterns of paths in the bank."""
 
 
 def _broken(problem: str) -> MbError:
@@ -121,7 +123,17 @@ def parse_config(text: str) -> Config:
     _table(
         data,
         "the file",
-        ("version", "bank", "date_format", "date_order", "budgets", "roles", "sections", "readers"),
+        (
+            "version",
+            "bank",
+            "date_format",
+            "date_order",
+            "budgets",
+            "roles",
+            "sections",
+            "readers",
+            "on_demand",
+        ),
     )
     budgets = _table(data.get("budgets", {}), "budgets", ("file", "bank", "context", "files"))
     files, usual = _table(budgets.get("files", {}), "budgets.files"), Config()
@@ -137,6 +149,7 @@ def parse_config(text: str) -> Config:
             for n, value in _table(data.get("readers", {}), "readers").items()
         },
         conventions=_conventions(data),
+        on_demand=tuple(_inner_path(p, "on_demand") for p in _texts(data.get("on_demand", []), "on_demand")),
     )
 
 

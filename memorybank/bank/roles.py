@@ -1,5 +1,7 @@
 """The roles that a bank's files play, and how a file's name tells its role."""
 
+import contextlib
+import datetime
 import re
 from collections.abc import Iterable, Mapping
 
@@ -18,6 +20,7 @@ LAYER_OF = {
 ROLES = tuple(LAYER_OF)
 LAYOUTS = {"full": ROLES, "core": ROLES[:6], "minimal": ROLES[:5]}
 
+_DATE_IN_PATH = re.compile(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 _CLINE_NAMES = {role.lower(): role for role in ROLES}
 # Kilo's and Kiro's names, the better match first.
 _OTHER_NAMES = {
@@ -63,3 +66,11 @@ def assign_roles(paths: Iterable[str], configured: Mapping[str, str]) -> dict[st
         if name in (_CLINE_NAMES if nested else _NAMES) and path not in configured.values():
             candidates.append((path.count("/"), preference.index(name), len(path), path, _NAMES[name]))
     return {role: path for *_, path, role in sorted(candidates, reverse=True)} | dict(configured)
+
+
+def date_in_path(path: str) -> str | None:
+    """The last year-first date in a path: `2025-03-17-login.md`, `log_20250317.md`, `2025/03/17.md`."""
+    for year, _, month, day in reversed(_DATE_IN_PATH.findall(path)):
+        with contextlib.suppress(ValueError):
+            return datetime.date(int(year), int(month), int(day)).isoformat()
+    return None

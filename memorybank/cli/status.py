@@ -46,14 +46,18 @@ def _row(layer: str, name: str, *rest: Span) -> None:
 
 
 def _files(files: Sequence["FileStatus"]) -> None:
-    with_role = [file for file in files if file.role]
+    with_role = [file for file in files if file.role and file.live]
     others = sorted((file for file in files if file.live and not file.role), key=lambda file: -file.tokens)
     room = max(_OTHER_ROWS, _FILE_ROWS - len(with_role))
     shown, rest = (others, []) if len(others) <= room else (others[: room - 1], others[room - 1 :])
     layer = ""
     for file in with_role + shown:
         width = 12 - len(f"{file.budget:,}")
-        history = f"{file.entries:>{width},}  {file.last_update or ''}".rstrip() if file.entries else ""
+        history = (
+            f"{file.entries:>{width},}  {file.last_update or ''}".rstrip()
+            if file.entries or file.last_update
+            else ""
+        )
         _row(
             file.layer if file.layer != layer else "",
             file.path,
@@ -61,7 +65,9 @@ def _files(files: Sequence["FileStatus"]) -> None:
             history,
         )
         layer = file.layer
-    for label, group in (("", rest), ("archive", [file for file in files if not file.live])):
+    on_demand = [file for file in files if file.on_demand]
+    archives = [file for file in files if not file.live and not file.on_demand]
+    for label, group in (("", rest), ("on demand", on_demand), ("archive", archives)):
         if group:
             name = counted(len(group), "file" if label else "more file")
             _row(

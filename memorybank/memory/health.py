@@ -62,13 +62,11 @@ def over_budget(bank: Bank, tokens: Mapping[str, int]) -> Iterator[Finding]:
 
     for file in sorted(bank.live_files, key=lambda file: -tokens[file.path]):
         if tokens[file.path] > bank.budget(file):
-            dated = sum(entry.lead_end - entry.start for entry in bank.outline(file).entries)
-            undated = f" {shlex.quote(file.path)} --undated" if dated < file.text.count("\n") / 4 else ""
             message = f"It has {over(tokens[file.path], bank.budget(file))}"
-            yield Finding("over-budget", file.path, 1, message, f"mb compress{undated}")
+            yield Finding("over-budget", file.path, 1, message, "mb compress --fit")
     budget = bank.workspace.config.bank_budget
     if (total := sum(tokens[file.path] for file in bank.live_files)) > budget:
-        yield Finding("over-budget", None, None, f"The bank has {over(total, budget)}", "mb compress")
+        yield Finding("over-budget", None, None, f"The bank has {over(total, budget)}", "mb compress --fit")
 
 
 def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:

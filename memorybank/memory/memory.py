@@ -91,7 +91,7 @@ class Memory:
         lines = split_lines(file.text) if outline.entries or outline.digests else []
         for entry in outline.entries:
             text = with_line_end("".join(lines[entry.start : entry.end]))
-            yield Record(entry, file.path, entry.start + 1, text, archived=not file.live)
+            yield Record(entry, file.path, entry.start + 1, text, archived=file.is_archive)
         if not outline.digests:
             return
         from memorybank.archive.originals import Originals, live_copies

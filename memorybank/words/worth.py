@@ -72,6 +72,11 @@ def chance(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
+def keep_chance(value: float) -> float:
+    """The chance that a statement of this `Worth.value` must be kept."""
+    return chance(value / _BOLDNESS + _PLAIN_FACT)
+
+
 def signs_in_leads(leads: Sequence[str]) -> set[str]:
     """`leads` are the headings and labels above a statement, from the outside in."""
     signs = set(signs_in_lead(leads[-1], "parent")) if leads else set()

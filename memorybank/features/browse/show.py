@@ -124,7 +124,7 @@ def _file(memory: Memory, name: str) -> ShowReport:
     ids = {block.start: tree.ids[block] for block in tree.blocks}
     lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.lines))
     entries = [logged(record) for record in memory.records if record.file == file.path and not record.ref]
-    blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, not file.live) for b in tree.blocks]
+    blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, file.is_archive) for b in tree.blocks]
     return ShowReport(file.path, "".join(lines), entries, blocks)
 
 

@@ -80,7 +80,7 @@ def _refuse_clashes(only: str | None, base: str | None, staged: bool, repair: bo
     if repair and staged:
         raise MbError("--repair mends the files, not what is staged.", "Leave out --staged, then stage them.")
     if repair and only == Gate.BUDGET:
-        raise MbError("--repair does not mend a budget.", "Run `mb compress`.")
+        raise MbError("--repair does not mend a budget.", "Run `mb compress --fit`.")
 
 
 def _run_gates(

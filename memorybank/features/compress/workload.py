@@ -65,7 +65,8 @@ class Workload:
         day = parse_day(request.before, config.conventions.date_order) if request.before else None
         files = list(dict.fromkeys(map(bank.resolve, request.files))) or bank.live_files
         if own := next((file for file in files if not file.live), None):
-            raise MbError(f"{own.path} is your own archive, which is never compressed.", "Name a live file.")
+            what = "read on demand" if own.on_demand else "your own archive"
+            raise MbError(f"{own.path} is {what}, so it is never compressed.", "Name a live file.")
         self.bank, self._progress, self._move_all = bank, progress, day is not None
         self.limits = {file.path: None if request.budget else bank.budget(file) for file in files}
         self.budget = request.budget or (None if request.files else config.bank_budget)

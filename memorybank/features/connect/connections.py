@@ -148,3 +148,11 @@ def _token_counts(bank: Bank, texts: dict[Path, str]) -> dict[Path, int]:
         counts[path] = bank.count(texts[path])
         bank.cache.put("rule", str(path), content_key(texts[path]), counts[path])
     return counts
+
+
+def project_rules(workspace: Workspace) -> dict[Path, str]:
+    """The project's rule files that any host always loads, whether or not mb is connected to it."""
+    texts: dict[Path, str] = {}
+    for host in HOSTS.values():
+        texts |= _always_loaded(host_folder(workspace, host, "project"), host.scopes["project"])
+    return texts

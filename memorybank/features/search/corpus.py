@@ -113,7 +113,7 @@ class Corpus:
             text=file.text,
             entries=outline.entries,
             closed=closed,
-            archived=not file.live,
+            archived=file.is_archive,
             digests=outline.digests,
         )
 

@@ -30,6 +30,7 @@ class FileStatus(NamedTuple):
     budget: int | None
     entries: int
     last_update: str | None
+    on_demand: bool
 
 
 class Item(NamedTuple):
@@ -93,7 +94,8 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
             tokens[file.path],
             bank.budget(file) if file.live else None,
             len(bank.outline(file).entries),
-            latest[file.path].entry.date if file.path in latest else None,
+            latest[file.path].entry.date if file.path in latest else file.date,
+            file.on_demand,
         )
         for file in bank.files.values()
     ]

@@ -20,8 +20,8 @@ class _Budgeted(NamedTuple):
 
     def finding(self, says: str) -> Finding:
         if self.path:
-            return Finding("over-budget", self.path, 1, f"It {says}", "mb compress")
-        return Finding("over-budget", None, None, f"The bank {says}", "mb compress")
+            return Finding("over-budget", self.path, 1, f"It {says}", "mb compress --fit")
+        return Finding("over-budget", None, None, f"The bank {says}", "mb compress --fit")
 
 
 def _was_over(bank: Bank, budgeted: _Budgeted, known: _KnownCounts) -> bool:
@@ -55,7 +55,7 @@ def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
     """`bank` is as it was before the write, and `edited` has the files that it changed."""
     live_files = [file for file in (bank.files | dict(edited)).values() if file.live]
     known = {file.path: bank.cached_tokens(file) for file in live_files}
-    each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items()]
+    each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items() if file.live]
     whole_bank = _Budgeted(None, live_files, bank.workspace.config.bank_budget)
     in_doubt = []
     for budgeted in (*each_file, whole_bank):

@@ -47,7 +47,7 @@ def _file_named(bank: Bank, name: str) -> BankFile:
     if role and bank.roles.get(role) not in (*bank.files, *bank.unreadable):
         return bank.file_at(bank.roles.get(role, f"{role}.md"))
     file = bank.resolve(name)
-    if not file.live:
+    if file.is_archive:
         raise MbError(
             f"{file.path} is an archive, which agents do not read.", "Choose a live file with --to."
         )
