@@ -112,8 +112,11 @@ def _reader(value: object, name: str) -> Reader:
 def parse_config(text: str) -> Config:
     import tomllib
 
+    if text.lstrip().startswith("```"):
+        raise _broken("it begins with a Markdown fence (```), which is not TOML")
     try:
-        data = tomllib.loads(with_line_end(text))
+        # Text that is copied from a web page has no-break spaces.
+        data = tomllib.loads(with_line_end(text).replace("\u00a0", " "))
     except (ValueError, RecursionError) as error:
         raise _broken(f"not valid TOML: {error}") from None
     if not isinstance(version := data.get("version", VERSION), int):

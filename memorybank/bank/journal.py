@@ -24,16 +24,23 @@ def _may_write(workspace: Workspace, path: Path) -> bool:
     return False
 
 
+def _as_text(data: bytes | None) -> str | None:
+    """JSON holds no bytes. Latin-1 maps them to characters one to one."""
+    return None if data is None else data.decode("latin-1")
+
+
+def _as_bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("latin-1")
+
+
 def begin(workspace: Workspace, changes: Sequence[Change]) -> None:
-    # Latin-1 maps bytes to characters one to one.
-    rows = [
-        [
-            relative(path, workspace.root),
-            *(None if data is None else data.decode("latin-1") for data in sides),
-        ]
-        for path, *sides in ((change.path, change.before, change.after) for change in changes)
-        if _may_write(workspace, path)
-    ]
+    """Record each file's path, and its bytes before and after."""
+    rows = []
+    for change in changes:
+        if _may_write(workspace, change.path):
+            rows.append(
+                [relative(change.path, workspace.root), _as_text(change.before), _as_text(change.after)]
+            )
     write_durably(workspace.journal, json.dumps(rows).encode())
 
 
@@ -44,28 +51,33 @@ def end(workspace: Workspace) -> None:
 
 def _rebased(before: bytes, after: bytes, now: bytes) -> bytes | None:
     """The same edit on a file that was edited again since, if its place can still be found."""
-    same = shared_start(before, after)
-    tail = shared_start(before[same:][::-1], after[same:][::-1])
-    start = max(0, same - _CONTEXT_BYTES)
-    old, new = before[start : len(before) - tail], after[start : len(after) - tail]
-    inserted = after[same : len(after) - tail]
+    head = shared_start(before, after)
+    tail = shared_start(before[head:][::-1], after[head:][::-1])
+    inserted = after[head : len(after) - tail]
     if inserted and inserted in now:
         return now
+    # The edit is found again by what it replaces and a little of the text above that.
+    start = max(0, head - _CONTEXT_BYTES)
+    old, new = before[start : len(before) - tail], after[start : len(after) - tail]
     if old and now.count(old) == 1:
         return now.replace(old, new)
-    return now + b"\n" + inserted if same + tail == len(before) else None
+    only_inserts = head + tail == len(before)
+    return now + b"\n" + inserted if only_inserts else None
 
 
 def _remaining(workspace: Workspace) -> list[Change]:
+    """The changes in the journal that are yet to be made."""
     changes = []
-    for name, *sides in json.loads(workspace.journal.read_bytes()):
-        before, after = (None if side is None else side.encode("latin-1") for side in sides)
+    for name, text_before, text_after in json.loads(workspace.journal.read_bytes()):
+        before, after = _as_bytes(text_before), _as_bytes(text_after)
         if not _may_write(workspace, workspace.root / name):
             return []
-        now = read_bytes(path := workspace.inside(name))
+        path = workspace.inside(name)
+        now = read_bytes(path)
         staged_path(path).unlink(missing_ok=True)
-        if now not in (before, after):
-            after = (now and after and _rebased(before or b"", after, now)) or now
+        if now not in (before, after):  # someone has edited it since the crash
+            rebased = _rebased(before or b"", after, now) if now and after else None
+            after = rebased or now
         if now != after:
             changes.append(Change(path, now, after))
     return changes

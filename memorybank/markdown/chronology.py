@@ -4,18 +4,38 @@ import datetime
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from memorybank.markdown.outline import Digest, Entry
 
 
+class _Dated(NamedTuple):
+    start: int
+    date: str
+    is_entry: bool
+    """A digest is older than the entries of its last day."""
+    time: str
+
+    def is_newer_than(self, other: "_Dated") -> bool:
+        if (self.date, self.is_entry) != (other.date, other.is_entry):
+            return (self.date, self.is_entry) > (other.date, other.is_entry)
+        return bool(other.time) and self.time > other.time
+
+
 def runs_newest_first(entries: Sequence[Entry], digests: Sequence[Digest] = ()) -> bool | None:
-    """What most neighbours say, or None where they say nothing. A digest is older than its day's entries."""
-    dated = [(entry.start, entry.date, 1, entry.time) for entry in entries if entry.date and not entry.within]
-    dated += [(digest.start, digest.last_date, 0, "") for digest in digests if digest.last_date]
+    """What most neighbours say, or None where they say nothing. An addition to an old entry has no say."""
+    dated = [
+        _Dated(entry.start, entry.date, True, entry.time)
+        for entry in entries
+        if entry.date and not entry.within
+    ]
+    dated += [_Dated(digest.start, digest.last_date, False, "") for digest in digests if digest.last_date]
     balance = 0
-    for (_, *above), (_, *below) in itertools.pairwise(sorted(dated)):
-        compared = 3 if above[2] and below[2] else 2
-        balance += (above[:compared] > below[:compared]) - (above[:compared] < below[:compared])
+    for above, below in itertools.pairwise(sorted(dated)):
+        if above.is_newer_than(below):
+            balance += 1
+        elif below.is_newer_than(above):
+            balance -= 1
     return balance > 0 if balance else None
 
 

@@ -10,7 +10,8 @@ from memorybank.words.languages import LANGUAGES, phrases_in
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
-_NARROW = str.maketrans("０１２３４５６７８９／－．：‐‑−\u00a0\u3000", "0123456789/-.:---  ")
+_NARROW = dict(zip("０１２３４５６７８９／－．：‐‑−\u00a0\u3000", "0123456789/-.:---  ", strict=True))
+_WIDE = re.compile(f"[{''.join(_NARROW)}]")
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 # A date that is part of a file name, a version or a URL dates nothing: `notes-2025-03-17.md`.
 _NOTHING_BEFORE = r"(?<![A-Za-z0-9]) (?<![A-Za-z0-9][-_./])"
@@ -103,7 +104,7 @@ def _month_numbers() -> dict[str, int]:
 
 def _narrowed(text: str) -> str:
     """The text with `２０２５／０３` as `2025/03`. Every character keeps its place."""
-    return text if text.isascii() else text.translate(_NARROW)
+    return text if text.isascii() else _WIDE.sub(lambda wide: _NARROW[wide[0]], text)
 
 
 def _in_calendar(match: re.Match[str], month: str | int, day: str | None) -> FoundDate:

@@ -22,6 +22,7 @@ _LINK = re.compile(
 _PLACE_IN_FILE = re.compile(r"(?::\d[\d:-]*)?(?:[#?].*)?$")  # `:12-20`, `#usage` or `?raw=1`
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _OPENS_WITH_YEAR = re.compile(r"\d{4}\D")
+_WRONG_SPACE = re.compile(r"(?:#{1,6}|[-*+])[\u00a0\u202f\u3000]")  # `###` and a no-break or wide space
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLED_ABOVE, _SAMPLE_PIECE = 20_000, 500
 _LEAST_LETTERS, _LEAST_STOP_WORDS = 200, 20
@@ -86,8 +87,15 @@ def _credentials(located: Located) -> Iterator[Mark]:
     return (Mark("credential", line, kinds[line]) for line in sorted(kinds))
 
 
+def _wrong_spaces(located: Located) -> Iterator[Mark]:
+    """Headings and bullets that Markdown takes for plain text, though they look right in an editor."""
+    for at, line in enumerate(located.lines):
+        if not line.isascii() and _WRONG_SPACE.match(line) and at not in located.code:
+            yield Mark("wrong-space", at, "")
+
+
 def find_flaws(located: Located) -> list[Mark]:
-    flaws = [*_conflicts(located), *_credentials(located)]
+    flaws = [*_conflicts(located), *_credentials(located), *_wrong_spaces(located)]
     if (line := _unfilled_line(located)) is not None:
         flaws.append(Mark("unfilled-template", line, ""))
     if located.closer:

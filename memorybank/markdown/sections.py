@@ -56,17 +56,22 @@ def _kind_within(words: str) -> str:
     return ""
 
 
+def _first_part(name: str) -> str:
+    """The words of `Decisions` in `Decisions and Trade-offs` or `Decisions / Notes`."""
+    conjunctions = "|".join(f" {word} " for word in phrases("conjunctions"))
+    return heading_words(re.split(f"[/&,、]|{conjunctions}", name.casefold())[0])
+
+
+@functools.lru_cache(maxsize=4096)
 def section_kind(title: str) -> str:
     """The key in TITLES for this heading, or an empty string."""
-    kinds = _kinds()
     outside, *asides = re.split(r"[(（]", title[:200])
     name, *subjects = re.split(r"[:：]| [-–—|]+ ", outside)
     words = heading_words(name)
     if any(map(heading_words, subjects)) and " " not in words and words.isascii():
         return ""  # `Done: login page` is one piece of news, not a section
-    joined = "|".join(f" {word} " for word in phrases("conjunctions"))
-    parts = [heading_words(part) for part in re.split(f"[/&,、]|{joined}", name.casefold())]
-    kind = kinds.get(words) or kinds.get(parts[0]) or _kind_within(words) or _kind_within(parts[0])
+    kinds, first_part = _kinds(), _first_part(name)
+    kind = kinds.get(words) or kinds.get(first_part) or _kind_within(words) or _kind_within(first_part)
     if not kind and asides and asides[0].rstrip("）) ").isascii() and not words.isascii():
         return section_kind(asides[0])  # a native title with its English name in brackets
     return kind

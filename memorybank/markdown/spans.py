@@ -96,6 +96,8 @@ def _parser() -> "MarkdownIt":
 
 def _flattened(line: str) -> str:
     """The line, or a stand-in for one that is nested too deeply."""
+    if len(line) <= _DEEPEST and "\t" not in line:
+        return line
     nesting = _NESTING.match(line)
     columns = nesting[0].expandtabs(4) if nesting else ""
     if len(columns) > _DEEPEST and not is_filler(line):

@@ -43,6 +43,10 @@ _FLAWS = {
         "This line seems to hold a credential. `mb context` masks it, but whoever reads the file sees it.",
         "if it is {text}, revoke it and take it out",
     ),
+    "wrong-space": (
+        "A no-break or wide space follows the mark, so this is not read as a heading or bullet.",
+        "type an ordinary space there",
+    ),
     "impossible-date": ("This date is not in the calendar.", "correct the date"),
     "non-english": ("Much of this is not English, which costs more tokens.", "write new entries in English"),
 }

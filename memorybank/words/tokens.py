@@ -29,6 +29,7 @@ _BETWEEN_WORDS = re.compile(r"(?<=\S)(?= )")
 _LONGEST_TOKEN = 128
 _LONGEST_RUN = 960_000
 """tiktoken's regular expression overflows its stack on a run of a million blanks, so those are cut."""
+_MOST_PARTIAL_LOADS = 2
 _MOST_SUBSTRINGS = 150_000
 """Beyond this, finding the ranks that a text needs is slower than loading them all."""
 
@@ -55,22 +56,21 @@ def _words(texts: Iterable[str]) -> set[bytes]:
 
 def is_little(texts: Sequence[str]) -> bool:
     """Whether these can be counted without the full tokenizer."""
-    return sum(map(len, texts)) < _MOST_SUBSTRINGS // 10 and (
-        sum(len(word) * min(len(word) // 2 + 1, _LONGEST_TOKEN) for word in _words(texts)) < _MOST_SUBSTRINGS
-    )
+    if sum(map(len, texts)) >= _MOST_SUBSTRINGS // 10:
+        return False
+    substrings = sum(len(word) * min(len(word) // 2 + 1, _LONGEST_TOKEN) for word in _words(texts))
+    return substrings < _MOST_SUBSTRINGS
 
 
 def partial_encoding(texts: Iterable[str]) -> "Encoding":
     """An encoding of just the ranks that occur in the texts, which counts those texts the same."""
-    wanted = {
-        binascii.b2a_base64(word[start:end], newline=False)
-        for word in _words(texts) | {"\ufffd".encode()}
-        for start in range(len(word))
-        for end in range(start + 1, min(len(word), start + _LONGEST_TOKEN) + 1)
-    }
-    return _encoding(
-        {binascii.a2b_base64(token): rank for rank, token in enumerate(_table()) if token in wanted}
-    )
+    wanted = set()
+    for word in _words(texts) | {"\ufffd".encode()}:
+        for start in range(len(word)):
+            for end in range(start + 1, min(len(word), start + _LONGEST_TOKEN) + 1):
+                wanted.add(binascii.b2a_base64(word[start:end], newline=False))
+    ranks = {binascii.a2b_base64(token): rank for rank, token in enumerate(_table()) if token in wanted}
+    return _encoding(ranks)
 
 
 def _count(encoding: "Encoding", text: str) -> int:
@@ -99,14 +99,17 @@ class TokenCounter:
 
     def learn(self, texts: Iterable[str]) -> None:
         """Count many texts in one go. A counter that keeps being asked loads the full tokenizer."""
-        if new := self.unknown(texts):
-            whole = self._asked >= 2 or full_encoding.cache_info().currsize or not is_little(new)
-            encoding = full_encoding() if whole else partial_encoding(new)
-            self._asked += 1
-            self.known.update((chunk, _count(encoding, chunk)) for chunk in new)
+        new = self.unknown(texts)
+        if not new:
+            return
+        is_loaded = full_encoding.cache_info().currsize > 0
+        needs_all = is_loaded or self._asked >= _MOST_PARTIAL_LOADS or not is_little(new)
+        encoding = full_encoding() if needs_all else partial_encoding(new)
+        self._asked += 1
+        self.known.update((chunk, _count(encoding, chunk)) for chunk in new)
 
     def __call__(self, text: str) -> int:
-        if "\n" not in text and self._asked > 2:
+        if "\n" not in text and self._asked > _MOST_PARTIAL_LOADS:
             return _count(full_encoding(), text)  # a statement or a title, which is not worth remembering
         parts = chunks(text)
         try:

@@ -167,3 +167,16 @@ def test_a_task_under_way_is_a_next_step(project):
         "## Next Steps\n\n- [-] Dredge\n- [~] Paint\n- [/] Moor\n- [x] Fuel\n- \\[x\\] Wash\n",
     )
     assert [item["text"] for item in project.json("status")["next_steps"]] == ["Dredge", "Paint", "Moor"]
+
+
+def test_a_heading_with_a_no_break_space_is_warned_of(project):
+    project.put("progress.md", LOG + WORK.replace("### ", "###\u00a0"))
+    assert project.warnings()["wrong-space"]["line"] == 5
+
+
+def test_a_config_pasted_from_a_page_is_read_or_its_fault_named(project):
+    project.put("progress.md", LOG)
+    project.write(".mb/config.toml", "[budgets]\nbank\u00a0=\u00a09000\n")
+    assert project.json("status")["budget"] == 9000
+    project.write(".mb/config.toml", "```toml\nversion = 1\n```\n")
+    assert "Markdown fence" in project.mb("status", code=2).err
