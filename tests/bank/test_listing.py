@@ -66,3 +66,10 @@ def test_a_plain_link_to_the_bank_is_followed(project):
     project.write("docs/bank/activeContext.md", NOW)
     project.write("memory-bank", "docs/bank")
     assert paths(project) == ["activeContext.md"]
+
+
+def test_forget_names_a_conflicted_copy_that_may_still_hold_the_text(project):
+    for name in ("progress.md", "progress 2.md"):
+        project.put(name, "- 2025-03-17: Moored\n")
+    id = project.json("log")["entries"][0]["id"]
+    assert "progress 2.md" in project.mb("forget", id).err

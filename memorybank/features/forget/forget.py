@@ -110,6 +110,7 @@ class _Eraser:
 def _unread_archives(memory: Memory) -> Iterator[Finding]:
     """Those that may still hold the text."""
     yield from unread(memory)
+    yield from memory.bank.passed_over
     for name in memory.archives.names:
         try:
             memory.archives.stored(name)
