@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.guard.compare import outermost
 from memorybank.features.guard.guard import LOST, described, lost_since
-from memorybank.features.guard.held import Held
+from memorybank.features.guard.held import Held, outermost
 from memorybank.features.problems.warnings import problem_warnings
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.memory import health

@@ -13,10 +13,9 @@ from memorybank.features.check.missing_archives import missing_archives
 from memorybank.features.check.orphans import orphans_by_file, reattach
 from memorybank.features.check.put_back import sources
 from memorybank.features.forget.forget import forget
-from memorybank.features.guard.compare import find_lost, outermost
-from memorybank.features.guard.guard import LOST
-from memorybank.features.guard.held import Held
-from memorybank.features.guard.holdings import holdings, holdings_in
+from memorybank.features.guard.guard import LOST, compare_with
+from memorybank.features.guard.held import Held, outermost
+from memorybank.features.guard.holdings import holdings_in
 from memorybank.features.merge.conflict_markers import resolve, sides_of
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.memory.memory import Memory
@@ -70,8 +69,7 @@ class _Repair:
     def _lost(self, memory: Memory) -> list[Held]:
         if not self._repository or not self._snapshot:
             return []
-        before = holdings_in(self._snapshot, self._repository, memory)
-        return find_lost(before, holdings(memory), memory.forgotten)
+        return compare_with(memory, self._repository, self._snapshot)
 
     def resolve_conflicts(self) -> None:
         repository = self._repository

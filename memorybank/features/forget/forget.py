@@ -24,7 +24,8 @@ from memorybank.features.forget.erase import (
     unquoted,
 )
 from memorybank.features.forget.targets import Targets, own_archives
-from memorybank.features.guard.compare import find_lost, outermost
+from memorybank.features.guard.compare import find_lost
+from memorybank.features.guard.held import outermost
 from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot
 from memorybank.markdown.lines import line_end, split_lines, with_line_end

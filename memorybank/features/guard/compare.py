@@ -1,11 +1,12 @@
 """What one version of a bank had and a later one has lost. Nothing here reads a file or runs git."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from memorybank.features.guard.comparison import Comparison
-from memorybank.features.guard.held import Held, Holdings, digest_lines_in, digests_in, held_in
+from memorybank.features.guard.held import Held, Holdings
 from memorybank.features.guard.lost_entries import lost_entries
 from memorybank.features.guard.lost_text import lost_text
+from memorybank.features.guard.reading import digest_lines_in, digests_in, held_in
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.tree import Tree
 from memorybank.memory.aliases import with_current_ids
@@ -30,12 +31,6 @@ def find_lost(
     removed = [block for block in comparison.removed if block in outside_them and not block.date]
     lost = lost_text(comparison, removed, entries, minor=minor).union(entries)
     return [block for block in dict.fromkeys(before.blocks) if block in lost and block.id not in forgotten]
-
-
-def outermost(lost: Sequence[Held]) -> list[Held]:
-    """Every entry, and each undated block whose parent is not lost. To forget these settles them all."""
-    ids = {(block.file, block.id) for block in lost}
-    return [block for block in lost if block.date or (block.file, block.parent) not in ids]
 
 
 def _read(texts: Mapping[str, str], conventions: Conventions) -> tuple[Holdings, list[Held]]:
@@ -69,9 +64,3 @@ def lost_blocks(
     settled = {digest.id for digest in new_digests}.union(accepted)
     lost_digests = [digest for digest in old_digests if digest.id not in settled]
     return find_lost(old, new, accepted, minor=minor) + lost_digests
-
-
-def only_inserted(before: Sequence[str], now: Sequence[str]) -> bool:
-    """Whether each of the lines is still there, in order."""
-    rest = iter(now)
-    return all(line in rest for line in before)  # `in` uses up `rest` as far as the match

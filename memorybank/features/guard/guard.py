@@ -1,14 +1,15 @@
 """The guard: what a commit had that is now neither live nor archived."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePosixPath
 
+from memorybank.bank.bank import BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import decode
 from memorybank.errors import MbError
-from memorybank.features.guard.compare import find_lost, only_inserted, outermost
-from memorybank.features.guard.held import Held, grouped, held_from_json
-from memorybank.features.guard.holdings import holdings, holdings_in
+from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
 from memorybank.markdown.lines import short_hash
 from memorybank.memory.memory import Memory
@@ -22,24 +23,65 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.splitlines()]
 
 
+def _only_inserted(before: Sequence[str], now: Sequence[str]) -> bool:
+    """Whether each of the lines is still there, in order."""
+    rest = iter(now)
+    return all(line in rest for line in before)  # `in` uses up `rest` as far as the match
+
+
+def _names(memory: Memory, repository: Repository) -> dict[str, BankFile]:
+    """The bank's files by what git calls them."""
+    folder = repository.workspace.bank
+    return {repository.name(folder / path): file for path, file in memory.bank.files.items()}
+
+
+def _unchanged(memory: Memory, repository: Repository, snapshot: Snapshot) -> dict[str, BankFile]:
+    """The files that hold what they did. If any archive is missing or damaged, none is sure to."""
+    if memory.faults or memory.damaged:
+        return {}
+    unchanged = {}
+    for name, file in _names(memory, repository).items():
+        if name in snapshot and is_blob(file.content.data or b"", snapshot[name]):
+            unchanged[name] = file
+    return unchanged
+
+
 def _only_grew(memory: Memory, repository: Repository, snapshot: Snapshot) -> bool:
     """Whether each of the snapshot's files is still there with all of its lines, which needs no parsing."""
-    workspace = repository.workspace
-    files = {repository.name(workspace.bank / path): file for path, file in memory.bank.files.items()}
-    state_folder = repository.name(workspace.root / ".mb") + "/"
-    had = {name: id for name, id in snapshot.items() if not name.startswith(state_folder)}
-    if memory.faults or not had.keys() <= files.keys():
+    files, unchanged = _names(memory, repository), _unchanged(memory, repository, snapshot)
+    state_folder = repository.name(repository.workspace.root / ".mb") + "/"
+    changed = [name for name in snapshot if name not in unchanged and not name.startswith(state_folder)]
+    if memory.faults or not files.keys() >= set(changed):
         return False
-    changed = {name: id for name, id in had.items() if not is_blob(files[name].content.data or b"", id)}
-    blobs = repository.read(changed.values())
-    for name, id in changed.items():
+    blobs = repository.read(snapshot[name] for name in changed)
+    for name in changed:
         try:
-            old_text = decode(blobs[id], name)
+            old_text = decode(blobs[snapshot[name]], name)
         except (KeyError, MbError):
             return False
-        if not only_inserted(_lines(old_text), _lines(files[name].text)):
+        if not _only_inserted(_lines(old_text), _lines(files[name].text)):
             return False
     return True
+
+
+def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
+    """The snapshot's blocks that the memory has lost, each at the place that it had.
+
+    The files that have changed are compared first. The others can only show that what seems lost is a copy.
+    """
+    from memorybank.features.guard.compare import find_lost
+    from memorybank.features.guard.holdings import holdings, holdings_in
+
+    unchanged = _unchanged(memory, repository, snapshot)
+    changed = {name: id for name, id in snapshot.items() if name not in unchanged}
+    left_out = {file.path for file in unchanged.values()}
+    old_archives = {PurePosixPath(name).stem for name in snapshot}
+    left_out.update(path for path, archive in memory.archived_files.items() if archive in old_archives)
+    lost = find_lost(holdings_in(changed, repository, memory), holdings(memory, left_out), memory.forgotten)
+    if not lost or not left_out:
+        return lost
+    now = holdings(memory)  # first, so that the files which have not changed are parsed only once
+    return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
 
 
 def _key_but_for_files(memory: Memory, snapshot: Snapshot) -> str:
@@ -48,23 +90,22 @@ def _key_but_for_files(memory: Memory, snapshot: Snapshot) -> str:
     return content_key(repr(snapshot), repr(list(memory.reachable)), *archived, *sorted(memory.forgotten))
 
 
+def _cached(memory: Memory, kind: str, snapshot: Snapshot, compare: Callable[[], list[Held]]) -> list[Held]:
+    key = content_key(_key_but_for_files(memory, snapshot), memory.bank.key)
+    return list(map(held_from_json, memory.bank.cache.memo(kind, "", key, compare)))
+
+
 def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
-    """The snapshot's blocks that the memory has lost, each at the place that it had."""
+    """As `compare_with`, but with a cache, and with no parsing where the files have only grown."""
 
     def compare() -> list[Held]:
-        if _only_grew(memory, repository, snapshot):
-            return []
-        now = holdings(memory)  # first, so that the files which have not changed are parsed only once
-        return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
+        return [] if _only_grew(memory, repository, snapshot) else compare_with(memory, repository, snapshot)
 
-    if not snapshot:
-        return []
-    key = content_key(_key_but_for_files(memory, snapshot), memory.bank.key)
-    return list(map(held_from_json, memory.bank.cache.memo("lost", "", key, compare)))
+    return _cached(memory, "lost", snapshot, compare) if snapshot else []
 
 
 def _lost_unless_grown(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
-    """As `lost_since`, but a bank that passed is not parsed again while it only grows, as by `update`."""
+    """For warnings: a bank that passed is not parsed again while it only grows, as by `update`."""
     if _only_grew(memory, repository, snapshot):
         return []
     cache, key = memory.bank.cache, _key_but_for_files(memory, snapshot)
@@ -72,9 +113,9 @@ def _lost_unless_grown(memory: Memory, repository: Repository, snapshot: Snapsho
     for path, file in memory.bank.files.items():
         hashes[path] = [short_hash(line, 8) for line in _lines(file.text)]
     passed = cache.get("passed", "", key)
-    if passed and all(only_inserted(lines, hashes.get(path, [])) for path, lines in passed.items()):
+    if passed and all(_only_inserted(lines, hashes.get(path, [])) for path, lines in passed.items()):
         return []
-    lost = lost_since(memory, repository, snapshot)
+    lost = compare_with(memory, repository, snapshot)
     if not lost:
         cache.put("passed", "", key, hashes)
     return lost
@@ -90,7 +131,8 @@ def lost_since_head(memory: Memory) -> Iterator[Finding]:
     if repository := find_repository(memory.bank.workspace):
         with contextlib.suppress(MbError, OSError):  # `mb check` says why a commit cannot be read
             if snapshot := repository.snapshot("HEAD"):
-                lost = outermost(_lost_unless_grown(memory, repository, snapshot))
+                compare = functools.partial(_lost_unless_grown, memory, repository, snapshot)
+                lost = outermost(_cached(memory, "warned", snapshot, compare))
     for path, (first, *others) in grouped(lost, lambda block: block.file).items():
         more = f" and {len(others):,} more" if others else ""
         message = f"Lost since the last commit: {described(first)}{more}."

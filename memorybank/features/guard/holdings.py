@@ -1,7 +1,7 @@
 """What a bank holds, live and archived: now, or in a commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from memorybank.bank.bank import BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import TextFile
 from memorybank.errors import MbError
-from memorybank.features.guard.held import Held, Holdings, digest_lines_in, held_from_json, held_in
+from memorybank.features.guard.held import Held, Holdings, held_from_json
+from memorybank.features.guard.reading import digest_lines_in, held_in
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.outline import Digest
 from memorybank.markdown.tree import Tree
@@ -61,7 +62,8 @@ def _file_holdings(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdi
     return _from_json(memory.bank.cache.memo("held", file.path, key, lambda: _read_file(memory, file, refs)))
 
 
-def holdings(memory: Memory) -> Holdings:
+def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
+    """`without` are the paths of files to leave out."""
     refs: dict[str, list[Ref]] = defaultdict(list)
     for ref, place in memory.reachable.items():
         refs[place.file].append(ref)
@@ -69,6 +71,8 @@ def holdings(memory: Memory) -> Holdings:
     empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
     everything = Holdings([], [], sorted(memory.forgotten), memory.aliases)
     for file in [*memory.bank.files.values(), *empty]:
+        if file.path in without:
+            continue
         held = _file_holdings(memory, file, refs[file.path])
         everything.blocks.extend(held.blocks)
         everything.digest_lines.extend(held.digest_lines)
