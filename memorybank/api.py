@@ -13,6 +13,8 @@ from memorybank.features.browse import log as _log
 from memorybank.features.browse import show as _show
 from memorybank.features.compress import compress as _compress
 from memorybank.features.compress import restore as _restore
+from memorybank.features.compress.report import CompressReport
+from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context as _context
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.init import init as _init
@@ -83,18 +85,19 @@ def compress(
     keep: int = 1,
     before: datetime.date | str | None = None,
     undated: bool = False,
+    fit: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
-) -> _compress.CompressReport:
+) -> CompressReport:
     """Fit the bank to its budget. One that cannot be met is no error: see `met` and `warnings`."""
-    request = _compress.CompressRequest(files, budget, keep, None if before is None else str(before), undated)
+    request = CompressRequest(files, budget, keep, None if before is None else str(before), undated, fit)
     return _compress.compress(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
     )
 
 
 def restore(*files: str, bank: _Path | None = None, dry_run: bool = False) -> _restore.RestoreReport:
-    """Put the originals back in place of the digests."""
+    """Put originals back: all, or those of these files. An id brings back one block, digest or file."""
     return _restore.restore(open_workspace(bank, dry_run=dry_run), files, dry_run=dry_run)
 
 

@@ -30,7 +30,7 @@ FEATURES = {
     "browse": {"problems"},
     "check": {"forget", "guard", "merge", "problems"},
     "commits": set(),
-    "compress": set(),
+    "compress": {"connect"},
     "connect": set(),
     "context": {"search", "specs"},
     "forget": {"guard"},

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from memorybank.archive.expansion import expand
-from memorybank.archive.folding import Folded
+from memorybank.archive.expansion import Expansion, expand
+from memorybank.archive.folding import Folded, whole_file_archive
 from memorybank.archive.originals import live_copies
 from memorybank.archive.pieces import Cuts
 from memorybank.archive.store import Archives
@@ -12,6 +12,7 @@ from memorybank.bank.files import Change
 from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outlining import read_outline
+from memorybank.markdown.tree import Tree
 
 
 class Stored(NamedTuple):
@@ -35,3 +36,12 @@ def store_folded(bank: Bank, archives: Archives, file: BankFile, folded: Folded,
         return None
     bank.remember(after, outline)
     return Stored(after, change)
+
+
+def store_whole_file(
+    bank: Bank, archives: Archives, file: BankFile, expansion: Expansion, tree: Tree, cuts: Cuts
+) -> tuple[str, Change]:
+    """The name of the archive of a file that leaves the bank, and the change that stores it."""
+    archive = whole_file_archive(expansion, tree, bank.workspace.bank_name, file.path, cuts)
+    only_the_mark = file.content.changed_to("").after or b""
+    return archives.add(archive._replace(byte_order_mark=only_the_mark.hex()))

@@ -3,18 +3,21 @@
 import datetime
 import functools
 import json
-import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memorybank.cli import options, output
+from memorybank.cli.composing import in_terminal
 from memorybank.errors import UNMET, MbError
 
 if TYPE_CHECKING:
-    from memorybank.features.compress.compress import CompressReport
+    from memorybank.bank.workspace import Workspace
+    from memorybank.features.compress.report import CompressReport
+    from memorybank.features.compress.workload import CompressRequest
 
 _WRITTEN = "Summaries written by a model"
 
@@ -34,29 +37,31 @@ def _read_json(name: str) -> object:
         raise MbError(f"{name} is not JSON: {error}.", hint) from None
 
 
-def _present(report: "CompressReport", bank: str | None) -> None:
-    output.say_diff(report.diff)
-    changed = [file for file in report.files if file.tokens_after != file.tokens_before]
-    for file in changed:
-        moved = output.counted(file.archived, "entry", "entries")
-        output.say(f"{file.path}: {file.tokens_before:,} → {file.tokens_after:,} tokens, {moved} archived")
-    if not changed:
-        verdict = "Nothing to compress" if report.met else "Nothing more can be archived"
-        output.say(f"{verdict}: {report.tokens_after:,} tokens, for a budget of {report.budget:,}.")
-        return
-    output.say(
-        f"{report.tokens_before:,} → {report.tokens_after:,} tokens, for a budget of {report.budget:,}."
-    )
-    if kept := [
-        f"{n.live:,} of {n.total:,} {kind.replace('_', ' ')}" for kind, n in report.kept.items() if n.total
-    ]:
-        output.say(f"Still live, word for word: {', '.join(kept)}.")
-    if report.model_written:
-        output.say(f"Model-written summaries used: {report.model_written:,}.")
-    names = [file.path for file in changed] if len(changed) < len(report.files) or len(changed) < 4 else []
-    output.say(
-        ("To undo: ", "dim"), shlex.join(["mb", "restore", *names, *(["--bank", bank] if bank else [])])
-    )
+def _compress(
+    workspace: "Workspace", request: "CompressRequest", summarizer: str | None, timeout: float, dry_run: bool
+) -> "CompressReport":
+    from memorybank.cli.progress import progress_bar
+    from memorybank.features.compress.compress import compress
+
+    today = datetime.date.today()
+    with progress_bar() as progress:
+        if summarizer is None:
+            return compress(workspace, request, today, dry_run=dry_run, progress=progress)
+        from memorybank.features.compress.by_model.ask_command import ask, split_command
+        from memorybank.features.compress.by_model.plan_and_apply import compress_asking
+
+        asker = functools.partial(ask, split_command(summarizer), timeout)
+        return compress_asking(workspace, request, today, asker, dry_run=dry_run, progress=progress)
+
+
+def _tell(report: "CompressReport", bank: str | None, as_json: bool) -> None:
+    from memorybank.cli.compress_report import present
+
+    if as_json:
+        output.say_json(report)
+    else:
+        present(report, bank)
+    output.warn(report.warnings)
 
 
 def command(
@@ -67,6 +72,12 @@ def command(
             min=1, metavar="N", help="Tokens for these files together. Default: the configured budgets."
         ),
     ] = None,
+    fit: Annotated[
+        bool,
+        typer.Option(
+            "--fit", help="Always meet the budget: thin reference text and side files too, if need be."
+        ),
+    ] = False,
     keep: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many of each file's newest entries must stay.")
     ] = 1,
@@ -106,6 +117,12 @@ def command(
             rich_help_panel=_WRITTEN,
         ),
     ] = False,
+    page: Annotated[
+        int,
+        typer.Option(
+            min=1, metavar="N", help="With --plan: the next jobs, which save less.", rich_help_panel=_WRITTEN
+        ),
+    ] = 1,
     apply: Annotated[
         str | None,
         typer.Option(
@@ -118,45 +135,37 @@ def command(
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Fit the bank to its budget, moving old entries to the archive.
+    """Fit the bank to its budget, moving text to the archive.
 
-    mb compress progress --budget 2000
+    mb compress --fit
 
-    A digest of what matters takes their place, and mb restore undoes it.
+    Without --fit only history goes, and digests take its place. mb restore undoes either.
     """
     from memorybank.bank.opening import open_workspace
-    from memorybank.cli.progress import progress_bar
-    from memorybank.features.compress.by_model import plan_and_apply as summaries
-    from memorybank.features.compress.compress import compress
     from memorybank.features.compress.workload import CompressRequest
 
     if (summarizer is not None) + plan + (apply is not None) > 1:
         raise MbError("--summarizer, --plan and --apply do not go together.", "Pass one of them.")
-    request, today = CompressRequest(files or (), budget, keep, before, undated), datetime.date.today()
+    if page > 1 and not plan:
+        raise MbError("--page goes with --plan.", "Pass both, or neither.")
+    request, today = CompressRequest(files or (), budget, keep, before, undated, fit), datetime.date.today()
     workspace = open_workspace(bank, dry_run=dry_run or plan)
     if plan:
-        planned = summaries.plan_summaries(workspace, request, today)
+        from memorybank.features.compress.by_model.plan_and_apply import plan_summaries
+
+        planned = plan_summaries(workspace, request, today, page)
         output.say_json(planned)
         output.warn(planned.warnings)
         return
     if apply is not None:
-        report = summaries.apply_summaries(
-            workspace, _read_json(apply), today, dry_run=dry_run, request=request
-        )
-    else:
-        with progress_bar() as progress:
-            if summarizer is None:
-                report = compress(workspace, request, today, dry_run=dry_run, progress=progress)
-            else:
-                from memorybank.features.compress.by_model.ask_command import ask, split_command
+        from memorybank.features.compress.by_model.plan_and_apply import apply_summaries
 
-                asker = functools.partial(ask, split_command(summarizer), timeout)
-                report = summaries.compress_asking(
-                    workspace, request, today, asker, dry_run=dry_run, progress=progress
-                )
-    if as_json:
-        output.say_json(report)
+        report = apply_summaries(workspace, _read_json(apply), today, dry_run=dry_run, request=request)
     else:
-        _present(report, bank)
-    output.warn(report.warnings)
+        report = _compress(workspace, request, summarizer, timeout, dry_run)
+    _tell(report, bank, as_json)
+    could_fit = not (report.met or fit or before or apply or dry_run or as_json)
+    if could_fit and in_terminal() and typer.confirm("Run it with --fit now?"):
+        report = _compress(workspace, replace(request, fit=True), summarizer, timeout, dry_run)
+        _tell(report, bank, as_json)
     raise typer.Exit(0 if report.met else UNMET)

@@ -1,13 +1,36 @@
 """`mb restore`."""
 
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
 from memorybank.cli import options, output
 from memorybank.errors import UNMET
 
+if TYPE_CHECKING:
+    from memorybank.features.compress.restore import RestoreReport
+
+
+def _present(report: "RestoreReport") -> None:
+    output.say_diff(report.diff)
+    verb = "Restored" if report.diff is None else "Would restore"
+    for file in report.files:
+        what = "the file" if file.whole_file else f"{output.counted(file.restored, 'original')} to"
+        output.say((verb, "green"), f" {what} {file.path}")
+    if not report.files:
+        output.say("There is nothing archived to restore.")
+    output.warn(report.warnings)
+
 
 def command(
-    files: options.Files = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE|ID]...",
+            help="Roles or paths, or the id of a block, digest or file. Default: everything.",
+            show_default=False,
+        ),
+    ] = None,
     bank: options.Bank = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -21,15 +44,9 @@ def command(
     from memorybank.bank.opening import open_workspace
     from memorybank.features.compress.restore import restore
 
-    report = restore(open_workspace(bank, dry_run=dry_run), files or (), dry_run=dry_run)
+    report = restore(open_workspace(bank, dry_run=dry_run), names or (), dry_run=dry_run)
     if as_json:
         output.say_json(report)
-        raise typer.Exit(0 if report.whole else UNMET)
-    output.say_diff(report.diff)
-    for file in report.files:
-        entries = output.counted(file.restored, "entry", "entries")
-        output.say(("Would restore" if dry_run else "Restored", "green"), f" {entries} to {file.path}")
-    if not report.files:
-        output.say("There is no digest to restore.")
-    output.warn(report.warnings)
+    else:
+        _present(report)
     raise typer.Exit(0 if report.whole else UNMET)

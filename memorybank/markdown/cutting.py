@@ -39,9 +39,10 @@ class Cut(NamedTuple):
 
 def unwrapped(located: Located) -> Located:
     """An agent may have pasted the whole file into a `markdown` fence. Then what is inside is read."""
-    first = located.spans[0].start if located.spans else 0
-    wrapper = _WRAPPER.fullmatch(located.lines[first]) if located.spans else None
-    if not wrapper:
+    digests = {digest.start for digest in located.digests}
+    first = next((span.start for span in located.spans if span.start not in digests), None)
+    wrapper = None if first is None else _WRAPPER.fullmatch(located.lines[first])
+    if first is None or not wrapper:
         return located
     lines = [line.rstrip("\r\n") + "\n" for line in located.lines]
     lines[first] = "\n"

@@ -44,6 +44,12 @@ def history_lead(level: int, entries: int, dates: Sequence[str]) -> str:
     return f"{'#' * level} {what}{span}".lstrip()
 
 
+def files_lead(files: int, listed: int) -> str:
+    """What the list of the files that went whole says of itself."""
+    some = f", {listed} of them listed here" if 0 < listed < files else ""
+    return f"## {files} archived {'file' if files == 1 else 'files'}{some}"
+
+
 def with_pointer(lead: str, name: str) -> str:
     """A digest's first line, which ends by saying how to see the originals."""
     return f"{lead} (`mb show {name}`)"

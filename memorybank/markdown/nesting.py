@@ -68,7 +68,7 @@ def _holds(outer: _Open, cut: Cut, lines: Sequence[str]) -> bool:
         case _Takes.ROWS:
             return cut.kind is Kind.ROW and bool(lines[cut.start - 1].strip())
         case _Takes.UNLABELLED if cut.kind is Kind.PARAGRAPH:
-            follows_list = any(child.kind in (Kind.ITEM, Kind.TABLE) for child in outer.block.children[-1:])
+            follows_list = any(child.kind in _LISTED for child in outer.block.children[-1:])
             return (
                 not follows_list
                 and cut.indent >= outer.indent

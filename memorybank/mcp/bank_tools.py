@@ -9,6 +9,7 @@ from typing import Literal
 from memorybank.features.browse import show
 from memorybank.features.compress import compress
 from memorybank.features.compress.by_model.plan_and_apply import apply_summaries, plan_summaries
+from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
@@ -35,6 +36,13 @@ def _facts(given: list[str] | str) -> list[str]:
         is_list = isinstance(parsed, list) and all(isinstance(item, str) for item in parsed)
         facts += parsed if is_list else [text]
     return [with_line_breaks(fact) for fact in facts]
+
+
+def _in_brief(report: CompressReport) -> str:
+    """The diff is as long as all that is archived, and a bank may give up hundreds of tasks."""
+    more = len(report.given_up) - _MOST_ROWS
+    fields = vars(replace(report, diff=None, given_up=report.given_up[:_MOST_ROWS]))
+    return as_json(fields | ({"omitted": {"given_up": more}} if more > 0 else {}))
 
 
 class BankTools:
@@ -103,21 +111,27 @@ class BankTools:
         budget: int | None = None,
         before: str | None = None,
         undated: bool = False,
+        fit: bool = False,
         dry_run: bool = False,
     ) -> str:
-        """Archive old entries behind digests to fit the token budget. Loses nothing."""
-        request = CompressRequest(files, budget, before=before, undated=undated)
+        """Archive old entries behind digests. fit thins all else too, to meet the budget. Loses nothing."""
+        request = CompressRequest(files, budget, before=before, undated=undated, fit=fit)
         report = compress.compress(self._session.workspace(), request, datetime.date.today(), dry_run=dry_run)
-        return as_json(replace(report, diff=None))  # the diff is as long as all that is archived
+        return _in_brief(report)
 
     def compress_plan(
-        self, files: Sequence[str] = (), budget: int | None = None, undated: bool = False
+        self,
+        files: Sequence[str] = (),
+        budget: int | None = None,
+        undated: bool = False,
+        fit: bool = False,
+        page: int = 1,
     ) -> str:
         """Get texts to summarise yourself, for compress_apply."""
-        request = CompressRequest(files, budget, undated=undated)
-        return as_json(plan_summaries(self._session.workspace(), request, datetime.date.today()))
+        request = CompressRequest(files, budget, undated=undated, fit=fit)
+        return as_json(plan_summaries(self._session.workspace(), request, datetime.date.today(), page))
 
     def compress_apply(self, plan: str, summaries: dict[str, str]) -> str:
         """Compress as planned, with summaries by job id."""
         answer = {"plan": plan, "summaries": summaries}
-        return as_json(apply_summaries(self._session.workspace(), answer, datetime.date.today()))
+        return _in_brief(apply_summaries(self._session.workspace(), answer, datetime.date.today()))

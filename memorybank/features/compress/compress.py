@@ -1,9 +1,10 @@
-"""`mb compress`: move old entries to the archive until the bank fits, leaving digests in their place."""
+"""`mb compress`: move text to the archive until the bank fits, leaving digests and markers in its place."""
 
+import contextlib
 import datetime
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from memorybank.archive.privacy import Sharing
 from memorybank.archive.writing import store_folded
@@ -11,37 +12,21 @@ from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.features.compress.budgeting import Fitted, filled
+from memorybank.features.compress.budgeting import Fitted, Summarise, filled
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
-from memorybank.features.compress.still_live import Kept, StillLive
-from memorybank.features.compress.workload import CompressRequest as CompressRequest
-from memorybank.features.compress.workload import Progress, Workload, quietly
+from memorybank.features.compress.layout import FileLayout
+from memorybank.features.compress.plain import fit_history
+from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp
+from memorybank.features.compress.still_live import StillLive
+from memorybank.features.compress.workload import (
+    CompressRequest,
+    GoneFile,
+    Outcome,
+    Progress,
+    Workload,
+    quietly,
+)
 from memorybank.reports import Finding
-
-_MOST_BLAMED = 3
-
-
-class Compressed(NamedTuple):
-    path: str
-    tokens_before: int
-    tokens_after: int
-    archived: int
-    """How many entries this run moved."""
-
-
-@dataclass(frozen=True)
-class CompressReport:
-    tokens_before: int
-    tokens_after: int
-    budget: int
-    met: bool
-    files: list[Compressed]
-    kept: dict[str, Kept]
-    """For decisions, constraints, risks and open tasks in the changed files, how many are still live."""
-    model_written: int
-    """How many written summaries went into digests."""
-    warnings: list[Finding]
-    diff: str | None = None
 
 
 def rejection(job: Job, why: str) -> Finding:
@@ -49,71 +34,112 @@ def rejection(job: Job, why: str) -> Finding:
     return Finding("summary-rejected", job.file, 1, message, "")
 
 
-def _in_the_way(work: Workload, path: str, tokens: int) -> Finding:
-    history, count, floor = work.histories[path], work.bank.count, min(work.floors[path], tokens)
-    lines, outline = history.expansion.lines, history.outline
-    entries = (*outline.entries, *(source.entry for source in (*history.archived, *work.movable[path])))
-    covered = {at for entry in entries for at in range(entry.start, entry.end)}
-    standing = (e for e in outline.entries if e.is_standing and e.start not in history.closed)
-    undated = count("".join(line for at, line in enumerate(lines) if at not in covered))
-    notes = count("".join(line for entry in standing for line in lines[entry.start : entry.end]))
-    causes = [
-        (undated, "live state, headings and open tasks", "shorten or close those")
-        if path in work.undated
-        else (undated, "undated text", "shorten it, or name the file with --undated"),
-        (notes, "standing notes", "mb update --closes ID, for each note that is past"),
-        (floor - undated - notes, "its newest entry, live state and open tasks", "shorten or close those"),
-    ]
-    size, cause, fix = max(causes)
-    message = f"{floor:,} of its {tokens:,} tokens must stay, {min(size, floor):,} of them {cause}."
-    return Finding("over-budget", path, 1, message, f"{fix}; or raise the budget in .mb/config.toml")
+def decide(work: Workload, summarise: Summarise | None) -> Outcome:
+    """What each file keeps. With no summariser the digests are empty, with room left for a model's."""
+    if not work.request.fit:
+        return fit_history(work, summarise)
+    from memorybank.features.compress.fit.fit import fit_whole
+
+    return fit_whole(work, summarise)
 
 
-def _fitted(work: Workload, written: Sequence[Answer]) -> Iterator[tuple[str, Fitted, set[str]]]:
-    """Each file that changes, with the jobs whose answers are in it."""
-    for path, fitted in work.fit(reserve=bool(written)):
-        own = [answer for answer in written if answer.job.file == path]
-        overlay = Overlay(own, work.summariser, work.bank.count)
-        if written:
-            fitted = filled(fitted.layout, fitted.moved, fitted.tokens, overlay, work.bank.count)
-        yield path, fitted, overlay.used if fitted.summary else set()
+class _Changes:
+    """Gathers what is to be written, and the report on it."""
 
+    def __init__(self, work: Workload) -> None:
+        self._work, self._bank = work, work.bank
+        self._archives: dict[Change, str] = {}
+        """Each with the path of the file that its text is from."""
+        self._rewrites: list[Change] = []
+        self._removals: list[Change] = []
+        self._files = {path: Compressed(path, tokens, tokens) for path, tokens in work.before.items()}
+        self._still_live = StillLive()
+        self._given_up: list[GivenUp] = []
+        self.warnings = list(work.warnings)
 
-def changes_for(work: Workload, written: Sequence[Answer] = ()) -> tuple[list[Change], CompressReport]:
-    bank, before = work.bank, work.before
-    archives, rewrites, after, moved = [], [], dict(before), dict.fromkeys(before, 0)
-    warnings, census, used = list(work.warnings), StillLive(), set()
-    sources = {}
-    for path, fitted, jobs in _fitted(work, written):
-        folded = fitted.layout.folded(fitted.summary)
-        if stored := store_folded(bank, work.memory.archives, bank.files[path], folded, fitted.layout.cuts):
-            archives.append(stored.archive)
-            sources[stored.archive.path] = path
-            rewrites.append(bank.files[path].content.changed_to(stored.file.text))
-            after |= bank.tokens([stored.file])
-            moved[path] = fitted.moved
-            census.add(path, work.histories[path], folded.kept, stored.file.text)
-            used |= jobs
-        else:
+    def _note(self, path: str, kept: list[int], text: str, layout: FileLayout | None, tokens: int) -> None:
+        history = self._work.histories[path]
+        departures = Departures(self._bank.files[path], history, kept, layout)
+        reasons = departures.reasons(self._bank.count)
+        self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)
+        self._still_live.add(path, history, kept, text)
+        if self._work.request.fit:
+            self._given_up += departures.given_up(text)
+
+    def rewrite(self, path: str, fitted: Fitted) -> bool:
+        """False if the file is left alone after all."""
+        file, folded = self._bank.files[path], fitted.layout.folded(fitted.summary)
+        stored = store_folded(self._bank, self._work.memory.archives, file, folded, fitted.layout.cuts)
+        if not stored:
             message = "Its digests would not restore to the same text, so it is left alone."
-            warnings.append(Finding("not-restorable", path, 1, message, "mb status shows what is odd in it"))
-    warnings += [rejection(job, "it no longer fits the file") for job, _ in written if job.id not in used]
-    sharing = Sharing(bank.workspace, sources)
-    warnings += sharing.gaps()
-    over = work.over(after)
-    warnings += [_in_the_way(work, p, after[p]) for p in over[:_MOST_BLAMED] if p in work.histories]
-    report = CompressReport(
-        sum(before.values()),
-        sum(after.values()),
-        work.budget or sum(limit or 0 for limit in work.limits.values()),
-        not over,
-        [Compressed(path, before[path], after[path], moved[path]) for path in before],
-        census.result(),
-        len(used),
-        warnings,
-    )
-    # Archives first: whenever a crash comes, no digest points at what is not there.
-    return [*sharing.keeping_private(), *archives, *rewrites], report
+            self.warnings.append(
+                Finding("not-restorable", path, 1, message, "mb status shows what is odd in it")
+            )
+            return False
+        self._archives[stored.archive] = path
+        self._rewrites.append(file.content.changed_to(stored.file.text))
+        self._note(path, folded.kept, stored.file.text, fitted.layout, self._bank.tokens([stored.file])[path])
+        return True
+
+    def remove(self, gone: GoneFile) -> None:
+        content = self._bank.files[gone.path].content
+        self._archives[gone.stored] = gone.path
+        self._removals.append(Change(content.path, content.data, None))
+        self._note(gone.path, [], "", None, 0)
+        self._files[gone.path] = self._files[gone.path]._replace(archive=gone.archive)
+
+    def finish(self, outcome: Outcome, model_written: int) -> tuple[list[Change], CompressReport]:
+        work = self._work
+        sharing = Sharing(
+            self._bank.workspace, {change.path: path for change, path in self._archives.items()}
+        )
+        after = {path: file.tokens_after for path, file in self._files.items()}
+        is_met = not work.over(after)
+        report = CompressReport(
+            tokens_before=sum(work.before.values()),
+            tokens_after=sum(after.values()),
+            budget=work.budget or sum(limit or 0 for limit in work.limits.values()),
+            met=is_met,
+            files=list(self._files.values()),
+            kept=self._still_live.result(),
+            model_written=model_written,
+            warnings=[*self.warnings, *sharing.gaps(), *(() if is_met else outcome.warnings)],
+            given_up=sorted(self._given_up, key=lambda each: ("note", "state", "task").index(each.kind)),
+            floor=outcome.floor,
+        )
+        # In this order, whenever a crash comes, no digest points at what is not there and no text is nowhere.
+        return [*sharing.keeping_private(), *self._archives, *self._rewrites, *self._removals], report
+
+
+def changes_for(work: Workload, answers: Sequence[Answer] = ()) -> tuple[list[Change], CompressReport]:
+    """`answers` are accepted summaries, each used if its entries are still to be archived."""
+    outcome = decide(work, None if answers else work.summariser)
+    changes = _Changes(work)
+    used: set[str] = set()
+    listed: set[str] = set()
+    for path, fitted in outcome.fitted.items():
+        overlay = Overlay(
+            [each for each in answers if each.job.file == path], work.summariser, work.bank.count
+        )
+        if answers:
+            fitted = filled(fitted.layout, fitted.moved, fitted.tokens, overlay, work.bank.count)
+        if changes.rewrite(path, fitted):
+            used |= overlay.used if fitted.summary else set()
+            listed.update(fitted.layout.listed_files)
+    for gone in outcome.gone:
+        if gone.archive in listed:
+            changes.remove(gone)
+    changes.warnings += [
+        rejection(job, "it no longer fits the file") for job, _ in answers if job.id not in used
+    ]
+    return changes.finish(outcome, len(used))
+
+
+def remove_emptied_folders(workspace: Workspace, report: CompressReport) -> None:
+    for file in report.files if report.diff is None else ():
+        for folder in Path(file.path).parents[:-1] if file.archive else ():
+            with contextlib.suppress(OSError):  # it is not empty
+                (workspace.bank / folder).rmdir()
 
 
 def compress(
@@ -123,18 +149,19 @@ def compress(
     *,
     dry_run: bool = False,
     progress: Progress = quietly,
-    written: Sequence[Answer] = (),
+    answers: Sequence[Answer] = (),
 ) -> CompressReport:
-    """`written` are accepted summaries, each used if its entries are still to be archived."""
     first = Bank(workspace, dry_run=dry_run)
     # Worked out before the lock is taken, so that other writers wait only if one got in between.
-    planned = changes_for(Workload(first, request, today, progress), written)
+    planned = changes_for(Workload(first, request, today, progress), answers)
 
     def plan() -> tuple[list[Change], CompressReport]:
         bank = Bank(workspace, dry_run=dry_run)
         if bank.key == first.key:
             return planned
-        return changes_for(Workload(bank, request, today, progress), written)
+        return changes_for(Workload(bank, request, today, progress), answers)
 
     report, diff = write(workspace, plan, dry_run=dry_run)
-    return replace(report, diff=diff)
+    report = replace(report, diff=diff)
+    remove_emptied_folders(workspace, report)
+    return report

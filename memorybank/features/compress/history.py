@@ -28,6 +28,8 @@ class Policy:
     keep: int = 1
     before: datetime.date | None = None
     undated: bool = False
+    is_old_file: bool = False
+    """Whether its name has a date, and a later one is in use: then all of its undated text is history."""
     forgotten: Collection[str] = ()
     """Live text with one of these ids stays, since no archive would give it back."""
 
@@ -156,15 +158,22 @@ def _protected(history: History, policy: Policy) -> set[int]:
 
 def _movable_undated(history: History, policy: Policy) -> list[Entry]:
     outline = history.outline
-    state = {at for section in live_state(outline) for at in range(section.start, section.end)}
+    sections = [] if policy.is_old_file else live_state(outline)
+    state = {at for section in sections for at in range(section.start, section.end)}
     staying = history.gone | state | {history.tree.located.unclosed}
     units = sorted(undated_units(history.tree, staying), key=lambda unit: unit.rank)
     units = [unit for unit in units if unit.id not in policy.forgotten]
     # Where nothing has a date, the file's order says what is newest.
-    return units if newest_entries(outline.entries, policy.today, 1) else units[: -policy.keep]
+    return (
+        units
+        if policy.is_old_file or newest_entries(outline.entries, policy.today, 1)
+        else units[: -policy.keep]
+    )
 
 
 def movable(history: History, policy: Policy) -> list[Source]:
     """What a compress without `--fit` may archive, in the order in which it should go."""
     entries = list(entries_around(history.outline, _protected(history, policy)))
-    return history.in_turn(entries + (_movable_undated(history, policy) if policy.undated else []))
+    return history.in_turn(
+        entries + (_movable_undated(history, policy) if policy.undated or policy.is_old_file else [])
+    )

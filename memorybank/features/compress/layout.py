@@ -1,6 +1,6 @@
 """One choice of what a file archives, which gives its text for any summary."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of
@@ -14,12 +14,12 @@ from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
 
 
-def _task_lines(tree: Tree, sources: Sequence[Source], dropped: Collection[int]) -> Iterator[DigestLine]:
+def _task_lines(tree: Tree, sources: Sequence[Source], only: Collection[int] | None) -> Iterator[DigestLine]:
     """The entries' open tasks, each once, under a line that says where they are from."""
     carried: set[str] = set()
     for entry in (source.entry for source in sources):
         found = open_tasks(tree, entry.start, entry.end)
-        tasks = [task for task in found if task.text not in carried and task.line not in dropped]
+        tasks = [task for task in found if task.text not in carried and (only is None or task.line in only)]
         carried.update(task.text for task in tasks)
         if tasks:
             origin = " ".join(filter(None, ("Open from", entry.date, shorten(entry.title, 50))))
@@ -33,14 +33,19 @@ class FileLayout:
         history: History,
         placements: Sequence[DigestPlace],
         other_folds: Sequence[Fold],
-        dropped_tasks: Collection[int] = (),
+        only_tasks: Collection[int] | None = None,
+        copy_of: Mapping[int, str] | None = None,
     ) -> None:
-        """`other_folds` are the marker for thinned text and the list of archived files, if any."""
+        """`other_folds` are the marker for thinned text and the list of archived files, if any.
+
+        `only_tasks` are the lines of the open tasks that the digests carry, if they have no room for all.
+        """
         self.history, self.placements, self._other_folds = history, placements, other_folds
         self.sources = sorted((s for each in placements for s in each.sources), key=lambda s: s.entry.start)
-        self._tasks = [list(_task_lines(history.tree, each.sources, dropped_tasks)) for each in placements]
+        self._tasks = [list(_task_lines(history.tree, each.sources, only_tasks)) for each in placements]
+        self.listed_files = [archive for fold in other_folds for archive in fold.files]
         starts = {source.entry.start for source in self.sources}
-        self.cuts = Cuts(starts, history.closed)
+        self.cuts = Cuts(starts, history.closed, copy_of or {})
 
     def _fold(self, placement: DigestPlace, tasks: list[DigestLine], summary: Summary) -> Fold:
         entries = [source.entry for source in placement.sources]
@@ -58,10 +63,16 @@ class FileLayout:
         return self.folded(summary).text()
 
 
-def lay_out(history: History, chosen: Sequence[Source], count: Count) -> FileLayout:
-    """The chosen entries go to digests, with those that are in one already. All else stays as it is."""
+def lay_out(
+    history: History, chosen: Sequence[Source], count: Count, file_list: Fold | None = None
+) -> FileLayout:
+    """The chosen entries go to digests, with those that are in one already. All else stays as it is,
+    but for the list of archived files if there is a new one.
+    """
     placements = place_digests(history, outermost([*history.archived, *chosen]), count)
     other_folds = history.other_folds
+    if file_list:
+        other_folds = [*(fold for fold in other_folds if fold.kind is not StandsFor.FILES), file_list]
     if any(fold.stretches for fold in other_folds):
         digested = {line for placement in placements for stretch in placement.stretches for line in stretch}
         other_folds = [

@@ -11,6 +11,7 @@ from memorybank.markdown.footers import is_footer
 from memorybank.markdown.inline import first_line_title
 from memorybank.markdown.lines import fingerprint, heading_level, trimmed
 from memorybank.markdown.outline import Entry
+from memorybank.markdown.pairs import pairs_in
 from memorybank.markdown.tasks import open_tasks
 from memorybank.markdown.tree import Tree
 
@@ -101,6 +102,7 @@ def undated_units(tree: Tree, staying: Collection[int]) -> Iterator[Entry]:
     outline = tree.outline
     taken = {at for block in frame_of(tree) for at in range(block.start, block.own_end)}
     taken.update(at for entry in outline.entries for at in range(entry.start, entry.end))
+    taken.update(marker.start for pair in pairs_in(tree) for marker in pair)
     kinds = [""] * len(tree.lines)
     for section in outline.sections:
         if section.kind:

@@ -94,10 +94,15 @@ def test_jobs_cover_all_that_is_archived_in_pieces_that_fit(project):
     )
     project.put(FILE, f"# Progress\n\n{huge}{chores(200)}")
     before = project.snapshot()
-    jobs = project.json("compress", "--budget", 2000, "--plan")["jobs"]
+    plan = ("compress", "--budget", 2000, "--plan")
+    count = project.json(*plan)["pages"]
+    pages = [project.json(*plan, "--page", page + 1)["jobs"] for page in range(count)]
+    jobs = [job for page in pages for job in page]
     assert project.snapshot() == before
+    assert count > 1 and all(sum(tokens(job["text"]) for job in page) <= 10_000 for page in pages)
     assert all(tokens(job["text"]) < PIECE * 1.1 for job in jobs) and "failed because" in jobs[0]["text"]
-    assert chores(190).strip() in "\n\n".join(job["text"] for job in jobs)
+    texts = "\n\n".join(job["text"] for job in jobs)
+    assert all(f"- Chore {n}\n" in texts for n in range(190))
     assert sum(job["max_tokens"] for job in jobs) < 2000
 
 

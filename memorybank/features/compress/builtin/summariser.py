@@ -4,7 +4,7 @@ import functools
 import heapq
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.compress.builtin.candidates import (
@@ -18,6 +18,7 @@ from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Summary
 from memorybank.markdown.chronology import recency
 from memorybank.words.likeness import REPEATED, pair_set, share_within
+from memorybank.words.worth import keep_chance
 
 _LEAST_VALUE, _MOST_VALUE = -1.1, 8.0
 _DATE_TOKENS, _BULLET_TOKENS = 8, 2
@@ -112,6 +113,19 @@ class Summariser:
         before = itertools.accumulate((len(source.text) for source in best), initial=0)
         listed = {source for source, size in zip(best, before, strict=False) if size < room}
         return [source for source in sources if source in listed]
+
+    def best_statements(self, sources: Sequence[Source], allowance: int) -> Iterator[tuple[int, float]]:
+        """The tokens and the chance of mattering of about those that a digest of this size would say."""
+        read = map(self.candidates, self._shortlist([s for s in sources if not s.closed], allowance))
+        usable = [
+            c for found in read for c in found if c.value is not None and c.value > _LEAST_VALUE and c.text
+        ]
+        said = set()
+        for candidate in sorted(usable, key=lambda each: -_gain(each) / (each.tokens + _READING)):
+            if allowance > 0 and candidate.text not in said:
+                said.add(candidate.text)
+                allowance -= candidate.tokens
+                yield candidate.tokens, keep_chance(candidate.value or 0)
 
     def __call__(self, sources: Sequence[Source], allowance: int) -> Summary:
         """Greedily, by value for each token. Of two equals the newer wins. Closed entries get none."""

@@ -28,6 +28,8 @@ class Job(NamedTuple):
     """Names the entries by content, so that an answer outlives edits elsewhere in the file."""
     label: str
     dates: frozenset[str]
+    saves: int = 0
+    """The tokens of its entries, less those of their summary."""
 
 
 class Answer(NamedTuple):
@@ -85,7 +87,9 @@ def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> I
             if most >= _LEAST_ANSWER:
                 keys = tuple(map(_key, batch))
                 id = short_hash("\n".join((file, str(batch[0].entry.start), *keys)), 8)
-                yield Job(id, file, most, _text(batch, extract, count), keys, label, frozenset(dates))
+                yield Job(
+                    id, file, most, _text(batch, extract, count), keys, label, frozenset(dates), size - most
+                )
 
 
 class Overlay:

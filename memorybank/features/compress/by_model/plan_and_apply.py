@@ -15,9 +15,16 @@ from memorybank.errors import CONFLICT, MbError, newer_format
 from memorybank.features.compress.by_model.jobs import Answer, Job, jobs_for
 from memorybank.features.compress.by_model.plan_name import VERSION, read_ticket, ticket
 from memorybank.features.compress.by_model.vetting import fault_in, plain_lines
-from memorybank.features.compress.compress import CompressReport, changes_for, compress, rejection
+from memorybank.features.compress.compress import (
+    changes_for,
+    compress,
+    decide,
+    rejection,
+    remove_emptied_folders,
+)
+from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.summary import Count
-from memorybank.features.compress.workload import CompressRequest, Progress, Workload, quietly
+from memorybank.features.compress.workload import CompressRequest, Outcome, Progress, Workload, quietly
 from memorybank.reports import Finding
 
 Ask = Callable[[str], str]
@@ -30,6 +37,11 @@ _HOW = (
     "half as many words). Put them in `answer` and pass that object to `mb compress --apply FILE`, or to "
     "the tool that gave you this plan. Do not edit the bank in between."
 )
+_MORE = (
+    "These jobs save most, and mb summarises the rest itself. To write more, ask for this plan's "
+    "page {next_page}, and put all of your summaries in one answer."
+)
+_PAGE_TOKENS = 10_000
 _SHAPE = 'It should be {"plan": "…", "summaries": {"JOB ID": "…"}}, like `answer` in `mb compress --plan`.'
 
 
@@ -50,16 +62,32 @@ class Plan:
     answer: dict[str, object]
     """The answer to give, with its summaries left empty."""
     warnings: list[Finding]
+    page: int
+    pages: int
 
 
-def _jobs(work: Workload) -> list[Job]:
-    reserved = dict(work.fit(reserve=True))
-    return [
+def _jobs(work: Workload) -> tuple[list[Job], Outcome]:
+    """All of the jobs, those that save most first."""
+    outcome, count = decide(work, None), work.bank.count
+    jobs = [
         job
-        for path in work.histories
-        if path in reserved
-        for job in jobs_for(path, reserved[path], work.summariser, work.bank.count)
+        for path, fitted in outcome.fitted.items()
+        for job in jobs_for(path, fitted, work.summariser, count)
     ]
+    return sorted(jobs, key=lambda job: (-job.saves, job.id)), outcome
+
+
+def _pages(jobs: Sequence[Job], count: Count) -> list[list[Job]]:
+    """The jobs in their order, in lots that an agent can afford to read."""
+    pages: list[list[Job]] = [[]]
+    tokens = 0
+    for job in jobs:
+        tokens += count(job.text)
+        if pages[-1] and tokens > _PAGE_TOKENS:
+            pages.append([])
+            tokens = count(job.text)
+        pages[-1].append(job)
+    return pages
 
 
 def _state(bank: Bank, jobs: Sequence[Job]) -> str:
@@ -85,19 +113,29 @@ def _vet(
     return accepted, rejected
 
 
-def plan_summaries(workspace: Workspace, request: CompressRequest, today: datetime.date) -> Plan:
-    """The summaries that this compress needs, for the caller to write. Nothing is changed."""
+def plan_summaries(
+    workspace: Workspace, request: CompressRequest, today: datetime.date, page: int = 1
+) -> Plan:
+    """One page of the summaries that this compress can use, for the caller to write. Nothing is changed."""
     bank = Bank(workspace, dry_run=True)
     work = Workload(bank, request, today)
-    jobs = _jobs(work)
-    name = ticket(_state(bank, jobs), _fields(bank, request))
+    every_job, outcome = _jobs(work)
+    pages = _pages(every_job, bank.count)
+    if not 1 <= page <= len(pages):
+        raise MbError(f"The plan has no page {page}.", f"It has pages 1 to {len(pages)}.")
+    jobs, name = pages[page - 1], ticket(_state(bank, every_job), _fields(bank, request))
+    how = [_HOW, render("prompts/rules.md.j2", {}).strip()] if jobs else ["No summary is needed."]
+    if page < len(pages):
+        how.append(_MORE.format(next_page=page + 1))
     return Plan(
         VERSION,
         name,
-        f"{_HOW} {render('prompts/rules.md.j2', {}).strip()}" if jobs else "No summary is needed.",
+        " ".join(how),
         [Assignment(job.id, job.file, job.max_tokens, job.text) for job in jobs],
         {"plan": name, "summaries": {job.id: "" for job in jobs}},
-        work.warnings,
+        [*work.warnings, *(outcome.warnings if outcome.floor else ())],
+        page,
+        len(pages),
     )
 
 
@@ -153,18 +191,23 @@ def apply_summaries(
         if request and any(fields.get(flag) != value for flag, value in _fields(bank, request).items()):
             raise MbError("The plan was made with other files or flags.", "Pass --apply alone.")
         work = Workload(bank, CompressRequest(**fields), today)
-        jobs = _jobs(work)
+        jobs, _ = _jobs(work)
         if _state(work.bank, jobs) != state:
             message = "The plan is stale: the bank has changed since it was made. Nothing was written."
             raise MbError(message, "Ask for a new plan with `mb compress --plan`.", CONFLICT)
         if unknown := sorted(summaries.keys() - {job.id for job in jobs}):
             raise MbError(f"The plan has no job '{unknown[0]}'.", _SHAPE)
-        written, rejected = _vet(jobs, summaries, {}, work.bank.count)
+        # A job on a later page need never have been seen, so it is no fault to leave it out.
+        first_page = _pages(jobs, bank.count)[0]
+        asked = [job for job in jobs if job in first_page or job.id in summaries]
+        written, rejected = _vet(asked, summaries, {}, work.bank.count)
         changes, report = changes_for(work, written)
         return changes, replace(report, warnings=rejected + report.warnings)
 
     report, diff = write(workspace, plan, dry_run=dry_run)
-    return replace(report, diff=diff)
+    report = replace(report, diff=diff)
+    remove_emptied_folders(workspace, report)
+    return report
 
 
 def compress_asking(
@@ -178,7 +221,7 @@ def compress_asking(
 ) -> CompressReport:
     """Ask for each summary with no lock held, then compress the bank as it is by then."""
     work = Workload(Bank(workspace, dry_run=dry_run), request, today, progress)
-    jobs = _jobs(work)
+    jobs, _ = _jobs(work)
     answers, failures, in_a_row = {}, {}, 0
     for done, job in enumerate(jobs):
         progress("Asking the summariser", done, len(jobs))
@@ -192,5 +235,5 @@ def compress_asking(
         except MbError as error:
             failures[job.id], in_a_row = error.message, in_a_row + 1
     written, rejected = _vet(jobs, answers, failures, work.bank.count)
-    report = compress(workspace, request, today, dry_run=dry_run, progress=progress, written=written)
+    report = compress(workspace, request, today, dry_run=dry_run, progress=progress, answers=written)
     return replace(report, warnings=rejected + report.warnings)

@@ -9,7 +9,7 @@ from memorybank.errors import MbError, newer_format
 
 VERSION = 1
 
-_FIELDS = {"files": list, "budget": int, "keep": int, "before": str, "undated": bool}
+_FIELDS = {"files": list, "budget": int, "keep": int, "before": str, "undated": bool, "fit": bool}
 
 
 def ticket(state: str, request: Mapping[str, object]) -> str:

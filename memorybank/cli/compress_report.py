@@ -1,0 +1,87 @@
+"""How `mb compress` tells a person what it did."""
+
+import shlex
+from collections.abc import Sequence
+
+from memorybank.cli import output
+from memorybank.features.compress.report import Compressed, CompressReport, GivenUp
+from memorybank.words.display import shorten
+
+_REASONS = {
+    "closed": "closed",
+    "duplicates": "duplicates",
+    "history": "history",
+    "side": "side text",
+    "reference": "reference text",
+    "state": "live state",
+}
+_MOST_THINNED, _MOST_FILES, _MOST_GIVEN_UP, _MOST_TO_UNDO = 16, 10, 10, 3
+
+
+def _what_went(file: Compressed) -> str:
+    if file.reasons.keys() <= {"history"}:
+        return (
+            f"{output.counted(file.archived, 'entry', 'entries')} archived"
+            if file.reasons
+            else "lists the files"
+        )
+    return "archived " + ", ".join(
+        f"{tokens:,} of {_REASONS[reason]}" for reason, tokens in file.reasons.items()
+    )
+
+
+def _files(changed: Sequence[Compressed]) -> None:
+    gone = sorted((file for file in changed if file.archive), key=lambda file: -file.tokens_before)
+    thinned = [file for file in changed if not file.archive]
+    for file in thinned[:_MOST_THINNED]:
+        output.say(f"{file.path}: {file.tokens_before:,} → {file.tokens_after:,} tokens, {_what_went(file)}")
+    _and_more(len(thinned) - _MOST_THINNED)
+    if gone:
+        tokens = sum(file.tokens_before for file in gone)
+        output.say(f"Archived whole, {output.counted(len(gone), 'side file')} of {tokens:,} tokens:")
+    for file in gone[:_MOST_FILES]:
+        output.say((f"  {file.archive}", "cyan"), f" {file.path} ({file.tokens_before:,})")
+    _and_more(len(gone) - _MOST_FILES)
+
+
+def _and_more(count: int) -> None:
+    if count > 0:
+        output.say((f"  and {count:,} more, which --json lists", "dim"))
+
+
+def _given_up(given_up: Sequence[GivenUp]) -> None:
+    """Every standing note is named. Live state and tasks may be hundreds."""
+    if given_up:
+        output.say(("No room was left for these. They are archived, and search still finds them:", "yellow"))
+    most = max(_MOST_GIVEN_UP, sum(each.kind == "note" for each in given_up))
+    for each in given_up[:most]:
+        output.say(
+            (f"  {each.id}", "cyan"), f" {each.kind:<5} {shorten(each.text, 70)}", (f"  {each.file}", "dim")
+        )
+    _and_more(len(given_up) - most)
+
+
+def present(report: CompressReport, bank: str | None) -> None:
+    output.say_diff(report.diff)
+    changed = [file for file in report.files if file.tokens_after != file.tokens_before or file.reasons]
+    if not changed:
+        verdict = "Nothing to compress" if report.met else "Nothing more can be archived"
+        if report.floor is None:
+            output.say(f"{verdict}: {report.tokens_after:,} tokens, for a budget of {report.budget:,}.")
+        return
+    _files(changed)
+    output.say(
+        f"{report.tokens_before:,} → {report.tokens_after:,} tokens, for a budget of {report.budget:,}."
+    )
+    kept = [
+        f"{n.live:,} of {n.total:,} {kind.replace('_', ' ')}" for kind, n in report.kept.items() if n.total
+    ]
+    if kept:
+        output.say(f"Still live, word for word: {', '.join(kept)}.")
+    if report.model_written:
+        output.say(f"Model-written summaries used: {report.model_written:,}.")
+    _given_up(report.given_up)
+    names = [file.path for file in changed if not file.archive]
+    is_all = len(names) > _MOST_TO_UNDO and len(changed) == len(report.files)
+    words = ["mb", "restore", *([] if is_all or len(names) > _MOST_FILES else names)]
+    output.say(("To undo: ", "dim"), shlex.join([*words, *(["--bank", bank] if bank else [])]))

@@ -1,0 +1,144 @@
+"""What a compress says of itself: by file, what went for which reason, and each protected thing that did."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memorybank.bank.bank import BankFile
+from memorybank.features.compress.history import History
+from memorybank.features.compress.layout import FileLayout
+from memorybank.features.compress.still_live import Kept
+from memorybank.features.compress.summary import Count
+from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.inline import first_line_title
+from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.live_state import live_state
+from memorybank.markdown.statements import own_words
+from memorybank.markdown.tasks import open_tasks
+from memorybank.reports import Finding
+
+_BOX = re.compile(r"^\[.\]")
+
+
+class Compressed(NamedTuple):
+    path: str
+    tokens_before: int
+    tokens_after: int
+    archived: int = 0
+    """How many entries this run moved."""
+    reasons: dict[str, int] = {}  # noqa: RUF012
+    """The tokens of the text that went, by reason: closed, duplicates, history, side, reference or state."""
+    archive: str | None = None
+    """The id under which the file is archived, if it went whole."""
+
+
+class GivenUp(NamedTuple):
+    """Something that only `--fit` archives, and only when nothing else will do."""
+
+    id: str
+    file: str
+    kind: str
+    """note, task or state."""
+    text: str
+
+
+@dataclass(frozen=True)
+class CompressReport:
+    tokens_before: int
+    tokens_after: int
+    budget: int
+    met: bool
+    files: list[Compressed]
+    kept: dict[str, Kept]
+    """For decisions, constraints, risks and open tasks in the changed files, how many are still live."""
+    model_written: int
+    """How many written summaries went into digests."""
+    warnings: list[Finding]
+    given_up: list[GivenUp] = field(default_factory=list)
+    floor: int | None = None
+    """The least budget that `--fit` could meet, where it was given less."""
+    diff: str | None = None
+
+
+class Departures:
+    """The text that leaves one file in this run."""
+
+    def __init__(
+        self, file: BankFile, history: History, kept: Collection[int], layout: FileLayout | None
+    ) -> None:
+        """`kept` are the lines that stay. A file that goes whole has no layout."""
+        self._file, self._history, self._tree, self._layout = file, history, history.tree, layout
+        self._going = set(range(len(self._tree.lines))).difference(kept, history.gone)
+        sections = live_state(history.outline) if file.role else []
+        self._state = {at for section in sections for at in range(section.start, section.end)}
+        self._entries = [entry for entry in history.outline.entries if entry.start in self._going]
+        self._duplicates = layout.cuts.copy_of if layout else {}
+
+    def entries(self) -> int:
+        """An entry counts with those nested in it, and undated history by the units that a digest has."""
+        sources = self._layout.sources if self._layout else []
+        digested = [source.entry for source in sources if source.entry.start in self._going]
+        count, done = 0, 0
+        for entry in sorted({*digested, *self._entries}, key=lambda entry: (entry.start, -entry.end)):
+            count, done = count + (entry.start >= done), max(done, entry.end)
+        return count
+
+    def _reason_of_each_line(self) -> dict[int, str]:
+        """A later reason here overrides an earlier one."""
+        reasons = dict.fromkeys(self._going, "reference" if self._file.role else "side")
+        digested = (s for place in self._layout.placements for s in place.stretches) if self._layout else ()
+        reasons |= dict.fromkeys(self._state, "state")
+        for stretch in digested:
+            reasons |= dict.fromkeys(stretch, "history")
+        for entry in self._entries:
+            is_closed = entry.start in self._history.closed or entry.only_closes
+            reason = "closed" if is_closed else "state" if entry.is_standing or entry.is_plan else "history"
+            reasons |= dict.fromkeys(range(entry.start, entry.end), reason)
+        for start in self._duplicates:
+            block = self._tree.blocks_in(start, start + 1)[0]
+            reasons |= dict.fromkeys(range(start, block.end), "duplicates")
+        return reasons
+
+    def reasons(self, count: Count) -> dict[str, int]:
+        texts: dict[str, list[str]] = {}
+        reasons = self._reason_of_each_line()
+        for at in sorted(self._going):
+            if self._tree.lines[at].strip() or not texts:
+                text = texts.setdefault(reasons[at], [])
+            text.append(self._tree.lines[at])  # a blank line goes with the line above it
+        tokens = Counter({reason: count("".join(lines)) for reason, lines in texts.items()})
+        return dict(tokens.most_common())
+
+    def _named(self, block: Block, kind: str) -> GivenUp:
+        title = (
+            block.entry.title if block.entry else first_line_title(_BOX.sub("", own_words(self._tree, block)))
+        )
+        label = f"{block.entry.category}: " if block.entry and block.entry.category else ""
+        return GivenUp(self._tree.ids[block], self._file.path, kind, label + title)
+
+    def given_up(self, text: str) -> Iterator[GivenUp]:
+        """`text` is the file as it will be, where a digest may carry a task. A duplicate is not given up."""
+        tree, live = self._tree, with_line_end(text)
+        tasks = {task.line: task.text for task in open_tasks(tree, 0, len(tree.lines))}
+        state_starts = {section.start for section in live_state(self._history.outline)} & self._state
+        for block in tree.blocks:
+            entry = block.entry
+            if block.start not in self._going or block.start in self._duplicates:
+                continue
+            if block.start in tasks:
+                if tasks[block.start] not in live:
+                    yield self._named(block, "task")
+            elif entry and block.start not in self._history.closed:
+                if entry.is_standing or entry.is_plan:
+                    yield self._named(block, "note")
+                elif block.start in state_starts:
+                    yield self._named(block, "state")
+            elif block.start in self._state and self._is_loose_statement(block):
+                yield self._named(block, "state")
+
+    def _is_loose_statement(self, block: Block) -> bool:
+        """Whether it says something, and is no part of an entry that goes."""
+        in_entry = any(each.entry and each.start in self._going for each in (block, *block.ancestors()))
+        return block.kind in (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW) and not in_entry
