@@ -181,6 +181,7 @@ def _top_spans(tokens: Sequence["Token"], source: Sequence[str], digests: Mappin
     return spans
 
 
+@functools.lru_cache(maxsize=4)  # the guard reads the blocks of a file just after its outline
 def locate(text: str) -> Located:
     lines = split_lines(text)
     source = [_flattened(line.rstrip("\r\n")) for line in lines]

@@ -151,6 +151,8 @@ def lost_text(
     text = list(filter(_is_text, removed))
     if not text:
         return set()
+    if not minor and not entries and not _lost_of(text, text, comparison):
+        return set()  # too little has gone to be worth tracing
     tracer = Tracer(comparison, text)
     untraced = tracer.untraced()
     dropped = tracer.without_copies(untraced)
