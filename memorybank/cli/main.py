@@ -71,8 +71,9 @@ def run(args: Sequence[str]) -> int:
             output.flush()
             return ended.code if isinstance(ended.code, int) else 0
         except OSError as error:
-            if error.errno == errno.EINVAL:  # on Windows, perhaps help text that met a closed pipe
-                output.flush()
+            # Typer prints the help itself, and Windows reports a closed pipe as an invalid argument.
+            if error.errno == errno.EINVAL and (not args or args[-1] in ("-h", "--help")):
+                raise output.ReaderGone from None
             raise
     except (output.ReaderGone, BrokenPipeError):
         # `mb log | head -1` is no failure, and Python must not complain as it flushes at exit.
