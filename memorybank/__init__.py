@@ -8,10 +8,39 @@ from typing import TYPE_CHECKING
 from memorybank.errors import MbError
 
 if TYPE_CHECKING:
-    from memorybank.api import compress, context, init, log, restore, search, show, status, update
+    from memorybank.api import (
+        close,
+        compress,
+        context,
+        diff,
+        edit,
+        init,
+        log,
+        restore,
+        search,
+        show,
+        status,
+        undo,
+        update,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["MbError", "compress", "context", "init", "log", "restore", "search", "show", "status", "update"]
+__all__ = [
+    "MbError",
+    "close",
+    "compress",
+    "context",
+    "diff",
+    "edit",
+    "init",
+    "log",
+    "restore",
+    "search",
+    "show",
+    "status",
+    "undo",
+    "update",
+]
 
 
 def __getattr__(name: str) -> object:

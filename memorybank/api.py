@@ -17,9 +17,13 @@ from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context as _context
 from memorybank.features.context.request import ContextRequest
+from memorybank.features.diff import diff as _diff
+from memorybank.features.edit import close as _close
+from memorybank.features.edit import edit as _edit
 from memorybank.features.init import init as _init
 from memorybank.features.search import search as _search
 from memorybank.features.status import status as _status
+from memorybank.features.undo import undo as _undo
 from memorybank.features.update import update as _update
 from memorybank.features.update.request import UpdateRequest
 from memorybank.markdown.notes import notes_by_category
@@ -72,6 +76,49 @@ def update(
     return _update.update(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
     )
+
+
+def edit(
+    target: str,
+    text: str | None = None,
+    *,
+    section: str | None = None,
+    old: str | None = None,
+    new: str | None = None,
+    reason: str = "",
+    by: str | None = None,
+    allow_secret: bool = False,
+    bank: _Path | None = None,
+    dry_run: bool = False,
+) -> _edit.EditReport:
+    """Replace a block, a file's `section`, or the `old` text in either. `target` is an id or a file."""
+    request = _edit.EditRequest(target, text, section, old, new, reason, by, allow_secret)
+    return _edit.edit(open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run)
+
+
+def close(
+    *ids: str,
+    reason: str = "",
+    by: str | None = None,
+    allow_secret: bool = False,
+    bank: _Path | None = None,
+    dry_run: bool = False,
+) -> _close.CloseReport:
+    """Tick open tasks, and move any other blocks to the archive."""
+    workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
+    return _close.close(
+        workspace, ids, today, reason=reason, by=by, allow_secret=allow_secret, dry_run=dry_run
+    )
+
+
+def diff(revision: str = "HEAD", *, bank: _Path | None = None) -> _diff.DiffReport:
+    """What the memory has gained, changed, closed, archived and lost since a commit."""
+    return _diff.diff(open_workspace(bank, required=False), revision)
+
+
+def undo(*, bank: _Path | None = None, dry_run: bool = False) -> _undo.UndoReport:
+    """Take back the last write to the bank in this checkout."""
+    return _undo.undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)
 
 
 def status(*, bank: _Path | None = None) -> _status.StatusReport:

@@ -130,5 +130,10 @@ class Project:
     def titles(self, *flags):
         return [entry["title"] for entry in self.json("log", *flags)["entries"]]
 
+    def id_of(self, file, words):
+        """The id of the first block whose first line has these words."""
+        lines = self.json("show", file)["text"].splitlines(keepends=True)
+        return next(line[:8] for line in lines if words in line and line[:8].strip())
+
     def warnings(self):
         return {warning["code"]: warning for warning in self.json("status")["warnings"]}

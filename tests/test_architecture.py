@@ -33,7 +33,9 @@ FEATURES = {
     "compress": {"connect"},
     "connect": set(),
     "context": {"search", "specs"},
-    "forget": {"guard"},
+    "diff": {"guard"},
+    "edit": {"forget", "update"},
+    "forget": {"compress", "guard"},
     "guard": set(),
     "hooks": {"connect", "context"},
     "init": {"connect"},
@@ -42,6 +44,7 @@ FEATURES = {
     "search": {"problems"},
     "specs": set(),
     "status": {"connect", "guard", "problems"},
+    "undo": {"edit", "merge"},
     "update": set(),
 }
 """Each feature, and the other features that it imports."""

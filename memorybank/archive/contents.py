@@ -24,6 +24,18 @@ class Damage(enum.Enum):
     MISSING = enum.auto()
 
 
+class How(enum.StrEnum):
+    """In which way text was retired."""
+
+    CLOSED = "closed"
+    EDITED = "edited"
+    TICKED = "ticked"
+    UNDONE = "undone"
+    SWEPT = "swept"
+    """It was closed already, by a later entry or by its own status, and has now left the file."""
+    DUPLICATE = "duplicate"
+
+
 class Retirement(NamedTuple):
     """When and why text was closed or edited. No digest stands for such text."""
 
@@ -32,6 +44,14 @@ class Retirement(NamedTuple):
     successor: str = ""
     """The id of the block that replaced it."""
     by: str = ""
+    how: str = ""
+    """One of `How`."""
+    id: str = ""
+    """The id that the block had, which its text no longer gives if a credential in it was masked."""
+    key: str = ""
+    """Likewise its fingerprint. Empty where copies of it in other originals are not closed with it."""
+    superseded: str = ""
+    """For a plan, the ids of the earlier plans that it had closed, with spaces between."""
 
 
 class Piece(NamedTuple):

@@ -3,10 +3,11 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from memorybank.archive.contents import FORGOTTEN_PIECE, NAME, UNDATED, Archive, Piece
+from memorybank.archive.contents import FORGOTTEN_PIECE, NAME, UNDATED, Archive, Piece, Ref
+from memorybank.archive.retired import Coverage, Retired, retired_from_json
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
@@ -22,17 +23,18 @@ if TYPE_CHECKING:
 class Archives:
     """Each is read when it is first asked for, so a bank that has none pays for no import."""
 
-    def __init__(self, bank: Bank) -> None:
-        self._bank = bank
+    def __init__(self, bank: Bank, without: Collection[str] = ()) -> None:
+        """`without` names archives that are about to be deleted."""
+        self._bank, self._without = bank, without
         self._files: dict[str, TextFile] = {}
         self._parsed: dict[str, Archive] = {}
-        self._without_forgotten: dict[str, Archive] = {}
+        self._loaded: dict[str, Archive] = {}
         self._entries: dict[str, list[Entry | None]] = {}
 
     @functools.cached_property
     def names(self) -> list[str]:
         stems = (name.removesuffix(".md") for name in self._bank.workspace.listing("archive"))
-        return list(filter(NAME.fullmatch, stems))
+        return [name for name in stems if NAME.fullmatch(name) and name not in self._without]
 
     @functools.cached_property
     def forgotten(self) -> frozenset[str]:
@@ -75,26 +77,69 @@ class Archives:
             self._parsed[name] = parse_archive(name, self.file(name).text)
         return self._parsed[name]
 
+    def _retired_in(self, name: str) -> Iterator[Retired]:
+        archive = self.stored(name)
+        if self.is_own(archive) and any(piece.retired for piece in archive.pieces):
+            for at, piece in enumerate(archive.pieces):
+                if piece.retired and (entry := _entry_in(piece)):
+                    text = with_line_end(piece.text).strip("\n") + "\n"
+                    yield Retired(Ref(name, at), archive.file, text, piece.copy, entry, piece.retired)
+
+    @functools.cached_property
+    def retired(self) -> list[Retired]:
+        """All closed and edited text, the oldest first.
+
+        Every command needs it, and each closure makes an archive, so only those that are new are read.
+        An archive's name comes from its content, which only `mb forget` changes.
+        """
+        cache, key = self._bank.cache, content_key(*sorted(self.forgotten))
+        rows = (cache.get("retired", "", key) if self.names else None) or {}
+        if new_names := [name for name in self.names if name not in rows]:
+            for name in new_names:
+                with contextlib.suppress(MbError):
+                    rows[name] = list(self._retired_in(name))
+            cache.put("retired", "", key, rows)
+        found = [
+            row if isinstance(row, Retired) else retired_from_json(row)
+            for name in self.names
+            for row in rows.get(name, ())
+        ]
+        found.sort(key=lambda each: (each.retirement.on, each.copy))
+        return [each for each in found if each.entry.id not in self.forgotten]
+
+    @functools.cached_property
+    def coverage(self) -> Coverage:
+        return Coverage(self.retired)
+
     def load(self, name: str) -> Archive:
-        """The archive without the forgotten entries that a branch which did not know may have put in it."""
-        if not self.forgotten:
+        """The archive without forgotten or closed text, which a branch that did not know may have put in."""
+        if not self.forgotten and not self.coverage:
             return self.stored(name)
-        if name not in self._without_forgotten:
+        if name not in self._loaded:
             stored = self.stored(name)
-            pieces = [
-                FORGOTTEN_PIECE
-                if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(piece)
-                else piece
-                for piece, entry in zip(stored.pieces, self.entries(name), strict=True)
-            ]
-            self._without_forgotten[name] = stored._replace(pieces=pieces)
-        return self._without_forgotten[name]
+            pieces = [self.coverage.remainder(stored.file, piece) for piece in stored.pieces]
+            for at, entry in enumerate(self.entries(name) if self.forgotten else ()):
+                if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(stored.pieces[at]):
+                    pieces[at] = FORGOTTEN_PIECE
+            self._loaded[name] = stored._replace(pieces=pieces)
+        return self._loaded[name]
+
+    def _renumbered(self, archive: Archive) -> Archive:
+        """Words that were closed and then written again get a number that the closure does not cover."""
+        pieces = list(archive.pieces)
+        for at, piece in enumerate(pieces):
+            covered = 0 if piece.retired else self.coverage.last_covered_copy(archive.file, piece)
+            if 0 < piece.copy <= covered:
+                known = itertools.chain(pieces, *(other.pieces for other in self._parsed.values()))
+                taken = [other.copy for other in known if other.key == piece.key]
+                pieces[at] = piece._replace(copy=max(covered, *taken) + 1)
+        return archive._replace(pieces=pieces)
 
     def add(self, archive: Archive) -> tuple[str, Change]:
         """The archive's name, which comes from its content, and the change that stores it."""
         from memorybank.archive.format import parse_archive, render_archive
 
-        text = render_archive(archive)
+        text = render_archive(self._renumbered(archive) if self.coverage else archive)
         for salt in itertools.count():
             name = short_hash(text + "\n" * salt, 8)
             file = self.file(name)
@@ -151,6 +196,8 @@ def _entry_in(piece: Piece) -> Entry | None:
     if not is_named_whole(piece):
         tree = piece_tree(piece)
         id = tree.ids[tree.blocks[0]] if tree.blocks else id
+    if piece.retired and piece.retired.id:
+        id = piece.retired.id
     # The first release archived an entry together with its additions. Restored, it has the id of its lead.
     aliases = (entry.id,) if entry.lead_end < entry.end else tuple(piece.aliases)
     return entry._replace(id=id, date=piece.date, section=piece.section, aliases=aliases, within=piece.within)

@@ -14,7 +14,7 @@ from memorybank.markdown.lines import shared_start
 _CONTEXT_BYTES = 200
 
 
-def _may_write(workspace: Workspace, path: Path) -> bool:
+def may_write(workspace: Workspace, path: Path) -> bool:
     """A journal can come with a clone, so it reaches only the bank's Markdown and mb's own state."""
     with contextlib.suppress(MbError):
         path, state = workspace.inside(path), workspace.root / ".mb"
@@ -37,7 +37,7 @@ def begin(workspace: Workspace, changes: Sequence[Change]) -> None:
     """Record each file's path, and its bytes before and after."""
     rows = []
     for change in changes:
-        if _may_write(workspace, change.path):
+        if may_write(workspace, change.path):
             rows.append(
                 [relative(change.path, workspace.root), _as_text(change.before), _as_text(change.after)]
             )
@@ -70,7 +70,7 @@ def _remaining(workspace: Workspace) -> list[Change]:
     changes = []
     for name, text_before, text_after in json.loads(workspace.journal.read_bytes()):
         before, after = _as_bytes(text_before), _as_bytes(text_after)
-        if not _may_write(workspace, workspace.root / name):
+        if not may_write(workspace, workspace.root / name):
             return []
         path = workspace.inside(name)
         now = read_bytes(path)

@@ -9,6 +9,7 @@ from memorybank.bank import journal
 from memorybank.bank.files import Change, decode
 from memorybank.bank.lock import locked
 from memorybank.bank.replace_files import InUse, Stale, replace_files
+from memorybank.bank.undo_history import Deed, remember
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import CONFLICT, MbError, from_os_error
 from memorybank.markdown.lines import split_lines, with_line_end
@@ -34,23 +35,31 @@ def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
     return "".join(diff)
 
 
-def _apply(workspace: Workspace, changes: Sequence[Change]) -> None:
+def _apply(workspace: Workspace, changes: Sequence[Change], deed: Deed | None) -> None:
+    record = None
     try:
         journal.begin(workspace, changes)
+        record = deed and remember(workspace, deed, changes)
         replace_files(changes, workspace.local("previous"))
     except (OSError, Stale):
+        if record:
+            record.unlink()
         journal.end(workspace)
         raise
     journal.end(workspace)
 
 
 def write(
-    workspace: Workspace, plan: Callable[[], tuple[Sequence[Change], Result]], *, dry_run: bool = False
+    workspace: Workspace,
+    plan: Callable[[], tuple[Sequence[Change], Result]],
+    *,
+    dry_run: bool = False,
+    deed: Deed | None = None,
 ) -> tuple[Result, str | None]:
     """Run `plan` under the lock and apply its changes in order, all or none.
 
     `plan` must read the files itself: it runs again if someone else edits one meanwhile. Returns its
-    result, and the diff if this is a dry run, which touches nothing.
+    result, and the diff if this is a dry run, which touches nothing. A `deed` can be undone.
     """
 
     def planned() -> tuple[list[Change], Result]:
@@ -68,7 +77,7 @@ def write(
                     journal.complete(workspace)
                     changes, result = planned()
                     if changes:
-                        _apply(workspace, changes)
+                        _apply(workspace, changes, deed)
                     return result, None
                 except Stale as stale:
                     obstacle = f"has {stale} open" if isinstance(stale, InUse) else "keeps changing the files"

@@ -63,20 +63,20 @@ def as_typed(text: str) -> str:
     return piped
 
 
-def edit(draft: str, folder: Path) -> str:
+def edit(draft: str, folder: Path, help: str = _HELP) -> str:
     """The text as the user leaves it. The file stays in `folder`, in case the update is refused."""
     import subprocess
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     path = folder / "ENTRY.md"
     path.unlink(missing_ok=True)
-    path.write_text(f"{draft}\n\n{_SCISSORS}\n{_HELP}\n", encoding="utf-8")
+    path.write_text(f"{draft}\n\n{_SCISSORS}\n{help}\n", encoding="utf-8")
     try:
         subprocess.run(
             [*(windows_command(editor) if os.name == "nt" else shlex.split(editor)), str(path)], check=True
         )
     except (OSError, ValueError, subprocess.CalledProcessError):
         raise MbError(
-            f"The editor '{editor}' failed, so nothing was written.", "Set $EDITOR, or pass a TITLE."
+            f"The editor '{editor}' failed, so nothing was written.", "Set $EDITOR, or pass the text."
         ) from None
-    return read_input(str(path)).partition(_SCISSORS)[0].strip()
+    return read_input(str(path)).partition(_SCISSORS)[0].strip("\r\n")

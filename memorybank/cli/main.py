@@ -16,6 +16,7 @@ from memorybank.errors import MbError, from_os_error
 PANELS = {
     "Every day": ("init", "update", "status", "compress"),
     "Reading": ("context", "search", "log", "show"),
+    "Keeping it true": ("edit", "close", "diff", "undo"),
     "Upkeep": ("check", "restore", "forget"),
     "Git": ("commit", "tag"),
     "Agents": ("connect", "problem", "spec", "serve"),

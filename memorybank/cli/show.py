@@ -39,4 +39,6 @@ def command(
             places.append(f"{block.file}:{block.line}{', archived' if block.archived else ''}")
     for place in places:
         output.tell((place, "dim"))
+    if report.closed:
+        output.say((report.closing_note, "yellow"), "\n")
     output.say(report.text.rstrip("\n"))

@@ -111,7 +111,10 @@ def command(
                 output.say_json(UpdateReport([], [], [], []))
             return
     if (bare or from_git) and composing.in_terminal() and not dry_run:
-        title, body = "", composing.edit(f"{title or ''}\n\n{body}".strip(), workspace.local("drafts"))
+        title, body = (
+            "",
+            composing.edit(f"{title or ''}\n\n{body}".strip(), workspace.local("drafts")).strip(),
+        )
     request = UpdateRequest(
         title or "", body, phase, to, section, notes, closes or (), date, spec, by, allow_secret
     )

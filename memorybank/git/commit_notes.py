@@ -1,5 +1,6 @@
 """The notes in git's history, read with one `git log` and cached by commit."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from memorybank.bank.bank import Bank
@@ -7,7 +8,7 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_bytes
 from memorybank.bank.workspace import Workspace
 from memorybank.git.run import ask_git, own_paths
-from memorybank.markdown.notes import note_id, split_suffixes
+from memorybank.markdown.notes import FORGOTTEN, note_id, split_suffixes
 from memorybank.markdown.outline import Entry, entry_from_json
 
 PREFIX = "git:"
@@ -59,7 +60,21 @@ def _entries_in(date: str, message: str) -> list[Entry]:
     return entries
 
 
-def _read_history(workspace: Workspace, tip: _Tip, known: dict[str, Any]) -> dict[str, Any]:
+def _without(forgotten: Collection[str], entries: list[Entry]) -> list[Entry]:
+    """A commit keeps a forgotten note, and quotes of it, but neither may come back into a cache."""
+    kept = []
+    for entry in entries:
+        if entry.id not in forgotten:
+            closes = (
+                each._replace(words=FORGOTTEN) if each.id in forgotten else each for each in entry.closes
+            )
+            kept.append(entry._replace(closes=tuple(closes)))
+    return kept
+
+
+def _read_history(
+    workspace: Workspace, tip: _Tip, known: dict[str, Any], forgotten: Collection[str]
+) -> dict[str, Any]:
     """The entries of each commit that has notes. Those of a `known` commit are not parsed again."""
     from memorybank.git.commit_message import WORTH_READING
 
@@ -70,7 +85,7 @@ def _read_history(workspace: Workspace, tip: _Tip, known: dict[str, Any]) -> dic
         header, _, message = record.partition("\n")
         if header:
             commit, _, date = header.partition(" ")
-            history[commit] = known.get(commit) or _entries_in(date, message)
+            history[commit] = known.get(commit) or _without(forgotten, _entries_in(date, message))
     return history
 
 
@@ -78,10 +93,12 @@ def commit_entries(bank: Bank) -> list[tuple[str, Entry]]:
     """Each note in the history of HEAD with its place, `git:` and a short hash, the newest first."""
     if not (tip := _tip(bank.workspace)):
         return []
-    key, history = bank.cache.get("commits", "", "") or ("", {})
+    forgotten = frozenset(bank.workspace.listing("forgotten"))
+    tombstones = content_key(*sorted(forgotten))
+    key, history = bank.cache.get("commits", "", tombstones) or ("", {})
     if key != tip.key:
-        history = _read_history(bank.workspace, tip, history)
-        bank.cache.put("commits", "", "", (tip.key, history))
+        history = _read_history(bank.workspace, tip, history, forgotten)
+        bank.cache.put("commits", "", tombstones, (tip.key, history))
     entries = []
     for commit, rows in history.items():
         entries += [(PREFIX + commit[:7], entry_from_json(row)) for row in rows]

@@ -9,6 +9,8 @@ from memorybank.markdown.outline import Digest
 
 VERSION = 1
 END = "<!-- /mb:digest -->"
+MODEL_WRITTEN = "model-written"
+"""Labels the lines of a digest that a model wrote."""
 COSTLIEST_NAME = "1a2b3c4d"
 """Stands in for the archive's name while planning: no name takes more tokens."""
 

@@ -53,6 +53,14 @@ def trimmed(lines: Sequence[str], start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
+def with_gap(lines: Sequence[str], start: int, end: int) -> range:
+    """These lines and, where taking them out would leave two gaps, the blank lines below them."""
+    if start == 0 or not lines[start - 1].strip():
+        while end < len(lines) and not lines[end].strip():
+            end += 1
+    return range(start, end)
+
+
 def short_hash(text: str, digits: int) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:digits]
 

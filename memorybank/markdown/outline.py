@@ -52,6 +52,11 @@ class Entry(NamedTuple):
         return self.own and self.section == "focus" and not self.category
 
     @property
+    def is_result(self) -> bool:
+        """Whether it is what `mb update` writes after acting."""
+        return self.own and self.section == "recent" and not self.category
+
+    @property
     def is_standing(self) -> bool:
         """Whether it stays live until something closes it."""
         return self.own and self.category in CATEGORIES and CATEGORIES[self.category].standing

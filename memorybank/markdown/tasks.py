@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.inline import BULLET, OPEN_BOXES, split_box
 from memorybank.markdown.tree import Tree
 
 _OPEN = re.compile(r"\s*(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
@@ -16,6 +17,12 @@ class OpenTask(NamedTuple):
     line: int
     text: str
     """As a bullet of its own, with no line end after it."""
+
+
+def is_open_task(tree: Tree, block: Block) -> bool:
+    line = tree.lines[block.start]
+    bullet = BULLET.match(line) if block.kind is Kind.ITEM else None
+    return bool(bullet and split_box(line[bullet.end() :])[0] in OPEN_BOXES)
 
 
 def _in_item(tree: Tree, item: Block) -> Iterator[OpenTask]:

@@ -13,6 +13,7 @@ from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
+from memorybank.features.edit import close, edit
 from memorybank.features.search import search
 from memorybank.features.status import status
 from memorybank.features.update import update
@@ -74,7 +75,8 @@ class BankTools:
 
     def show(self, id: str) -> str:
         """Full text of a block or a digest's originals; or, given a file, its blocks' ids."""
-        return redact(show.show(self._session.workspace(required=False), id).text)
+        report = show.show(self._session.workspace(required=False), id)
+        return redact(f"{report.closing_note}\n\n{report.text}" if report.closed else report.text)
 
     def status(self) -> str:
         """Token counts, open items and warnings."""
@@ -104,6 +106,22 @@ class BankTools:
         title, body = with_line_breaks(title), with_line_breaks(body)
         request = UpdateRequest(title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by)
         return as_json(update.update(self._session.workspace(), request, datetime.date.today()))
+
+    def edit(
+        self,
+        target: str,
+        text: str | None = None,
+        section: str | None = None,
+        old: str | None = None,
+        new: str | None = None,
+    ) -> str:
+        """Correct a block (target: id) or a file's section with text; or swap old for new in either."""
+        request = edit.EditRequest(target, text and with_line_breaks(text), section, old, new)
+        return as_json(edit.edit(self._session.workspace(), request, datetime.date.today()))
+
+    def close(self, ids: Sequence[str], reason: str = "") -> str:
+        """Tick tasks, or archive blocks that are no longer true."""
+        return as_json(close.close(self._session.workspace(), ids, datetime.date.today(), reason=reason))
 
     def compress(
         self,

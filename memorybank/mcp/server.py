@@ -60,6 +60,8 @@ class Server(MCPServer[Any]):
         table = (
             (bank.context, _READS),
             (bank.update, _ADDS),
+            (bank.edit, _CHANGES),
+            (bank.close, _CHANGES),
             (bank.search, _READS),
             (bank.show, _READS),
             (bank.status, _READS),

@@ -1,26 +1,34 @@
-"""Work out what is closed: by `(closes …)`, by a later plan, or by its own `Status: Superseded`.
+"""Work out what is closed: by `(closes …)`, by a later plan or result, or by its own `Status: Superseded`.
 
 Entries are passed as one list, and named by their index in it, since copies of a note share one id.
 """
 
 import functools
+import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from memorybank.archive.contents import How
+from memorybank.archive.retired import Retired
+from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import FORGOTTEN, Closure, first_words
 from memorybank.markdown.outline import Entry
 from memorybank.words.likeness import TYPO, letter_set, likeness
 from memorybank.words.normal import normal_words
 
 _letters = functools.lru_cache(maxsize=4096)(letter_set)
+_FIRST = -(10**12)
+"""A `rank` below that of any entry."""
 
 
 class Closed(NamedTuple):
     indexes: frozenset[int]
     unmatched: list[tuple[int, Closure]]
     """Closures that match nothing, each with the index of the entry that carries it."""
+    closer_of: dict[str, Entry]
+    """By id, the entry that has closed it."""
 
 
 def typo_likeness(quoted: str, title: str) -> float:
@@ -83,50 +91,98 @@ def _oldest_first(indexes: Iterable[int], entries: Sequence[Entry]) -> list[int]
     return sorted(indexes, key=lambda index: (entries[index].date or "", entries[index].rank))
 
 
-def _superseded_plans(entries: Sequence[Entry]) -> set[int]:
-    """All but the latest plan of each author and spec."""
+def _past_plans(entries: Sequence[Entry], results: Iterable[Entry]) -> dict[int, Entry]:
+    """Each plan that is past, with the next plan of its author and spec, or else their next result.
+
+    Within one day there is no order, so there `mb update` writes a `(closes …)` on the result.
+    """
+    results_of = defaultdict(list)
+    for result in results:
+        results_of[result.by, result.spec].append(result)
     plans = defaultdict(list)
     for index, entry in enumerate(entries):
         if entry.is_plan:
             plans[entry.by, entry.spec].append(index)
-    superseded = set()
-    for series in plans.values():
-        superseded.update(_oldest_first(series, entries)[:-1])
-    return superseded
+    past: dict[int, Entry] = {}
+    for attribution, series in plans.items():
+        ordered = _oldest_first(series, entries)
+        past |= {plan: entries[following] for plan, following in itertools.pairwise(ordered)}
+        day = entries[ordered[-1]].date or ""
+        if later := [result for result in results_of[attribution] if (result.date or "") > day]:
+            past[ordered[-1]] = min(later, key=recency)
+    return past
 
 
 def _closed_copies(copies: Iterable[int], closed_on: Sequence[str], entries: Sequence[Entry]) -> list[int]:
-    """All the copies of what was closed on these days, but for the last of a note that is open again."""
+    """All copies of what was closed on these days, but for the last of a note or plan that is open again."""
     indexes = _oldest_first(copies, entries)
-    is_note = bool(entries[indexes[0]].category)
-    if is_note and _is_open_again([entries[index] for index in indexes], closed_on):
+    can_reopen = bool(indexes) and (bool(entries[indexes[0]].category) or entries[indexes[0]].is_plan)
+    if can_reopen and _is_open_again([entries[index] for index in indexes], closed_on):
         return indexes[:-1]
     return indexes
 
 
-def find_closed(entries: Sequence[Entry], forgotten: Collection[str] = ()) -> Closed:
-    """Pass the whole bank's entries: one file may close what another holds, archived or not."""
-    copies: dict[str, list[int]] = defaultdict(list)
-    for index, entry in enumerate(entries):
-        copies[entry.id].append(index)
+def _by_id(entries: Sequence[Entry], retired: Sequence[Retired]) -> dict[str, Entry]:
+    """What each id means to a closure. That of an edited entry means its present wording."""
     by_id = {alias: entry for entry in entries for alias in entry.aliases}
-    by_id |= {id: entries[indexes[0]] for id, indexes in copies.items()}
+    by_id |= {entry.id: entry for entry in reversed(entries)}
+    successors = {
+        each.entry.id: each.retirement.successor for each in retired if each.retirement.how == How.EDITED
+    }
+    later = {}
+    for each in retired:
+        id, passed = each.entry.id, set()
+        while id not in by_id and id in successors and id not in passed:
+            passed.add(id)
+            id = successors[id]
+        later[each.entry.id] = by_id.get(id, each.entry)
+    return later | by_id
 
+
+def _retired_closers(retired: Iterable[Retired], by_id: dict[str, Entry]) -> Iterator[Entry]:
+    """What an entry closed stays closed when the entry is closed or edited. Only an undo reopens it."""
+    for each in retired:
+        entry, retirement = each.entry, each.retirement
+        if retirement.how == How.EDITED:
+            carried_on = by_id[entry.id].closes
+            yield entry._replace(closes=tuple(c for c in entry.closes if c not in carried_on))
+        elif retirement.how not in (How.UNDONE, How.DUPLICATE):
+            plans = (Closure(id, "") for id in retirement.superseded.split() if id in by_id)
+            yield entry._replace(closes=(*entry.closes, *plans))
+
+
+def find_closed(
+    entries: Sequence[Entry], forgotten: Collection[str] = (), retired: Sequence[Retired] = ()
+) -> Closed:
+    """Pass the whole bank's entries: one file may close what another holds, archived or not."""
+    by_id = _by_id(entries, retired)
+    closers = [*entries, *_retired_closers(retired, by_id)]
     closed_on: dict[str, list[str]] = defaultdict(list)
+    closer_of = {}
     unmatched = []
-    for index, closer in enumerate(entries):
+    for index, closer in enumerate(closers):
         for closure in closer.closes:
             if closure.words == FORGOTTEN or (closure.id in forgotten and closure.id not in by_id):
                 continue
             ids = _ids_closed_by(closure, closer, entries, by_id)
-            if not ids:
+            if not ids and index < len(entries):
                 unmatched.append((index, closure))
             for id in ids:
                 closed_on[id].append(closer.date or "")
+                closer_of[id] = closer
 
-    closed = _superseded_plans(entries)
+    # A copy that left the file after it was closed still answers for that closure.
+    swept = [each.entry._replace(rank=_FIRST) for each in retired if each.retirement.how == How.SWEPT]
+    writings = [*entries, *swept]
+    copies: dict[str, list[int]] = defaultdict(list)
+    for index, entry in enumerate(writings):
+        copies[entry.id].append(index)
+
+    past_plans = _past_plans(entries, (closer for closer in closers if closer.is_result))
+    closer_of = {entries[index].id: later for index, later in past_plans.items()} | closer_of
+    closed = set(past_plans)
     for id, days in closed_on.items():
-        closed.update(_closed_copies(copies[id], days, entries))
+        closed.update(index for index in _closed_copies(copies[id], days, writings) if index < len(entries))
     closed.update(index for index, entry in enumerate(entries) if entry.retired)
     # What was added in the body of an entry is closed with it. An outer entry comes before those in it.
     closed_ids = set(closed_on)
@@ -134,4 +190,4 @@ def find_closed(entries: Sequence[Entry], forgotten: Collection[str] = ()) -> Cl
         if entry.within in closed_ids:
             closed.add(index)
             closed_ids.add(entry.id)
-    return Closed(frozenset(closed), unmatched)
+    return Closed(frozenset(closed), unmatched, closer_of)

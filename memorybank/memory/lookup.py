@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memorybank.archive.contents import Ref
+from memorybank.archive.retired import Retired
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
@@ -67,7 +68,7 @@ class Lookup:
 
     def all_ids(self) -> Iterator[str]:
         """Those of every block and note, and the names of the archives, which are their digests'."""
-        yield from (record.entry.id for record in self._memory.records)
+        yield from (record.entry.id for record in (*self._memory.records, *self._memory.retired))
         yield from self._memory.aliases
         yield from self._archives.names
         for file in self._bank.files.values():
@@ -97,11 +98,26 @@ class Lookup:
     def blocks(self, id: str) -> list[FoundBlock]:
         """Each block with this id that the bank holds now: live, behind a digest, or an orphan."""
         held = {*self._memory.reachable, *(record.ref for record in self._memory.orphans)}
-        behind = (found for found in self.archived(id) if found.ref in held)
-        return [
-            *self.live(id),
-            *(found for found in behind if found.ref and self._memory.piece(found.ref).text),
-        ]
+        blocks = list(self.live(id))
+        for found in self.archived(id):
+            if found.ref and found.ref in held:
+                blocks += self._as_it_is_read(found, found.ref, id)
+        return blocks
+
+    def _as_it_is_read(self, found: FoundBlock, ref: Ref, id: str) -> list[FoundBlock]:
+        """The block in what is left of its original, once forgotten and closed text is taken out."""
+        piece = self._memory.piece(ref)
+        if piece.text == self._archives.stored(ref.archive).pieces[ref.at].text:
+            return [found]
+        tree = piece_tree(piece)
+        return [found._replace(block=block, tree=tree) for block in _having(id, tree)]
+
+    def retired(self, id: str) -> Retired | None:
+        """The last closed or edited text that is, or holds, the block with this id."""
+        newest_first = self._archives.retired[::-1]
+        if itself := next((each for each in newest_first if each.entry.id == id), None):
+            return itself
+        return next((each for each in newest_first if id in self._archived_ids.get(each.ref, ())), None)
 
 
 def _having(id: str, tree: Tree) -> list[Block]:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.contents import Damage, Piece, Ref
@@ -58,10 +58,13 @@ class Behind(NamedTuple):
 
 
 class Memory:
-    def __init__(self, bank: Bank, *, commits: bool = False) -> None:
-        """With `commits`, `records` also has the notes that only commit messages hold."""
+    def __init__(self, bank: Bank, *, commits: bool = False, without: Collection[str] = ()) -> None:
+        """With `commits`, `records` also has the notes that only commit messages hold.
+
+        `without` names archives that are about to be deleted.
+        """
         self.bank = bank
-        self.archives = Archives(bank)
+        self.archives = Archives(bank, without)
         self.forgotten = self.archives.forgotten
         self.faults: list[Fault] = []
         self.reachable: dict[Ref, Behind] = {}
@@ -70,15 +73,21 @@ class Memory:
         """Those of them that are not as they were archived."""
         self.archived_files: dict[str, str] = {}
         """By its path, the archive of each file that went whole."""
+        self.retired = [
+            Record(each.entry, each.file, 1, each.text, True, True, each.ref)
+            for each in self.archives.retired
+        ]
+        """What was closed or edited, and has left the files. It is not among `records`."""
 
         found = [record for file in bank.files.values() for record in self._records_of(file)]
         self.aliases = alias_table(record.entry for record in found)
         self.forgotten = with_current_ids(self.forgotten, self.aliases)
-        in_bank, ids = len(found), {id for record in found for id in record.entry.all_ids}
+        in_bank, ids = len(found), {id for record in (*found, *self.retired) for id in record.entry.all_ids}
         closes_a_commit = any(closure.id not in ids for record in found for closure in record.entry.closes)
         if commits or closes_a_commit:
             found = self._with_commits(found)
-        closed = find_closed([record.entry for record in found], self.forgotten)
+        closed = find_closed([record.entry for record in found], self.forgotten, self.archives.retired)
+        self.closer_of = closed.closer_of
         for at in closed.indexes:
             found[at] = found[at]._replace(closed=True)
         self.records = found if commits else found[:in_bank]
@@ -126,7 +135,7 @@ class Memory:
         """A note that is in the bank too shows once, as the bank has it, but may gain the commit's spec."""
         from memorybank.git.commit_notes import commit_entries
 
-        known = {record.entry.id for record in records} | self.forgotten
+        known = {record.entry.id for record in (*records, *self.retired)} | self.forgotten
         specs: dict[str, str] = {}
         added: list[Record] = []
         for place, entry in commit_entries(self.bank):
@@ -148,10 +157,11 @@ class Memory:
 
     def with_id(self, typed: str) -> list[Record]:
         """Every copy of the entry or note whose id begins as typed. Raises if there is none."""
-        id = complete_id(typed, lambda: (*self.aliases, *(record.entry.id for record in self.records)))
-        id = self.current_id(id)
-        if found := [record for record in self.records if record.entry.id == id]:
-            return found
+        known = (*self.records, *self.retired)
+        id = self.current_id(complete_id(typed, lambda: (*self.aliases, *(each.entry.id for each in known))))
+        for records in (self.records, self.retired):
+            if found := [record for record in records if record.entry.id == id]:
+                return found
         if id in self.forgotten:
             raise MbError(
                 f"The entry {id} was deleted with `mb forget`.", "Git history may still have its text."
@@ -189,9 +199,10 @@ class Memory:
 
         reachable = [self.piece(ref) for ref in self.reachable]
         keys = {piece.key for piece in reachable}
-        ids = {record.entry.id for record in self.records} | self.forgotten
+        ids = {record.entry.id for record in (*self.records, *self.retired)} | self.forgotten
         titles = {(record.entry.date, record.entry.title) for record in self.records if record.entry.title}
         texts = [file.text for file in self.bank.files.values()] + [piece.text for piece in reachable]
+        texts += [record.text for record in self.retired]
         lines = functools.cache(lambda: line_set("\n".join(texts)))
         orphans = {}
         for ref, file, piece in loose:

@@ -59,7 +59,7 @@ def log(
     paths = {bank.resolve(name).path for name in files}
     records = [
         record
-        for record in memory.records
+        for record in (*memory.records, *memory.retired)
         if (archived or not record.archived)
         and (not paths or record.file in paths)
         and wanted.admits(record.entry)

@@ -1,10 +1,11 @@
 """`mb show`: the whole text of a block, a file or a problem, or the originals behind a digest."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import Ref
+from memorybank.archive.contents import How, Ref
+from memorybank.archive.retired import Retired
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -12,6 +13,7 @@ from memorybank.features.browse.log import Logged, logged
 from memorybank.features.problems.briefing import briefing
 from memorybank.features.problems.store import read_problems
 from memorybank.markdown.digests import split_address
+from memorybank.markdown.inline import first_line_title
 from memorybank.markdown.lines import with_line_end
 from memorybank.memory.memory import Memory
 
@@ -30,6 +32,19 @@ class ShownBlock(NamedTuple):
     archived: bool
 
 
+class Closing(NamedTuple):
+    """When and why a block was closed."""
+
+    how: str
+    """closed, edited, ticked, undone or duplicate."""
+    date: str | None
+    reason: str
+    by: str | None
+    successor: str | None
+    """The id of what replaced it."""
+    successor_text: str
+
+
 @dataclass(frozen=True)
 class ShowReport:
     id: str
@@ -38,6 +53,19 @@ class ShowReport:
     entries: list[Logged]
     blocks: list[ShownBlock] = field(default_factory=list)
     """Where the block is, if it is no entry; or all the blocks of the file."""
+    closed: Closing | None = None
+
+    @property
+    def closing_note(self) -> str:
+        """`Edited on 2025-03-17 by cline: wrong port. Replaced by ab12cd34: Listen on 8080`, or nothing."""
+        if not self.closed:
+            return ""
+        how, date, reason, by, successor, text = self.closed
+        note = "Closed" if how in (How.CLOSED, How.DUPLICATE) else how.capitalize()
+        note += f" on {date}" if date else ""
+        note += f" by {by}" if by else ""
+        note += f": {reason.rstrip('.')}." if reason else "."
+        return note + (f" Replaced by {successor}{text and ': '}{text}" if successor else "")
 
 
 def _ended(text: str) -> str:
@@ -115,6 +143,45 @@ def _block(memory: Memory, id: str) -> ShowReport | None:
     return ShowReport(id, "\n".join(dict.fromkeys(map(_ended, texts))), list(map(logged, records)), places)
 
 
+def _opening(memory: Memory, id: str) -> str:
+    """How a block begins, whether it is open or not."""
+    for record in (*memory.records, *memory.retired):
+        if record.entry.id == id:
+            return record.entry.title
+    return next((first_line_title(each.tree.text(each.block)) for each in _lookup(memory).blocks(id)), "")
+
+
+def _closing_of(memory: Memory, retired: Retired) -> Closing:
+    on, reason, successor, by, how, *_ = retired.retirement
+    successor = "" if how == How.TICKED else successor
+    text = _opening(memory, successor) if successor else ""
+    how = How.CLOSED if how in (How.SWEPT, "") else how
+    return Closing(how, on, reason, by or None, successor or None, text)
+
+
+def _with_closing(memory: Memory, report: ShowReport) -> ShowReport:
+    """The report of a block that is still in a file or behind a digest, and may be closed all the same."""
+    if report.entries and all(entry.closed for entry in report.entries):
+        closer = memory.closer_of.get(report.id)
+        if not closer:
+            return replace(report, closed=Closing(How.CLOSED, None, "its own status says so", None, None, ""))
+        successor, text = (None, "") if closer.only_closes else (closer.id, closer.title)
+        return replace(report, closed=Closing(How.CLOSED, closer.date, "", closer.by, successor, text))
+    last = next((each for each in reversed(memory.archives.retired) if each.entry.id == report.id), None)
+    if last and last.retirement.how == How.TICKED and "[x" in report.text.partition("\n")[0]:
+        return replace(report, closed=_closing_of(memory, last))
+    return report
+
+
+def _retired(memory: Memory, id: str) -> ShowReport | None:
+    """Closed or edited text. A block within it is shown with all of it."""
+    retired = _lookup(memory).retired(id)
+    if not retired:
+        return None
+    entries = [logged(record) for record in memory.retired if record.ref == retired.ref]
+    return ShowReport(id, retired.text, entries, closed=_closing_of(memory, retired))
+
+
 def _file(memory: Memory, name: str) -> ShowReport:
     """The file, with each block's id in front of its first line."""
     if name in memory.archived_files and name not in memory.bank.files:
@@ -146,7 +213,11 @@ def show(workspace: Workspace, what: str) -> ShowReport:
         return _file(memory, what.strip())
     if len(id) < 8:
         id = _lookup(memory).full_id(id, workspace.listing("problems"))
-    if report := _problem(bank, id) or _digest(memory, id) or _entry(memory, id) or _block(memory, id):
+    if report := _problem(bank, id) or _digest(memory, id):
+        return report
+    if report := _entry(memory, id) or _block(memory, id):
+        return _with_closing(memory, report)
+    if report := _retired(memory, id):
         return report
     if id in memory.forgotten:
         raise MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")

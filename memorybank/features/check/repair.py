@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
+from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
@@ -121,7 +122,7 @@ def _fetch_archives(
         fetched = [Repaired("missing-archive", f".mb/archive/{name}.md") for name in missing]
         return list(missing.values()), fetched
 
-    return write(workspace, plan, dry_run=dry_run)
+    return write(workspace, plan, dry_run=dry_run, deed=Deed("check --repair"))
 
 
 def _forget_again(workspace: Workspace, *, dry_run: bool) -> tuple[list[Repaired], str]:
@@ -160,5 +161,5 @@ def repair(
         work.reattach_orphans()
         return work.changes, work.repaired
 
-    edited, diff = write(workspace, plan, dry_run=dry_run)
+    edited, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("check --repair"))
     return fetched + erased + edited, None if diff is None else erase_diff + diff

@@ -10,6 +10,7 @@ from memorybank.archive.privacy import Sharing
 from memorybank.archive.writing import store_folded
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
+from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.features.compress.budgeting import Fitted, Summarise, filled
@@ -161,7 +162,7 @@ def compress(
             return planned
         return changes_for(Workload(bank, request, today, progress), answers)
 
-    report, diff = write(workspace, plan, dry_run=dry_run)
+    report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("compress"))
     report = replace(report, diff=diff)
     remove_emptied_folders(workspace, report)
     return report

@@ -11,6 +11,7 @@ from memorybank.archive.contents import Damage
 from memorybank.archive.expansion import Expansion, expand_whole_file
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, TextFile
+from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
@@ -229,5 +230,5 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         warnings = [warning for warning in damaged_originals(memory) if warning.file in paths]
         return changes, RestoreReport(restored, Damage.MISSING not in damage, warnings)
 
-    report, diff = write(workspace, plan, dry_run=dry_run)
+    report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("restore"))
     return replace(report, diff=diff)

@@ -124,7 +124,8 @@ class Workload:
         own = [(path, entry) for path, tree in trees.items() for entry in tree.outline.entries]
         others = [record.entry for record in memory.records if record.file not in trees]
         closed: dict[str, set[int]] = {path: set() for path in trees}
-        for index in find_closed([entry for _, entry in own] + others, memory.forgotten).indexes:
+        entries = [entry for _, entry in own] + others
+        for index in find_closed(entries, memory.forgotten, memory.archives.retired).indexes:
             if index < len(own):
                 path, entry = own[index]
                 closed[path].add(entry.start)

@@ -38,7 +38,7 @@ def is_live(document: Document) -> bool:
 
 def stale_statements(corpus: Corpus) -> Iterator[str]:
     """What closed and forgotten entries in the archive say."""
-    for record in (*corpus.memory.records, *corpus.memory.resurfaced):
+    for record in (*corpus.memory.records, *corpus.memory.resurfaced, *corpus.memory.retired):
         if record.closed and record.ref and record.entry.category:
             yield record.entry.title
         elif record.closed and record.ref:

@@ -80,9 +80,14 @@ def archive_without(name: str, archive: Archive, erased: Erased, quotes: Mapping
     )
 
 
-def tells_of(line: BodyLine, erased: Erased) -> bool:
-    """Whether a digest's line comes from erased text. One that another original says as well may stay."""
+def tells_of(line: BodyLine, erased: Erased, is_by_model: bool) -> bool:
+    """Whether a digest's line comes from erased text. One that another original says as well may stay.
+
+    A model's line cites whole entries, and may tell of any part of them.
+    """
     cited = [sources for sources in line.tellings if sources]
+    if is_by_model:
+        return any(erased.get(source.ref) for sources in cited for source in sources)
     return bool(cited) and all(
         any(source.line in erased.get(source.ref, ()) for source in sources) for sources in cited
     )

@@ -3,9 +3,11 @@
 import contextlib
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from memorybank.archive.contents import Ref
 from memorybank.archive.digest_body import read_body
 from memorybank.archive.format import render_archive
 from memorybank.archive.lineage import DigestRecord, Lineage
@@ -23,19 +25,23 @@ from memorybank.features.forget.erase import (
     tells_of,
     unquoted,
 )
+from memorybank.features.forget.rebuild import Unsummarised, rebuilt
 from memorybank.features.forget.targets import Targets, own_archives
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.held import outermost
 from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot
+from memorybank.markdown.digests import MODEL_WRITTEN
 from memorybank.markdown.lines import line_end, split_lines, with_line_end
 from memorybank.markdown.outline import Digest
+from memorybank.memory.closures import find_closed
 from memorybank.memory.health import unread
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
-_COPIES = ("cache", "index", "previous", "drafts")
+_COPIES = ("cache", "index", "previous", "drafts", "undo")
 """The folders in `.mb/local/` that hold the bank's text."""
 
 
@@ -56,6 +62,8 @@ class _Eraser:
         self._memory, self._targets = memory, targets
         self._lineage = Lineage(memory.archives.stored)
         self._archives = {name: memory.archives.stored(name) for name in own_archives(memory)}
+        self.gaps: dict[str, dict[str, Unsummarised]] = defaultdict(dict)
+        """By file and address, the digests that lose lines which a model wrote."""
 
     def _word_judge(self, record: DigestRecord) -> WordJudge:
         erased, kept = [], []
@@ -72,18 +80,25 @@ class _Eraser:
                 )
         return WordJudge(erased, kept)
 
-    def _lines_to_drop(self, before: list[str], digest: Digest, record: DigestRecord) -> set[int]:
+    def _lines_to_drop(self, path: str, before: list[str], digest: Digest, record: DigestRecord) -> set[int]:
         """A line that was changed would be restored as someone's own text, so lines go whole."""
         body = list(read_body(before, digest, record))
         judge = self._word_judge(record) if record.version == 1 else None
+        is_by_model = any(MODEL_WRITTEN in line for line in before[digest.start : digest.end])
         gone: set[int] = set()
+        sources: set[Ref] = set()
         for line in body[1:]:
             text = "".join(before[line.start : line.end])
             quotes = unquoted(text, self._targets.quotes) != text
-            told = judge.tells_of_erased(text) if judge else tells_of(line, self._targets.erased)
+            told = judge.tells_of_erased(text) if judge else tells_of(line, self._targets.erased, is_by_model)
             if (told or quotes) and not line.is_added:
                 gone.update(range(line.start, line.end))
-        return gone.union(emptied_groups(body, before, gone))
+                sources.update(source.ref for telling in line.tellings for source in telling)
+        gone.update(list(emptied_groups(body, before, gone)))
+        if is_by_model and sources:
+            size = self._memory.bank.count("".join(before[at] for at in sorted(gone)))
+            self.gaps[path][record.address] = Unsummarised(sources, size)
+        return gone
 
     def text_of(self, file: BankFile) -> str:
         digests, before = self._memory.bank.outline(file).digests, split_lines(file.text)
@@ -92,7 +107,7 @@ class _Eraser:
         for digest in digests:
             with contextlib.suppress(MbError, KeyError):  # a digest with no archive is among the warnings
                 record = self._lineage.of_digest(digest)
-                for at in self._lines_to_drop(before, digest, record):
+                for at in self._lines_to_drop(file.path, before, digest, record):
                     after[at] = ""
                 parts = list(self._archives[digest.archive].parts)
                 parts[digest.part - 1] = reanchored(before, after, digests, digest, record)
@@ -142,6 +157,20 @@ def _all_ids(
     return ids + [block.id for block in newly_lost if block not in already_lost]
 
 
+def _reopened(memory: Memory, ids: Collection[str]) -> Iterator[Finding]:
+    """What only the forgotten text had closed. Whether it holds again is for the user to say."""
+    staying = [record for record in memory.records if record.entry.id not in ids]
+    retired = [each for each in memory.archives.retired if each.entry.id not in ids]
+    closed = find_closed([record.entry for record in staying], {*memory.forgotten, *ids}, retired).indexes
+    for at, record in enumerate(staying):
+        if record.closed and at not in closed:
+            id, title = record.entry.id, shorten(record.entry.title, 60)
+            message = f"{id} is open again, since what closed it is forgotten: {title}"
+            yield Finding(
+                "reopened", record.file, record.line, message, f"mb close {id}, if it is still past"
+            )
+
+
 def _delete_copies(workspace: Workspace) -> None:
     with locked(workspace):
         for folder in (workspace.local("") / name for name in _COPIES):
@@ -156,6 +185,7 @@ def forget(
 ) -> ForgetReport:
     """An entry that is already gone can be forgotten too, if `base` or else HEAD has it."""
     repository, snapshot = base_snapshot(workspace, base)
+    gaps: dict[str, dict[str, Unsummarised]] = {}
 
     def plan() -> tuple[list[Change], ForgetReport]:
         memory = Memory(Bank(workspace, dry_run=dry_run), commits=True)
@@ -170,10 +200,13 @@ def forget(
         tombstones = [workspace.state(f"forgotten/{id}") for id in targets.ids]
         changes = [*(Change(path, read_bytes(path), b"") for path in tombstones), *edits.values(), *archives]
         names = [change.path.stem for change in archives]
-        warnings = list(dict.fromkeys(_unread_archives(memory)))
+        warnings = [*dict.fromkeys(_unread_archives(memory)), *_reopened(memory, targets.ids)]
+        gaps.update(eraser.gaps)
         return changes, ForgetReport(list(targets.ids), list(edits), names, warnings)
 
     report, diff = write(workspace, plan, dry_run=dry_run)
     if not dry_run:
         _delete_copies(workspace)
+        if gaps:
+            write(workspace, lambda: (list(rebuilt(Bank(workspace), gaps)), None))
     return replace(report, diff=diff)

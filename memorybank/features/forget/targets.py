@@ -4,7 +4,7 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from memorybank.archive.contents import Piece, Ref
+from memorybank.archive.contents import How, Piece, Ref
 from memorybank.archive.store import is_named_whole
 from memorybank.errors import MbError
 from memorybank.features.forget.erase import with_gap_above
@@ -15,7 +15,7 @@ from memorybank.memory.aliases import with_current_ids
 from memorybank.memory.closures import typo_likeness
 from memorybank.memory.lookup import FoundBlock, Lookup
 from memorybank.memory.memory import Memory
-from memorybank.words.likeness import SURVIVING, line_set, share_within
+from memorybank.words.likeness import EDITED, SURVIVING, likeness, line_set, share_within, word_set
 
 
 def own_archives(memory: Memory) -> Iterator[str]:
@@ -50,6 +50,7 @@ class Targets:
         for id in ids:
             for found in () if id in entry_ids else (*lookup.live(id), *lookup.archived(id)):
                 self._add_block(found)
+        self._add_earlier_wordings(lookup)
         self._known = {record.entry.id for record in memory.records}
         self._records = [record for record in memory.records if record.entry.id in self.ids]
         self._add_live_entries()
@@ -76,6 +77,23 @@ class Targets:
                 self.ids[tree.ids[inner]] = None
         (self.erased[found.ref] if found.ref else self.live[found.file]).update(lines)
 
+    def _add_earlier_wordings(self, lookup: Lookup) -> None:
+        """What `mb edit` replaced with much the same words would still tell most of what is forgotten."""
+        edits = defaultdict(list)
+        for retired in self._memory.archives.retired:
+            if retired.retirement.how == How.EDITED:
+                edits[retired.retirement.successor].append(retired)
+        waiting = [id for id in self.ids if id in edits]
+        while waiting:
+            id = waiting.pop()
+            texts = [found.tree.text(found.block) for found in (*lookup.live(id), *lookup.archived(id))]
+            for earlier in edits.pop(id, ()):
+                if any(likeness(word_set(earlier.text), word_set(text)) >= EDITED for text in texts):
+                    self.ids[earlier.entry.id] = None
+                    waiting.append(earlier.entry.id)
+                    for found in lookup.archived(earlier.entry.id):
+                        self._add_block(found)
+
     def _add_live_entries(self) -> None:
         """An entry goes with its own text, but not with the entries nested in it."""
         for path, file in self._memory.bank.files.items():
@@ -91,8 +109,11 @@ class Targets:
         for at, (piece, entry) in enumerate(
             zip(archives.stored(name).pieces, archives.entries(name), strict=True)
         ):
+            is_retired_as = piece.retired.id if piece.retired else ""
             if entry and (
-                piece.copy_of in self.ids or (is_named_whole(piece) and self._is_meant(piece, entry))
+                piece.copy_of in self.ids
+                or is_retired_as in self.ids
+                or (is_named_whole(piece) and self._is_meant(piece, entry))
             ):
                 self.erased[Ref(name, at)].update(range(len(split_lines(piece.text))))
 

@@ -6,7 +6,8 @@ from memorybank.features.guard.comparison import Comparison
 from memorybank.features.guard.held import Held, Holdings
 from memorybank.features.guard.lost_entries import lost_entries
 from memorybank.features.guard.lost_text import lost_text
-from memorybank.features.guard.reading import digest_lines_in, digests_in, held_in
+from memorybank.features.guard.reading import digest_lines_in, digests_in, held_in, held_in_retired
+from memorybank.words.secrets import REDACTED
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.tree import Tree
 from memorybank.memory.aliases import with_current_ids
@@ -24,6 +25,11 @@ def find_lost(
     just_forgotten = set(forgotten).difference(before.forgotten)
     forgotten_entries = {entry.id for entry in before.entries if entry.id in forgotten}
     before = before.without(just_forgotten | forgotten_entries)
+    now = now._replace(blocks=list(now.blocks))
+    for retired in now.retired_since(before):
+        now.blocks.extend(held_in_retired(retired))
+        if REDACTED in retired.text:  # it no longer reads as it did
+            before = before.without([retired.entry.id])
 
     comparison = Comparison(before, now)
     entries = lost_entries(comparison)

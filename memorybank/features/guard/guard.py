@@ -87,6 +87,7 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
 def _key_but_for_files(memory: Memory, snapshot: Snapshot) -> str:
     """Changes with all that a comparison depends on, other than the text of the bank's files."""
     archived = [record.entry.id for record in memory.records if record.ref]
+    archived += [each.ref.archive for each in memory.archives.retired]
     return content_key(repr(snapshot), repr(list(memory.reachable)), *archived, *sorted(memory.forgotten))
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from memorybank.archive.retired import Retired
 from memorybank.words.languages import SPACELESS
 from memorybank.words.terms import words_of
 
@@ -44,6 +45,7 @@ class Held(NamedTuple):
     """The kind of the nearest section around it that has one, or its own. In a status, that status's."""
     nature: Nature = Nature.LASTING
     archived: bool = False
+    is_ticked: bool = False
 
     @property
     def parent(self) -> str:
@@ -87,10 +89,18 @@ class Holdings(NamedTuple):
     """The ids that it has tombstones for."""
     aliases: Mapping[str, Sequence[str]] = {}
     """As `Memory.aliases`."""
+    archives: Sequence[str] = ()
+    """Their names."""
+    retired: Sequence[Retired] = ()
+    """What has been closed or edited. It is not among `blocks`, and is not kept for a commit."""
 
     @property
     def entries(self) -> list[Held]:
         return [block for block in self.blocks if block.date]
+
+    def retired_since(self, before: "Holdings") -> list[Retired]:
+        earlier = set(before.archives)
+        return [each for each in self.retired if each.ref.archive not in earlier]
 
     def without(self, ids: Collection[str]) -> "Holdings":
         """Less these blocks and the undated ones in them. An entry outlives what it stood in."""

@@ -22,8 +22,14 @@ from memorybank.memory.memory import Memory
 
 
 def _from_json(data: list[Any]) -> Holdings:
-    blocks, digest_lines, forgotten, aliases = data
-    return Holdings(list(map(held_from_json, blocks)), digest_lines, forgotten, aliases)
+    blocks, digest_lines, forgotten, aliases, archives, _ = data
+    return Holdings(
+        list(map(held_from_json, blocks)),
+        digest_lines,
+        forgotten,
+        aliases,
+        archives
+    )
 
 
 def _typed_lines(memory: Memory, tree: Tree, digest: Digest) -> Iterator[int]:
@@ -69,7 +75,7 @@ def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
         refs[place.file].append(ref)
     gone = (path for path in memory.archived_files if path not in memory.bank.files)
     empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
-    everything = Holdings([], [], sorted(memory.forgotten), memory.aliases)
+    everything = Holdings([], [], sorted(memory.forgotten), memory.aliases, memory.archives.names, memory.archives.retired)
     for file in [*memory.bank.files.values(), *empty]:
         if file.path in without:
             continue
@@ -86,7 +92,7 @@ def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> H
         return _from_json(cached)
     with repository.bank_of(snapshot) as bank:
         then = Memory(bank)
-        held, quotes_forgotten = holdings(then), bool(then.resurfaced)
+        held, quotes_forgotten = holdings(then)._replace(retired=()), bool(then.resurfaced)
     # What was forgotten must not come back from git into a cache.
     forgotten = with_current_ids(memory.forgotten, held.aliases)
     if not quotes_forgotten and not any(block.id in forgotten for block in held.blocks):

@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator
 from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import Held, Nature
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.conventions import Conventions
+from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.inline import first_line_title, plain
 from memorybank.markdown.statements import own_words
-from memorybank.markdown.tree import Tree
+from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.archive.contents import UNDATED
+from memorybank.archive.retired import Retired
 from memorybank.words.display import shorten
 from memorybank.words.normal import without_markup
 
@@ -58,6 +60,7 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
         is_heading=is_heading,
         section=parent.section if is_within_status else own_kind or parent.section,
         nature=nature,
+        is_ticked=bool(box and "x" in box[0].lower()),
     )
 
 
@@ -77,6 +80,11 @@ def held_in(tree: Tree, file: str, conventions: Conventions, typed: Collection[i
         else:
             parents[block] = _held(tree, block, parent, conventions)
             yield parents[block]
+
+
+def held_in_retired(retired: Retired) -> list[Held]:
+    tree = fragment_tree(retired.text, None if retired.entry.form == UNDATED else retired.entry)
+    return [block._replace(archived=True) for block in held_in(tree, retired.file, USUAL)]
 
 
 def digests_in(tree: Tree, file: str) -> Iterator[Held]:

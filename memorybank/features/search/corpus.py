@@ -94,7 +94,7 @@ class Corpus:
         """By content: the files in reading order, then archived entries, commits' notes and problems."""
         files, apart = [], []
         closed: dict[str, list[int]] = defaultdict(list)
-        for record in (*self.memory.records, *self.memory.orphans):
+        for record in (*self.memory.records, *self.memory.orphans, *self.memory.retired):
             if record.ref or record.file not in self.bank.files:
                 apart.append(_of_record(record, self.memory))
             elif record.closed:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, read_bytes
+from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.features.update.budget_warning import overflow
@@ -24,6 +25,7 @@ from memorybank.markdown.outline import Entry
 from memorybank.memory.memory import Memory
 from memorybank.memory.unrecorded import note_head
 from memorybank.reports import Finding
+from memorybank.words.display import shorten
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,11 @@ def _lifted_tombstones(workspace: Workspace, written: Sequence[Written]) -> list
     return [Change(path, read_bytes(path), None) for path in tombstones]
 
 
+def _deed(request: UpdateRequest) -> Deed:
+    subject = request.title or (request.notes[0].text if request.notes else "")
+    return Deed(f'update "{shorten(subject, 60)}"' if subject else "update --closes", request.by)
+
+
 def update(
     workspace: Workspace, request: UpdateRequest, today: datetime.date, *, dry_run: bool = False
 ) -> UpdateReport:
@@ -97,7 +104,7 @@ def update(
         tombstones = _lifted_tombstones(workspace, planned.insertions.written)
         return planned.insertions.changes() + tombstones, planned
 
-    planned, diff = write(workspace, attempt, dry_run=dry_run)
+    planned, diff = write(workspace, attempt, dry_run=dry_run, deed=_deed(request))
     insertions = planned.insertions
     warnings = list(insertions.warnings)
     if insertions.edited:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from memorybank.features.compress.budgeting import Fitted, Summarise
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Said, Summary, as_text
-from memorybank.markdown.digests import date_span
+from memorybank.markdown.digests import MODEL_WRITTEN, date_span
 from memorybank.markdown.lines import short_hash, with_line_end
 
-MARK = "model-written"
 PIECE = 2500
 """The most tokens of text in a job. With the prompt and the answer, that fits a context of 4,096."""
 _FAIR_ROOM = 100
@@ -81,7 +80,7 @@ def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> I
         for batch in _batches(sources, max(PIECE, total * _FAIR_ROOM / room), count):
             dates = [source.entry.date for source in batch if source.entry.date]
             span = date_span(dates) or "Undated"
-            label = f"{span} ({MARK})"
+            label = f"{span} ({MODEL_WRITTEN})"
             size = sum(count(source.text) for source in batch)
             most = min(int((room * size / total - count(f"- {label}:") - 1) * _SLACK), PIECE // 2)
             if most >= _LEAST_ANSWER:

@@ -9,6 +9,7 @@ from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change
 from memorybank.bank.templates import render
+from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import CONFLICT, MbError, newer_format
@@ -204,7 +205,7 @@ def apply_summaries(
         changes, report = changes_for(work, written)
         return changes, replace(report, warnings=rejected + report.warnings)
 
-    report, diff = write(workspace, plan, dry_run=dry_run)
+    report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("compress --apply"))
     report = replace(report, diff=diff)
     remove_emptied_folders(workspace, report)
     return report

@@ -1,0 +1,1 @@
+"""`mb diff`: what has become of the memory since a commit."""

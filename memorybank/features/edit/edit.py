@@ -1,0 +1,221 @@
+"""`mb edit`: replace one block, one section's body, or one exact piece of text."""
+
+import datetime
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from memorybank.archive.contents import How
+from memorybank.archive.expansion import expand
+from memorybank.bank.bank import Bank
+from memorybank.bank.files import MB, Change
+from memorybank.bank.undo_history import Deed
+from memorybank.bank.workspace import Workspace
+from memorybank.bank.writer import write
+from memorybank.errors import MbError
+from memorybank.features.edit.locating import Locator, only_occurrence, section_named
+from memorybank.features.edit.replacements import Replacement, Why, replacements_between
+from memorybank.features.edit.revision import Revision
+from memorybank.features.edit.unfolded import Unfolded, end_of
+from memorybank.features.edit.wording import Worded, as_lines, new_section, worded
+from memorybank.features.update.budget_warning import overflow
+from memorybank.markdown.blocks import Block
+from memorybank.markdown.digests import escape_markers
+from memorybank.markdown.lines import ending, split_lines, with_line_end
+from memorybank.markdown.outlining import read_outline
+from memorybank.memory.memory import Memory
+from memorybank.reports import Finding
+from memorybank.words.secrets import refuse_secrets
+
+_ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EditRequest:
+    target: str
+    """An id, or a file's role or path."""
+    text: str | None = None
+    section: str | None = None
+    old: str | None = None
+    new: str | None = None
+    reason: str = ""
+    by: str | None = None
+    allow_secret: bool = False
+    may_replace_file: bool = False
+    """Whether `text` came from a file or an editor, and so may stand for a whole file."""
+    as_read: str | None = None
+    """What `present_text` gave, if the edit is to be refused once that has changed."""
+
+
+@dataclass(frozen=True)
+class EditReport:
+    id: str | None
+    """The id that the edited block has now. None where no block is left, or nothing has changed."""
+    file: str
+    line: int
+    changed: bool
+    replaced: list[str]
+    """The ids of what went to the archive."""
+    warnings: list[Finding]
+    diff: str | None = None
+
+
+class _Scope(NamedTuple):
+    """What a request names: a block, or with none the file, or a section that it lacks."""
+
+    unfolded: Unfolded
+    block: Block | None
+
+    @property
+    def lines(self) -> range:
+        if not self.block:
+            return range(len(self.unfolded.lines))
+        return range(self.block.start, end_of(self.block, self.unfolded.tree))
+
+
+def _check(request: EditRequest) -> None:
+    if (request.old is None) != (request.new is None):
+        raise MbError("--old and --new go together.", "Pass both. To delete the text, pass --new ''.")
+    if (request.text is None) == (request.old is None):
+        raise MbError("Say what to write, in one way.", "Pass -m TEXT, -F FILE, or --old TEXT --new TEXT.")
+    if request.old == "":
+        raise MbError("--old is empty.", "Pass the exact text to replace.")
+    if request.text is not None and not request.text.strip():
+        raise MbError(
+            "The new text is empty, so nothing was written.", "To retire a block, run `mb close ID`."
+        )
+    written = request.text or request.new or ""
+    if len(written.encode("utf-8", "replace")) > MB:
+        raise MbError(
+            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
+        )
+    if not request.allow_secret:
+        refuse_secrets(written, request.section, request.reason, request.by)
+
+
+def _block_scope(revision: Revision, typed: str) -> _Scope:
+    locator = Locator(revision)
+    id = locator.lookup.full_id(typed)
+    targets = locator.targets(id)
+    targets = [each for each in targets if not (each.record and each.record.closed)] or targets
+    targets = [each for each in targets if not each.is_archived] or targets
+    if not targets:
+        raise locator.why_not_found(id)
+    if len(targets) > 1:
+        raise MbError(
+            f"{len(targets)} blocks have the id {id}: {', '.join(each.place for each in targets)}.",
+            "Name the file, with --old and --new; or run `mb review --fix`, which leaves one copy.",
+        )
+    return _Scope(targets[0].unfolded, targets[0].block)
+
+
+def _scope(revision: Revision, request: EditRequest) -> _Scope:
+    memory, name = revision.memory, request.target.strip()
+    if _ID.fullmatch(name) and f"{name}.md" not in memory.bank.files:
+        if request.section:
+            raise MbError("--section goes with a file, and not with an id.", "Leave one of them out.")
+        return _block_scope(revision, name)
+    unfolded = revision.unfolded(name if name in memory.archived_files else memory.bank.resolve(name).path)
+    return _Scope(unfolded, section_named(unfolded, _title(request), revision) if request.section else None)
+
+
+def _title(request: EditRequest) -> str:
+    return " ".join((request.section or "").split()).lstrip("# ")
+
+
+def _present_text(scope: _Scope, request: EditRequest) -> str:
+    if scope.block:
+        return with_line_end("".join(scope.unfolded.lines[scope.lines.start : scope.lines.stop]))
+    return "" if request.section else with_line_end(scope.unfolded.file.text)
+
+
+def present_text(workspace: Workspace, request: EditRequest, today: datetime.date) -> str:
+    """What an editor is opened on."""
+    return _present_text(_scope(Revision(Memory(Bank(workspace), commits=True), today), request), request)
+
+
+def _exchange(revision: Revision, scope: _Scope, request: EditRequest, why: Why) -> None:
+    unfolded, old, new = scope.unfolded, request.old or "", escape_markers(request.new or "")
+    if request.section and not scope.block:
+        raise MbError(f"{unfolded.file.path} has no section '{_title(request)}'.", "To add it, pass -m TEXT.")
+    start, end, before, after = only_occurrence(unfolded, scope.lines, old, revision)
+    text = before + with_line_end(new, unfolded.expansion.line_end) + after
+    if text and not ending(text) and end < len(unfolded.lines):  # the old text took its line end along
+        text, end = text + unfolded.lines[end], end + 1
+    revision.replace(unfolded, Replacement(start, end, split_lines(text), why, (old, new)))
+
+
+def _replace_file(revision: Revision, unfolded: Unfolded, text: str, why: Why) -> None:
+    memory, text = revision.memory, with_line_end(text, unfolded.expansion.line_end)
+    outline = read_outline(text, memory.bank.workspace.config.conventions)
+    lines = expand(text, outline, memory.archives.lineage).lines
+    for replacement in replacements_between(unfolded.lines, lines, why):
+        revision.replace(unfolded, replacement)
+
+
+def _new_wording(scope: _Scope, request: EditRequest, text: str) -> Worded:
+    if escape_markers(text) != text:
+        raise MbError(
+            "The text has the marker of a digest, which only stands for other text.",
+            "Change a part with --old and --new, or run `mb restore` first.",
+        )
+    if scope.block:
+        return worded(scope.unfolded.tree, scope.block, text)
+    return new_section(scope.unfolded.tree, _title(request), with_line_end(text))
+
+
+def _replace(revision: Revision, scope: _Scope, request: EditRequest) -> None:
+    unfolded, why = scope.unfolded, Why(How.EDITED, " ".join(request.reason.split()))
+    if request.text is None:
+        _exchange(revision, scope, request, why)
+    elif scope.block or request.section:
+        wording = _new_wording(scope, request, request.text)
+        start, end, text = as_lines(wording, unfolded.lines, unfolded.expansion.line_end)
+        revision.replace(unfolded, Replacement(start, end, split_lines(text), why))
+    elif request.may_replace_file:
+        _replace_file(revision, unfolded, request.text, why)
+    else:
+        raise MbError(
+            f"That would replace the whole of {unfolded.file.path}.",
+            "Name a part: --section NAME, --old TEXT --new TEXT, or an id from `mb show FILE`.",
+        )
+
+
+def _report(revision: Revision, scope: _Scope) -> EditReport:
+    unfolded, path = scope.unfolded, scope.unfolded.file.path
+    if path not in revision.revised:
+        return EditReport(None, path, unfolded.shown_line(scope.lines.start), False, [], [])
+    replacements, tree, after = revision.revised[path]
+    first = replacements.all[0]
+    retirements = [retirement for _, retirement, _ in revision.retired_texts()]
+    if scope.block:
+        line = scope.block.start
+        blocks = tree.blocks_in(line, line + 1) if line < first.start + len(first.lines) else []
+    else:
+        line = first.start
+        blocks = tree.blocks_in(line, line + len(first.lines)) or tree.blocks_in(0, line + 1)[-1:]
+        blocks = blocks if first.lines else []
+    id = (blocks[0].entry.id if blocks[0].entry else tree.ids[blocks[0]]) if blocks else None
+    shown = unfolded.shown_line(line) if line < len(unfolded.lines) else len(unfolded.live_lines) + 2
+    warnings = [*revision.warnings, *(overflow(revision.memory.bank, {path: after}) if after.live else ())]
+    return EditReport(id, path, shown, True, [each.id for each in retirements], warnings)
+
+
+def edit(
+    workspace: Workspace, request: EditRequest, today: datetime.date, *, dry_run: bool = False
+) -> EditReport:
+    _check(request)
+
+    def plan() -> tuple[list[Change], tuple[Revision, _Scope]]:
+        revision = Revision(Memory(Bank(workspace, dry_run=dry_run), commits=True), today, request.by)
+        scope = _scope(revision, request)
+        if request.as_read is not None and request.as_read != _present_text(scope, request):
+            raise MbError(
+                f"{request.target} has changed since it was read, so nothing was written.", "Edit it again."
+            )
+        _replace(revision, scope, request)
+        return revision.changes(), (revision, scope)
+
+    deed = Deed(f"edit {request.target}", request.by)
+    (revision, scope), diff = write(workspace, plan, dry_run=dry_run, deed=deed)
+    return replace(_report(revision, scope), diff=diff)

@@ -1,0 +1,166 @@
+"""Changes to several blocks as one write: the new files, and an archive of what each has lost."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memorybank.archive.contents import Archive, How, Piece, Retirement
+from memorybank.archive.privacy import Sharing
+from memorybank.bank.bank import BankFile
+from memorybank.bank.files import LARGEST_FILE, Change, read_bytes
+from memorybank.errors import MbError
+from memorybank.features.edit.live_text import live_file
+from memorybank.features.edit.replaced import Replaced
+from memorybank.features.edit.replacements import Replacement, Replacements, Why
+from memorybank.features.edit.unfolded import Unfolded
+from memorybank.markdown.tree import Tree
+from memorybank.memory.memory import Memory, Record, text_of
+from memorybank.reports import Finding
+from memorybank.words.secrets import redact
+
+
+class Revised(NamedTuple):
+    """A file with its replacements made."""
+
+    replacements: Replacements
+    tree: Tree
+    """As if it had never been compressed."""
+    file: BankFile
+
+
+class Revision:
+    """Say what to `replace`, then ask once for the `changes`. After that the other fields are filled."""
+
+    def __init__(self, memory: Memory, today: datetime.date, by: str | None = None) -> None:
+        self.memory, self._on, self._by = memory, today.isoformat(), by or ""
+        self._unfolded: dict[str, Unfolded] = {}
+        self._replacements: dict[str, list[Replacement]] = defaultdict(list)
+        self._given_files: dict[str, BankFile] = {}
+        self.retired: dict[str, list[Piece]] = defaultdict(list)
+        """By file, what goes to the archive."""
+        self.revised: dict[str, Revised] = {}
+        self.warnings: list[Finding] = []
+
+    def unfolded(self, path: str) -> Unfolded:
+        if path not in self._unfolded:
+            self._unfolded[path] = Unfolded(self.memory, self.memory.bank.file_at(path))
+        return self._unfolded[path]
+
+    def replace(self, unfolded: Unfolded, replacement: Replacement) -> None:
+        narrowed = replacement.narrowed(unfolded.lines)
+        if narrowed.lines or narrowed.start < narrowed.end:
+            self._replacements[unfolded.file.path].append(narrowed)
+
+    def give(self, file: BankFile) -> None:
+        """Say what a live file is to be, where that need not be worked out from the replacements."""
+        self._given_files[file.path] = file
+
+    def retire(self, record: Record, why: Why) -> None:
+        """Close a note that only a commit's message holds, and that no file can therefore lose."""
+        entry = record.entry
+        retirement = Retirement(self._on, why.reason, why.successor, self._by, why.how, entry.id)
+        piece = Piece("", "", form="bullet", date=entry.date, apart=True, retired=retirement)
+        self.retired[record.file].append(piece.with_text(record.text))
+
+    def _revise(self, path: str) -> Iterator[Change]:
+        unfolded, replacements = self._unfolded[path], Replacements(self._replacements[path])
+        text = "".join(replacements.applied_to(unfolded.lines))
+        tree = Tree(text, self.memory.bank.workspace.config.conventions)
+        replaced = Replaced(unfolded.tree, tree, replacements)
+        self.retired[path] += [replaced.piece(gone, self._on, self._by) for gone in replaced.gone()]
+        if path in self._given_files:
+            after = self._given_files[path]
+        elif unfolded.went_whole:
+            after = unfolded.file  # its archive is read without what is closed
+            self._refuse_all_but_closures(path)
+        else:
+            _refuse_open_block(path, unfolded.tree, tree)
+            after, archives = live_file(self.memory, unfolded, replacements, tree)
+            yield from archives
+        if len(after.content.data or b"") > LARGEST_FILE:
+            raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
+        self.revised[path] = Revised(replacements, tree, after)
+
+    def _refuse_all_but_closures(self, path: str) -> None:
+        if any(
+            piece.retired and piece.retired.how in (How.EDITED, How.TICKED) for piece in self.retired[path]
+        ):
+            raise MbError(
+                f"{path} is archived whole, so it cannot be edited.", f"Run `mb restore {path}` first."
+            )
+
+    def _duplicates(self) -> Iterator[tuple[str, Piece]]:
+        """The copies that were archived as duplicates of what is now closed."""
+        closing = {p.retired.id: p.retired for pieces in self.retired.values() for p in pieces if p.retired}
+        for ref, place in self.memory.reachable.items():
+            piece = self.memory.piece(ref)
+            retirement = closing.get(piece.copy_of)
+            if retirement and retirement.key and (entry := self.memory.archives.entries(ref.archive)[ref.at]):
+                yield place.file, piece._replace(retired=retirement._replace(id=entry.id, key=piece.key))
+
+    def _superseded_plans(self, piece: Piece) -> str:
+        """The earlier plans that must not become the latest when this one leaves."""
+        plans = [record for record in self.memory.records if record.entry.is_plan]
+        own = next((r.entry for r in plans if piece.retired and r.entry.id == piece.retired.id), None)
+        if not own:
+            return ""
+        leaving = {p.retired.id for pieces in self.retired.values() for p in pieces if p.retired}
+        series = (r for r in plans if (r.entry.by, r.entry.spec) == (own.by, own.spec))
+        return " ".join(r.entry.id for r in series if r.closed and r.entry.id not in leaving)
+
+    def _as_stored(self, path: str, piece: Piece, highest_copy: int) -> Piece:
+        assert piece.retired
+        retirement = piece.retired._replace(superseded=self._superseded_plans(piece))
+        if (masked := redact(piece.text)) != piece.text:
+            message = "The old text held what looks like a credential, which is masked in the archive."
+            fix = "revoke it: git history may still have it"
+            self.warnings.append(Finding("masked-credential", path, 1, message, fix))
+        return piece.with_text(masked)._replace(retired=retirement, copy=highest_copy)
+
+    def _archive(self, path: str) -> Change:
+        """Its number covers every copy that there is now. See `archive/retired.py`."""
+        memory = self.memory
+        copies = [memory.piece(ref).copy for ref in memory.reachable]
+        earlier = {each.entry.id: each.copy + 1 for each in memory.archives.retired}
+        pieces = []
+        for piece in self.retired[path]:
+            highest_copy = max(1, *copies, earlier.get(piece.retired.id if piece.retired else "", 1))
+            pieces.append(self._as_stored(path, piece, highest_copy))
+        line_end = self._unfolded[path].expansion.line_end if path in self._unfolded else "\n"
+        return memory.archives.add(Archive(memory.bank.workspace.bank_name, path, line_end, pieces, []))[1]
+
+    def _lifted_tombstones(self) -> Iterator[Change]:
+        """To write again what was forgotten is to remember it."""
+        for path, revised in self.revised.items() if self.memory.forgotten else ():
+            written = set(revised.tree.ids.values()) - set(self._unfolded[path].tree.ids.values())
+            for id in sorted(written & self.memory.forgotten):
+                tombstone = self.memory.bank.workspace.state(f"forgotten/{id}")
+                yield Change(tombstone, read_bytes(tombstone), None)
+
+    def changes(self) -> list[Change]:
+        """Archives come first: whenever a crash comes, no text is in neither place."""
+        archives = [(path, change) for path in self._replacements for change in self._revise(path)]
+        for path, piece in list(self._duplicates()):
+            self.retired[path].append(piece)
+        archives += [(path, self._archive(path)) for path, pieces in self.retired.items() if pieces]
+        sharing = Sharing(self.memory.bank.workspace, {change.path: path for path, change in archives})
+        after = {path: revised.file for path, revised in self.revised.items()} | self._given_files
+        files = [
+            Change(file.content.path, self.memory.bank.file_at(path).content.data, file.content.data)
+            for path, file in after.items()
+        ]
+        return [*sharing.keeping_private(), *(c for _, c in archives), *files, *self._lifted_tombstones()]
+
+    def retired_texts(self) -> Iterator[tuple[str, Retirement, str]]:
+        """The file, the retirement and the text of each block that goes to the archive."""
+        for path, pieces in self.retired.items():
+            yield from ((path, piece.retired, redact(text_of(piece))) for piece in pieces if piece.retired)
+
+
+def _refuse_open_block(path: str, old: Tree, new: Tree) -> None:
+    if new.outline.closer and not old.outline.closer:
+        raise MbError(
+            f"That would leave a block open in {path}, and hide all that follows it.",
+            f"End it with {new.outline.closer}.",
+        )

@@ -1,0 +1,1 @@
+"""`mb undo`: take back the last write."""
