@@ -115,12 +115,12 @@ class BankTools:
         old: str | None = None,
         new: str | None = None,
     ) -> str:
-        """Correct a block (target: id) or a file's section with text; or swap old for new in either."""
+        """Replace a block or a section with text, or old with new. target: id or file."""
         request = edit.EditRequest(target, text and with_line_breaks(text), section, old, new)
         return as_json(edit.edit(self._session.workspace(), request, datetime.date.today()))
 
     def close(self, ids: Sequence[str], reason: str = "") -> str:
-        """Tick tasks, or archive blocks that are no longer true."""
+        """Tick tasks; archive outdated blocks."""
         return as_json(close.close(self._session.workspace(), ids, datetime.date.today(), reason=reason))
 
     def compress(

@@ -19,15 +19,17 @@ _INSTRUCTIONS = (
     "For a stubborn fault, call current_problem or start_problem, and record each dead end. "
     "Each tool's project is the absolute path of the project's root."
 )
-_READS = ToolAnnotations(read_only_hint=True, destructive_hint=False)
+_READS = ToolAnnotations(read_only_hint=True)  # the other hints mean nothing for such a tool
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 # Nothing is lost by these either, but they rewrite live files or make a move that is final.
 _CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True)
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """A parameter's schema without its default and its null, which only cost tokens."""
+    """A parameter's schema without its default, and with only the first of the types that it accepts."""
     lean = {name: value for name, value in schema.items() if name not in ("anyOf", "default")}
+    if isinstance(values := lean.get("additionalProperties"), dict):
+        lean["additionalProperties"] = _lean(values)
     return next(iter(schema.get("anyOf", ())), {}) | lean
 
 

@@ -30,6 +30,8 @@ READS = [
 ]
 WRITES = {
     "update": {"title": "Sneaked in"},
+    "edit": {"target": "activeContext", "section": "Decided", "text": "Sneaked in"},
+    "close": {"ids": ["0123abcd"]},
     "compress": {"budget": 1},
     "compress_apply": {"plan": "x", "summaries": {}},
     "resume_problem": {"problem_id": "x"},
@@ -167,8 +169,10 @@ def test_the_tool_list_is_small_and_hinted(served):
     assert {name: hint["readOnlyHint"] for name, hint in hints.items()} == {
         name: name in READS for name in [*READS, *WRITES]
     }
-    destructive = [name for name, hint in hints.items() if hint["destructiveHint"]]
-    assert destructive == ["compress", "compress_apply", "close_problem"]
+    destructive = [
+        name for name, hint in hints.items() if not hint["readOnlyHint"] and hint["destructiveHint"]
+    ]
+    assert destructive == ["edit", "close", "compress", "compress_apply", "close_problem"]
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from memorybank.bank.workspace import Workspace
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.comparison import Comparison
 from memorybank.features.guard.held import Held, Holdings, grouped
-from memorybank.features.guard.reading import held_in_retired
 from memorybank.features.guard.holdings import holdings
+from memorybank.features.guard.reading import held_in_retired
 from memorybank.git.revisions import base_snapshot, need_repository
 from memorybank.markdown.prompts import is_prompt
 from memorybank.memory.health import unread

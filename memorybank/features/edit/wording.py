@@ -19,7 +19,9 @@ from memorybank.markdown.drafts import as_body
 from memorybank.markdown.inline import BULLET, split_box
 from memorybank.markdown.lines import ending, heading_level, split_lines, with_line_end
 from memorybank.markdown.notes import read_note, split_suffixes
+from memorybank.markdown.statements import own_words
 from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.words.normal import normal_words
 
 _INDENT = re.compile(r"[ \t>]*")
 
@@ -44,6 +46,10 @@ def as_lines(worded: Worded, old_lines: Sequence[str], line_end: str) -> Worded:
 
 def _indented(text: str, indent: str) -> str:
     return textwrap.indent(textwrap.dedent(text), indent)
+
+
+def _opens_with_title(text: str, title: str) -> bool:
+    return heading_level(text) > 0 and normal_words(split_lines(text)[0].lstrip("#")) == normal_words(title)
 
 
 def _section_body(tree: Tree, block: Block, text: str) -> Worded:
@@ -91,7 +97,7 @@ def worded(tree: Tree, block: Block, text: str) -> Worded:
     text = with_line_end(text).strip("\n").rstrip() + "\n"
     kinds = [each.kind for each in fragment_tree(text).blocks]
     if block.kind is Kind.SECTION:
-        brings_heading = 0 < heading_level(text) <= block.level
+        brings_heading = heading_level(text) == block.level or _opens_with_title(text, own_words(tree, block))
         return (
             Worded(block.start, end_of(block, tree), text)
             if brings_heading
@@ -115,7 +121,7 @@ def worded(tree: Tree, block: Block, text: str) -> Worded:
 def new_section(tree: Tree, title: str, text: str) -> Worded:
     """At the end of the file, under a heading high enough not to be taken into the last entry."""
     level = min([2, *(entry.level for entry in tree.outline.entries if entry.level)])
-    if 0 < heading_level(text) <= level and title.casefold() in split_lines(text)[0].casefold():
+    if _opens_with_title(text, title):
         text = text.partition("\n")[2]
     gap = "\n" if tree.lines and tree.lines[-1].strip() else ""
     closer = f"{tree.outline.closer}\n" if tree.outline.closer else ""

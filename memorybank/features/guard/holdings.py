@@ -23,13 +23,7 @@ from memorybank.memory.memory import Memory
 
 def _from_json(data: list[Any]) -> Holdings:
     blocks, digest_lines, forgotten, aliases, archives, _ = data
-    return Holdings(
-        list(map(held_from_json, blocks)),
-        digest_lines,
-        forgotten,
-        aliases,
-        archives
-    )
+    return Holdings(list(map(held_from_json, blocks)), digest_lines, forgotten, aliases, archives)
 
 
 def _typed_lines(memory: Memory, tree: Tree, digest: Digest) -> Iterator[int]:
@@ -75,7 +69,9 @@ def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
         refs[place.file].append(ref)
     gone = (path for path in memory.archived_files if path not in memory.bank.files)
     empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
-    everything = Holdings([], [], sorted(memory.forgotten), memory.aliases, memory.archives.names, memory.archives.retired)
+    everything = Holdings(
+        [], [], sorted(memory.forgotten), memory.aliases, memory.archives.names, memory.archives.retired
+    )
     for file in [*memory.bank.files.values(), *empty]:
         if file.path in without:
             continue

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+from memorybank.archive.contents import UNDATED
+from memorybank.archive.retired import Retired
 from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import Held, Nature
 from memorybank.markdown.blocks import Block, Kind
@@ -10,8 +12,6 @@ from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.inline import first_line_title, plain
 from memorybank.markdown.statements import own_words
 from memorybank.markdown.tree import Tree, fragment_tree
-from memorybank.archive.contents import UNDATED
-from memorybank.archive.retired import Retired
 from memorybank.words.display import shorten
 from memorybank.words.normal import without_markup
 

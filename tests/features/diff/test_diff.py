@@ -49,7 +49,9 @@ def test_each_kind_of_change_is_told_by_its_innermost_block(bank):
     assert sorted((kind, text[:16]) for kind, text in changes(bank)) == [
         ("added", "Decision: EdDSA "),
         ("archived", "Chore 0"),
+        ("archived", "Chore 1"),
         ("archived", "Moved queue 0 to"),
+        ("archived", "Moved queue 1 to"),
         ("closed", "Decision: RSA fo"),
         ("closed", "Redis for the qu"),
         ("closed", "Renew the certif"),
