@@ -154,11 +154,17 @@ def log(
     category: str | None = None,
     spec: str | None = None,
     archived: bool = False,
+    limit: int | None = None,
+    since: datetime.date | str | None = None,
+    by: str | None = None,
+    open: bool = False,
     bank: _Path | None = None,
 ) -> _log.LogReport:
     """The entries and notes, newest first."""
-    wanted = make_filter(datetime.date.today(), days, category, spec)
-    return _log.log(open_workspace(bank, required=False), wanted, files, archived=archived)
+    workspace = open_workspace(bank, required=False)
+    order = workspace.config.conventions.date_order
+    wanted = make_filter(datetime.date.today(), days, category, spec, since=since, by=by, date_order=order)
+    return _log.log(workspace, wanted, files, archived=archived, only_open=open, limit=limit)
 
 
 def show(id: str, *, bank: _Path | None = None) -> _show.ShowReport:
@@ -183,8 +189,17 @@ def context(
 
 
 def search(
-    query: str, *, limit: int = 10, semantic: bool = False, bank: _Path | None = None
+    query: str,
+    *,
+    limit: int = 10,
+    semantic: bool = False,
+    category: str | None = None,
+    since: datetime.date | str | None = None,
+    live: bool = False,
+    bank: _Path | None = None,
 ) -> _search.SearchReport:
     """The passages that best match the query, live or archived."""
-    request = _search.SearchRequest(query, limit, semantic)
-    return _search.search(open_workspace(bank, required=False), request)
+    workspace = open_workspace(bank, required=False)
+    order = workspace.config.conventions.date_order
+    wanted = make_filter(datetime.date.today(), category=category, since=since, date_order=order)
+    return _search.search(workspace, _search.SearchRequest(query, limit, semantic, wanted=wanted, live=live))

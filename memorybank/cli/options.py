@@ -22,6 +22,9 @@ Files = Annotated[
 ]
 By = Annotated[str | None, typer.Option("--by", metavar="AGENT", help="Who is writing.")]
 Days = Annotated[int | None, typer.Option("--days", min=0, metavar="N", help="Only the last N days.")]
+Since = Annotated[
+    str | None, typer.Option("--since", metavar="DATE", help="Only what is dated this day or later.")
+]
 Category = Annotated[str | None, typer.Option("--category", metavar="C", help="Only notes of this category.")]
 Spec = Annotated[str | None, typer.Option("--spec", metavar="ID", help="Only what belongs to this spec.")]
 

@@ -1,5 +1,6 @@
 """`mb search`."""
 
+import datetime
 import functools
 import itertools
 import re
@@ -48,7 +49,10 @@ def command(
         list[str],
         typer.Argument(metavar="QUERY", help="Words, a name or a question.", show_default=False),
     ],
-    limit: Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The most results.")] = 10,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most results.")] = 10,
+    category: options.Category = None,
+    since: options.Since = None,
+    live: Annotated[bool, typer.Option("--live", help="Leave out what is archived or closed.")] = False,
     semantic: Annotated[
         bool, typer.Option("--semantic", help="Match by meaning too. Downloads the model on first use.")
     ] = False,
@@ -72,12 +76,16 @@ def command(
     """
     from memorybank.bank.opening import open_workspace
     from memorybank.features.search.search import SearchRequest, search
+    from memorybank.memory.filters import make_filter
 
     if model and not semantic:
         raise MbError("--model is only for --semantic.", "Add --semantic, or leave --model out.")
-    request = SearchRequest(" ".join(query), limit, semantic, all_projects, model)
+    workspace = open_workspace(bank, required=False)
+    order = workspace.config.conventions.date_order
+    wanted = make_filter(datetime.date.today(), category=category, since=since, date_order=order)
+    request = SearchRequest(" ".join(query), limit, semantic, all_projects, model, wanted, live)
     with progress_bar() as bar:
-        report = search(open_workspace(bank, required=False), request, functools.partial(_embedding, bar))
+        report = search(workspace, request, functools.partial(_embedding, bar))
     if as_json:
         output.say_json(report)
     elif not report.results:

@@ -15,15 +15,17 @@ class Filter(NamedTuple):
     """An ISO date."""
     category: str = ""
     spec: str = ""
+    by: str = ""
 
     def admits(self, entry: Entry) -> bool:
         return (
-            self._admits_date(entry.date)
+            self.admits_date(entry.date)
             and self._admits_spec(entry.spec)
             and self.category in ("", entry.category)
+            and self.by in ("", (entry.by or "").casefold())
         )
 
-    def _admits_date(self, date: str | None) -> bool:
+    def admits_date(self, date: str | None) -> bool:
         if not self.since:
             return True
         # An entry that names only its month may be from any day of it.
@@ -37,16 +39,35 @@ class Filter(NamedTuple):
         return self.spec == named or self.spec in re.split(r"[,/\s]+", named)
 
 
+EVERYTHING = Filter()
+
+
 def _days_before(today: datetime.date, days: int) -> datetime.date:
     """No later than today, and no earlier than the calendar's first day."""
     return datetime.date.fromordinal(max(1, today.toordinal() - max(0, days)))
 
 
 def make_filter(
-    today: datetime.date, days: int | None = None, category: str | None = None, spec: str | None = None
+    today: datetime.date,
+    days: int | None = None,
+    category: str | None = None,
+    spec: str | None = None,
+    *,
+    since: datetime.date | str | None = None,
+    by: str | None = None,
+    date_order: str = "",
 ) -> Filter:
+    """A filter from what the user typed. Given both `days` and `since`, the later day holds."""
+    first_days = []
+    if days is not None:
+        first_days.append(_days_before(today, days))
+    if since is not None:
+        from memorybank.markdown.dates import parse_day
+
+        first_days.append(parse_day(str(since), date_order))
     return Filter(
-        since="" if days is None else _days_before(today, days).isoformat(),
+        since=max(first_days).isoformat() if first_days else "",
         category=category_named(category).name if category else "",
         spec=(spec or "").strip().casefold(),
+        by=(by or "").strip().casefold(),
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
 from memorybank.markdown.chronology import recency
 from memorybank.memory.filters import Filter
 from memorybank.memory.health import unread
@@ -49,9 +50,29 @@ def logged(record: Record) -> Logged:
     )
 
 
+def _is_open(record: Record) -> bool:
+    """A line that only closes something is a receipt, and not open itself."""
+    return not record.closed and not record.entry.only_closes
+
+
+def _is_current(record: Record) -> bool:
+    """Live, or a standing note that `compress --fit` archived for lack of room: that still holds."""
+    if not record.archived:
+        return True
+    return record.ref is not None and record.entry.is_standing and not record.closed
+
+
 def log(
-    workspace: Workspace, wanted: Filter, files: Sequence[str] = (), *, archived: bool = False
+    workspace: Workspace,
+    wanted: Filter,
+    files: Sequence[str] = (),
+    *,
+    archived: bool = False,
+    only_open: bool = False,
+    limit: int | None = None,
 ) -> LogReport:
+    if limit is not None and limit < 1:
+        raise MbError("The limit must be 1 or more.", "Leave it out to list everything.")
     bank = Bank(workspace)
     memory = Memory(bank, commits=True)
     if not memory.records:
@@ -60,9 +81,10 @@ def log(
     records = [
         record
         for record in (*memory.records, *memory.retired)
-        if (archived or not record.archived)
+        if (archived or _is_current(record))
+        and (not only_open or _is_open(record))
         and (not paths or record.file in paths)
         and wanted.admits(record.entry)
     ]
     records.sort(key=lambda record: recency(record.entry), reverse=True)
-    return LogReport(list(map(logged, records)), list(unread(memory)))
+    return LogReport(list(map(logged, records[:limit])), list(unread(memory)))

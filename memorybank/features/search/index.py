@@ -13,6 +13,8 @@ from memorybank.features.search.database import check_seal, seal, with_database
 from memorybank.features.search.excerpts import Hit
 from memorybank.features.search.query import Form, Query
 from memorybank.features.search.ranking import TOPIC_BITS, Postings, match
+from memorybank.markdown.notes import CLOSED
+from memorybank.memory.filters import EVERYTHING, Filter
 
 T = TypeVar("T")
 
@@ -32,6 +34,19 @@ def _expression(form: Form) -> str:
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._left_out: set[int] = set()
+        """Topics that give no hits."""
+
+    def narrow(self, wanted: Filter, *, live: bool) -> None:
+        """Leave out of all later hits what the filter does not admit, and with `live` what is past."""
+        if wanted == EVERYTHING and not live:
+            return
+        query = "SELECT topic, date, category, closed, archived FROM topics JOIN documents ON key = document"
+        for topic, date, category, closed, archived in self._database.execute(query):
+            is_wanted = wanted.admits_date(date) and wanted.category in ("", category)
+            is_past = closed or archived or category == CLOSED
+            if not is_wanted or (live and is_past):
+                self._left_out.add(topic)
 
     def _having(self, column: str, form: Form) -> list[int]:
         found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({_expression(form)})",))
@@ -69,6 +84,8 @@ class Index:
 
     def hits(self, scores: Mapping[int, float], most: int) -> list[Hit]:
         """The passages that match best, each with its score times its merit, the highest first."""
+        if self._left_out:
+            scores = {row: score for row, score in scores.items() if row >> TOPIC_BITS not in self._left_out}
         rows = json.dumps(heapq.nlargest(most, scores, key=scores.__getitem__))
         found = self._database.execute(f"{_HITS} WHERE row IN (SELECT value FROM json_each(?))", (rows,))
         unscored = [Hit(*values) for values in found]

@@ -18,7 +18,7 @@ _TABLES = (
     "state (key TEXT, passages INTEGER)",
     "documents (key TEXT PRIMARY KEY, file TEXT, line INTEGER, archived INTEGER, language TEXT)",
     "topics (topic INTEGER PRIMARY KEY, document TEXT, size INTEGER, id TEXT, date TEXT, title TEXT,"
-    " closed INTEGER, digest INTEGER)",
+    " closed INTEGER, digest INTEGER, category TEXT)",
     "passages (row INTEGER PRIMARY KEY, at INTEGER, line INTEGER, text TEXT, merit REAL, block TEXT)",
 )
 # The terms are cut beforehand, so FTS5 has only to split them at the spaces.
@@ -52,8 +52,8 @@ def _remove(database: sqlite3.Connection, key: str) -> None:
 
 def _add_topic(database: sqlite3.Connection, key: str, topic: Topic) -> None:
     size = sum(len(row.own_terms) for row in topic.rows)
-    about = key, size, topic.id, topic.date, topic.title, topic.closed, topic.digest
-    added = database.execute("INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", about)
+    about = key, size, topic.id, topic.date, topic.title, topic.closed, topic.digest, topic.category
+    added = database.execute("INSERT INTO topics VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", about)
     passages, words = [], []
     for number, row in enumerate(topic.rows, first_row(added.lastrowid or 0)):
         passages.append((number, row.at, row.line, row.text, row.merit, row.block))

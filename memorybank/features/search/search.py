@@ -12,6 +12,7 @@ from memorybank.features.search.excerpts import Hit, excerpts
 from memorybank.features.search.index import Index, consult
 from memorybank.features.search.query import Query
 from memorybank.features.search.ranking import fuse
+from memorybank.memory.filters import EVERYTHING, Filter
 from memorybank.reports import Finding
 
 if TYPE_CHECKING:
@@ -34,6 +35,9 @@ class SearchRequest:
     all_projects: bool = False
     model: str | None = None
     """The embedding model's hub name or folder, if not the user's usual one."""
+    wanted: Filter = EVERYTHING
+    """Of its fields, the date and the category count."""
+    live: bool = False
 
 
 class Result(NamedTuple):
@@ -107,6 +111,7 @@ def _results(corpus: Corpus, request: SearchRequest, likeness: Mapping[str, floa
     most = max(_CANDIDATES, request.limit * _CANDIDATES_A_RESULT)
 
     def ask(index: Index) -> list[Result]:
+        index.narrow(request.wanted, live=request.live)
         query = index.query(request.query)
         results = []
         for hit in excerpts(_ranked(index, query, likeness, most), index.around):

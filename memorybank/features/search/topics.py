@@ -44,6 +44,7 @@ class Topic(NamedTuple):
     title: str
     closed: bool
     digest: bool
+    category: str | None
     rows: list[Row]
 
 
@@ -113,6 +114,7 @@ class _Indexer:
             title=shorten(self._title(home).replace("**", ""), _TITLE_WIDTH),
             closed=is_closed,
             digest=bool(home.digest),
+            category=entry.category if entry else None,
             rows=rows,
         )
 
