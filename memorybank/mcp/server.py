@@ -19,10 +19,11 @@ _INSTRUCTIONS = (
     "For a stubborn fault, call current_problem or start_problem, and record each dead end. "
     "Each tool's project is the absolute path of the project's root."
 )
-_READS = ToolAnnotations(read_only_hint=True)  # the other hints mean nothing for such a tool
-_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False)
+# A tool writes unless it says otherwise, and only then can it be destructive. So one hint says it all.
+_READS = ToolAnnotations(read_only_hint=True)
+_ADDS = ToolAnnotations(destructive_hint=False)
 # Nothing is lost by these either, but they rewrite live files or make a move that is final.
-_CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True)
+_CHANGES = ToolAnnotations(destructive_hint=True)
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:

@@ -166,12 +166,10 @@ def test_the_tool_list_is_small_and_hinted(served):
     # Even indented, which costs over half as much again as what is sent.
     assert tokens(json.dumps({"tools": listed["tools"]}, indent=2)) <= 3000
     hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
-    assert {name: hint["readOnlyHint"] for name, hint in hints.items()} == {
+    assert {name: hint.get("readOnlyHint", False) for name, hint in hints.items()} == {
         name: name in READS for name in [*READS, *WRITES]
     }
-    destructive = [
-        name for name, hint in hints.items() if not hint["readOnlyHint"] and hint["destructiveHint"]
-    ]
+    destructive = [name for name, hint in hints.items() if name in WRITES and hint["destructiveHint"]]
     assert destructive == ["edit", "close", "compress", "compress_apply", "close_problem"]
 
 
