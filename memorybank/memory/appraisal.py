@@ -4,8 +4,10 @@ A file is judged by itself, so that the result can be cached by its content. Sig
 bank, such as how rare a word is, were tried and added nothing.
 """
 
+import functools
+import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
@@ -71,23 +73,34 @@ def signs_in_name(path: str, role: str | None) -> set[str]:
     return signs
 
 
-class _Surveyor:
+class Survey:
     """Finds the signs of the passages of one file."""
 
     def __init__(self, file: Appraised, passages: Sequence[Passage]) -> None:
-        outline = file.tree.outline
         self._passages = passages
-        self._size = sum(len(passage.text) for passage in passages)
-        self._siblings = Counter(passage.parent for passage in passages)
-        self._of_file = signs_in_name(file.path, file.role)
-        self._of_file.update(steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES))
+        self._before = list(itertools.accumulate((len(passage.text) for passage in passages), initial=0))
+        self._size = self._before[-1]
+        self._children: Counter[int] = Counter()
+        self._elder_siblings = []
+        for passage in passages:
+            self._elder_siblings.append(self._children[passage.parent])
+            self._children[passage.parent] += 1
+
+        outline = file.tree.outline
         self._section_kinds = {section.start: section.kind for section in outline.sections if section.kind}
         self._live_sections = {section.start for section in live_state(outline)}
         newest_first = sorted(outline.entries, key=recency, reverse=True)
         self._newer_entries = {entry.start: count for count, entry in enumerate(newest_first)}
+        self._of_file = signs_in_name(file.path, file.role)
+        self._of_file.update(steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES))
+        self._handed_down = functools.cache(self._hand_down)
+        self._shared_under = functools.lru_cache(maxsize=64)(self._signs_under)
 
-    def _handed_down(self, passage: Passage, inherited: _Inherited) -> _Inherited:
-        leads, depth, section, entry = inherited
+    def _hand_down(self, at: int) -> _Inherited:
+        if at == NO_PARENT:
+            return _Inherited()
+        passage = self._passages[at]
+        leads, depth, section, entry = self._handed_down(passage.parent)
         block = passage.block
         is_title = block.level == 1 and not block.entry and not depth
         if not is_title:
@@ -101,12 +114,13 @@ class _Surveyor:
             return ()
         return steps_passed("newer entries", self._newer_entries[block.start], _NEWER_ENTRIES)
 
-    def _shared_under(self, parent: int, inherited: _Inherited) -> set[str]:
+    def _signs_under(self, parent: int) -> set[str]:
         """The signs that all of a passage's children have."""
+        inherited = self._handed_down(parent)
         signs = self._of_file | signs_in_leads(inherited.leads)
         signs.update(inherited.section, inherited.entry)
         signs.update(steps_passed("depth", inherited.depth, _DEPTHS))
-        signs.update(steps_passed("siblings", self._siblings[parent], _SIBLINGS))
+        signs.update(steps_passed("siblings", self._children[parent], _SIBLINGS))
         if parent != NO_PARENT:
             signs.add(f"under:{self._passages[parent].block.kind}")
         return signs
@@ -124,35 +138,18 @@ class _Surveyor:
             signs.append("later sentence")
         return signs
 
-    def signs(self) -> Iterator[set[str]]:
-        inherited = {NO_PARENT: _Inherited()}
-        shared = {NO_PARENT: self._shared_under(NO_PARENT, _Inherited())}
-        elders = dict.fromkeys(self._siblings, 0)
-        before = 0
-        for at, passage in enumerate(self._passages):
-            parent = passage.parent
-            signs = signs_in_passage(passage.text, passage.kind)
-            signs.update(
-                shared[parent],
-                self._of_block(passage),
-                steps_passed("elder siblings", elders[parent], _ELDER_SIBLINGS) or ["opening"],
-                steps_passed("hundreds before", before // 100, _HUNDREDS_BEFORE),
-                steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
-            )
-            yield signs
-
-            before += len(passage.text)
-            elders[parent] += 1
-            if at in self._siblings:
-                inherited[at] = self._handed_down(passage, inherited[parent])
-                shared[at] = self._shared_under(at, inherited[at])
-            if elders[parent] == self._siblings[parent]:
-                del shared[parent]  # that was its last child
-
-
-def signs_in_place(file: Appraised, passages: Sequence[Passage]) -> Iterator[set[str]]:
-    """All of the signs of each of the file's passages."""
-    return _Surveyor(file, passages).signs()
+    def signs(self, at: int) -> set[str]:
+        """All that the passage at this index has."""
+        passage, before = self._passages[at], self._before[at]
+        signs = signs_in_passage(passage.text, passage.kind)
+        signs.update(
+            self._shared_under(passage.parent),
+            self._of_block(passage),
+            steps_passed("elder siblings", self._elder_siblings[at], _ELDER_SIBLINGS) or ["opening"],
+            steps_passed("hundreds before", before // 100, _HUNDREDS_BEFORE),
+            steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
+        )
+        return signs
 
 
 def note_value(block: Block) -> float:
@@ -169,8 +166,9 @@ def keep_chances(files: Sequence[Appraised]) -> dict[Block, float]:
     chances: dict[Block, float] = {}
     for file in files:
         passages = passages_of(file.tree)
-        for passage, signs in zip(passages, signs_in_place(file, passages), strict=True):
-            in_this = chance(log_odds(signs, Head.KEEP) + note_value(passage.block))
+        survey = Survey(file, passages)
+        for at, passage in enumerate(passages):
+            in_this = chance(log_odds(survey.signs(at), Head.KEEP) + note_value(passage.block))
             in_earlier_sentences = chances.get(passage.block, 0)
             chances[passage.block] = 1 - (1 - in_this) * (1 - in_earlier_sentences)
     return chances

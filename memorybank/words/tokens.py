@@ -56,7 +56,7 @@ def _words(texts: Iterable[str]) -> set[bytes]:
 
 def is_little(texts: Sequence[str]) -> bool:
     """Whether these can be counted without the full tokenizer."""
-    if sum(map(len, texts)) >= _MOST_SUBSTRINGS // 10:
+    if sum(map(len, texts)) >= _MOST_SUBSTRINGS:
         return False
     substrings = sum(len(word) * min(len(word) // 2 + 1, _LONGEST_TOKEN) for word in _words(texts))
     return substrings < _MOST_SUBSTRINGS

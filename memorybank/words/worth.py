@@ -40,8 +40,8 @@ class Head(enum.StrEnum):
     BRIEF = "brief"
     """Does an agent need it before any task?"""
     OUTDATED = "outdated"
-    """Is it worded as current, but no longer true?"""
-    # Given that it is worth keeping, what is it about?
+    """Given that it seems worth keeping, is it no longer true?"""
+    # Given that it is worth keeping, what is it about? These go by its words, headings and file alone.
     IDENTITY = "identity"
     STATE = "state"
     RULE = "rule"
@@ -51,21 +51,24 @@ class Head(enum.StrEnum):
 
 
 @functools.cache
-def weights_of(head: Head) -> dict[str, int]:
-    header, *rows = WEIGHTS.read_text(encoding="utf-8").splitlines()
-    column = header.split("\t").index(head)
-    weights = {}
-    for row in rows:
-        cells = row.split("\t")
-        if cells[column]:
-            weights[cells[0]] = int(cells[column])
-    return weights
+def learned_weights() -> dict[str, dict[str, int]]:
+    """By head, and then by sign. An empty cell is a weight of nothing."""
+    rows = [line.split("\t") for line in WEIGHTS.read_text(encoding="utf-8").splitlines()]
+    (_, *signs), *columns = zip(*rows, strict=True)
+    return {
+        head: {sign: int(cell) for sign, cell in zip(signs, cells, strict=True) if cell}
+        for head, *cells in columns
+    }
+
+
+def evidence(signs: Iterable[str], head: Head) -> float:
+    """What the signs add to the log odds. A sign that the head has not learned counts for nothing."""
+    return sum(map(learned_weights()[head].get, signs, itertools.repeat(0))) / UNIT
 
 
 def log_odds(signs: Iterable[str], head: Head) -> float:
-    """That the answer to the head's question is yes. A sign that it has not learned counts for nothing."""
-    weights = weights_of(head)
-    return (weights[ALWAYS] + sum(map(weights.get, signs, itertools.repeat(0)))) / UNIT
+    """That the answer to the head's question is yes."""
+    return learned_weights()[head][ALWAYS] / UNIT + evidence(signs, head)
 
 
 def chance(log_odds: float) -> float:

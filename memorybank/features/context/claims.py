@@ -1,170 +1,208 @@
-"""Decide which points have the first claim on a context's budget, and in what order within each claim."""
+"""Decide which points have the first claim on a context's budget.
 
-import itertools
+What someone asked for or chose to write down is served in a fixed order. The scorer shares out the rest.
+"""
+
+import functools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from memorybank.bank.roles import LAYER_OF
-from memorybank.features.context.packing import Claim, Want
+from memorybank.features.context.packing import Claim, Pool, Queue
 from memorybank.features.context.points import Point
+from memorybank.features.context.sources import Made
 from memorybank.features.search.documents import Provenance
 from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
-from memorybank.markdown.outline import Entry
 
-SPEC, PROBLEMS = "spec", "problems"
-"""The roles of the two documents that are made for a context."""
+Wants = list[list[Point]]
 
-_SHARES = {
-    "spec": 0.4,
-    "task": 0.8,
-    "brief": 0.15,
-    "focus": 0.2,
-    "latest": 0.15,
-    "problems": 0.3,
-    "priority 1": 0.85,
-    "priority 2": 0.6,
-    "state": 0.4,
-    "priority 3": 0.3,
-    "recent": 0.6,
-    "priority 4": 0.15,
-    "layers": 0.6,
-    "rest": 0,
-}
-"""In order of claim, each one's share of what the earlier have left."""
-_IN_A_SUMMARY = {"brief": 3, "focus": 4, "latest": 1, "recent": 4, "state": 6, "problems": 6, "spec": 6}
-_IN_A_SUMMARY |= {"priority 1": 12, "priority 2": 6, "task": 12}
-_FOCUS = ("focus", "status")
-_STATE = ("decided", "constraints", "principles", "open", "next", "issues", "gotchas", "lessons", "left")
-"""Sections in which people keep by hand what mb keeps as notes."""
-_HUGE, _HUGE_LEAD = 10, 0.4
-"""An entry of so many times the long size gets only this much of that size before all else is in."""
+_CANDIDATES = 4
+"""So many times the context's size is looked at closely for each claim. The rest could hardly get in."""
+_PRIORITIES = (1, 2, 3, 4)
+_MOST_OF_AN_ENTRY = 100
+_READING_BYTES = 40
+_TITLES_IN_A_SUMMARY = 5
 
 
-def _grouped(points: Sequence[Point], ats: Iterable[int], by: Callable[[Point], Hashable]) -> list[list[int]]:
-    groups = defaultdict(list)
-    for at in ats:
-        groups[by(points[at])].append(at)
-    return list(groups.values())
+def is_principle(point: Point) -> bool:
+    if point.category:
+        return point.category == "Principle"
+    return point.section_kind == "principles" and point.source.role == "principleHierarchy"
 
 
-def _in_turns(points: Sequence[Point], groups: Iterable[Sequence[int]], stride: int) -> list[int]:
-    """About `stride` characters from each group, then as much again from each, and so on."""
-    turns = []
-    for order, group in enumerate(groups):
-        before = itertools.accumulate((len(points[at].text) for at in group), initial=0)
-        turns += [(size // stride, order, size, at) for size, at in zip(before, group, strict=False)]
-    return [turn[-1] for turn in sorted(turns)]
+def _says_nothing_alone(point: Point) -> bool:
+    """A heading, or a line such as `It has three layers:`, has a place only in a bank that is given whole."""
+    return point.is_heading or point.text.rstrip("* \n").endswith((":", "："))
 
 
-def _broadly(points: Sequence[Point], ats: Iterable[int]) -> list[Want]:
-    """Every file's beginning before any file's end, and within a file the same for its sections."""
-    files = _grouped(points, ats, lambda point: point.source.key)
-    sections = (_grouped(points, file, lambda point: point.heading) for file in files)
-    return [[at] for at in _in_turns(points, (_in_turns(points, each, 400) for each in sections), 400)]
+def _one_by_one(points: Iterable[Point]) -> Wants:
+    return [[point] for point in points]
 
 
-def _is_ticked(point: Point) -> bool:
-    return "[x]" in point.text[:12].lower()
+def _title_of(points: Sequence[Point]) -> Point:
+    """Of the entry that these points make up: its heading, or else its first line."""
+    entry = points[0].entry
+    return [outer for outer in points[0].with_ancestors() if outer.entry is entry][-1]
 
 
-def _claim_of(point: Point) -> str:
-    """The name of its claim, or `entry` where that depends on the other entries."""
-    entry, role = point.entry, point.source.role
-    if point.source.document.provenance == Provenance.MADE:
-        return role or ""
-    if entry and entry.category in CATEGORIES:
-        return f"priority {CATEGORIES[entry.category].priority}"
-    in_activity = LAYER_OF.get(role or "") == "activity"
-    if not entry and point.text.startswith("#"):
-        return "bare headings"
-    if point.digest:
-        return "layers"
-    if (entry and entry.is_plan) or (point.section in _FOCUS and in_activity):
-        return "focus"
-    if point.section in _STATE and role not in (None, "projectbrief") and not _is_ticked(point):
-        return "state"
-    if in_activity and not entry and "[ ] " in point.text[:12]:
-        return "state"
-    return "entry" if entry else "brief" if role == "projectbrief" else "layers"
+class Claimants:
+    """The points that may go in, sorted by what they can claim."""
 
+    def __init__(self, points: Sequence[Point], *, size: int, long: int, latest_day: str) -> None:
+        """The context has about `size` bytes, and a note of more than `long` may be cut short."""
+        self._size, self._long, self._latest_day = size, long, latest_day
+        self._made: dict[str | None, list[Point]] = defaultdict(list)
+        self._principles: list[Point] = []
+        self._notes: list[Point] = []
+        self._others: list[Point] = []
+        for point in points:
+            if point.source.document.provenance is Provenance.MADE:
+                self._made[point.source.role].append(point)
+            elif is_principle(point):
+                self._principles.append(point)
+            elif point.category in CATEGORIES:
+                self._notes.append(point)
+            elif point.entry or not _says_nothing_alone(point):
+                self._others.append(point)
+        self._others.sort(key=lambda point: -point.value / (len(point.text.encode()) + _READING_BYTES))
 
-def _urgency(point: Point) -> int:
-    """A plan comes first, and a task that is ticked off last."""
-    return -1 if point.entry and point.entry.is_plan else int(_is_ticked(point))
+    def _best(self, is_wanted: Callable[[Point], object], share: float = 1) -> list[Point]:
+        """The most promising of the points that are no notes, for a claim of this share."""
+        room = _CANDIDATES * share * self._size
+        best = []
+        for point in filter(is_wanted, self._others):
+            if room < 0:
+                break
+            if (size := len(point.text.encode())) < self._size:
+                best.append(point)
+                room -= size
+        return best
 
+    def _pool(self, share: float, is_wanted: Callable[[Point], object]) -> Pool:
+        """A share that is set aside for one kind of point."""
+        return Pool(share, self._best(is_wanted, max(2 * share, 0.1)))
 
-class _Sorter:
-    def __init__(self, points: Sequence[Point], long: int, latest_day: str) -> None:
-        self.wants: dict[str, list[Want]] = defaultdict(list)
-        self._points, self._long, self._latest_day = points, long, latest_day
+    def _newest_first(self, points: Iterable[Point]) -> Wants:
+        """The points of each entry. A date in the future is a mistake, and makes nothing the newest."""
+        by_entry = defaultdict(list)
+        age = {}
+        for point in sorted(points, key=lambda point: point.order):
+            if entry := point.entry:
+                place = point.source.key, entry.start
+                if place not in age:
+                    age[place] = (entry.date or "") <= self._latest_day, recency(entry)
+                by_entry[place].append(point)
+        return [by_entry[place] for place in sorted(age, key=age.__getitem__, reverse=True)]
 
-    def newest_first(self, ats: Iterable[int]) -> Iterator[tuple[Entry, list[int]]]:
-        """Each entry with its points. A date in the future is a mistake, and makes nothing the newest."""
-        groups = _grouped(self._points, ats, lambda p: (p.source.key, p.entry and p.entry.start))
-        entries = [(entry, group) for group in groups if (entry := self._points[group[0]].entry)]
-        entries.sort(
-            key=lambda pair: ((pair[0].date or "") <= self._latest_day, recency(pair[0])), reverse=True
+    @functools.cached_property
+    def _history(self) -> Wants:
+        return self._newest_first(point for point in self._others if point.entry and not point.entry.is_plan)
+
+    @functools.cached_property
+    def _notes_by_priority(self) -> dict[int, Wants]:
+        """A short note goes in whole. A long one goes in a point at a time, as far as `long` allows."""
+        wants: dict[int, Wants] = defaultdict(list)
+        wants[1] = _one_by_one(self._principles)  # where two clash, the one above wins
+        for note in self._newest_first(self._notes):
+            priority = CATEGORIES[note[0].category or ""].priority
+            sizes = [len(point.text.encode()) for point in note]
+            if sum(sizes) <= self._long:
+                wants[priority].append(note)
+                continue
+            room = self._long
+            for point, size in zip(note, sizes, strict=True):
+                wants[priority if room > 0 else max(_PRIORITIES)].append([point])
+                room -= size
+        return wants
+
+    def _notes_up_to(self, priority: int) -> Wants:
+        return [want for each in _PRIORITIES if each <= priority for want in self._notes_by_priority[each]]
+
+    def _brief(self) -> Pool:
+        """Where there is no brief, the product's file stands in."""
+        brief = self._pool(0.03, lambda point: point.source.role == "projectbrief")
+        return (
+            brief if brief.points else self._pool(0.03, lambda point: point.source.role == "productContext")
         )
-        return iter(entries)
 
-    def add(self, claim: str, entry: Entry, ats: list[int]) -> None:
-        """A short entry goes in whole. A long one has its beginning here, and its end in the last claim."""
-        sizes = list(itertools.accumulate(len(self._points[at].text.encode()) for at in ats))
-        if sizes[-1] <= self._long:
-            self.wants[claim] += [ats] if entry.category else [[at] for at in ats]
-            return
-        lead = self._long * (_HUGE_LEAD if sizes[-1] > self._long * _HUGE else 1)
-        heading = self._points[ats[0]].heading
-        if self._points[heading].entry is entry:
-            self.wants[claim].append([heading])
-        for size, at in zip(sizes, ats, strict=True):
-            self.wants[claim if size <= lead or at == ats[0] else "rest"].append([at])
+    def _focus(self) -> Pool:
+        def is_focus(point: Point) -> bool:
+            return (
+                point.section_kind in ("focus", "status")
+                and LAYER_OF.get(point.source.role or "") == "activity"
+            )
 
+        return self._pool(0.04, is_focus)
 
-def claims_on(
-    points: Sequence[Point],
-    ats: Iterable[int],
-    task: Iterable[int],
-    *,
-    long: int,
-    latest_day: str,
-    summary: bool,
-) -> list[Claim]:
-    """`ats` are the points that may go in, and `task` those that bear on the task, the best first."""
-    named = defaultdict(list)
-    for at in ats:
-        named[_claim_of(points[at])].append(at)
-    # Where the usual file or section is missing, the nearest thing stands in.
-    for name, role in (("brief", "productContext"), ("focus", "activeContext")):
-        named[name] = named[name] or [at for at in named["layers"] if points[at].source.role == role]
-    order = {kind: at for at, kind in enumerate(_STATE)}
-    named["focus"].sort(key=lambda at: _urgency(points[at]))
-    named["state"].sort(key=lambda at: order.get(points[at].section, len(order)))
+    def _plans(self) -> Queue:
+        plans = self._newest_first(point for point in self._others if point.entry and point.entry.is_plan)
+        return Queue(0.2, _one_by_one(point for plan in plans for point in plan))
 
-    sorter = _Sorter(points, long, latest_day)
-    wants = sorter.wants
-    wants["task"] = [[at] for at in task]
-    wants["spec"] = [[at] for at in named["spec"]]
-    for name in ("brief", "focus", "layers"):
-        wants[name] = _broadly(points, named[name])
-    for name, by in (("state", lambda p: p.section), ("problems", lambda p: p.heading)):
-        wants[name] = [[at] for at in _in_turns(points, _grouped(points, named[name], by), 400)]
-    for name in filter(lambda name: name.startswith("priority"), _SHARES):
-        for entry, group in sorter.newest_first(named[name]):
-            sorter.add(name, entry, group)
-    for age, (entry, group) in enumerate(sorter.newest_first(named["entry"])):
-        heading = points[group[0]].heading
-        titled = points[heading].entry is entry and entry.title[:8] in points[heading].text
-        title = [heading if titled else group[0]]
-        sorter.add("recent" if age else "latest", entry, title if summary else group)
-    wants["rest"].append(named["bare headings"])  # as one, or they would fill every last gap
-    return [
-        Claim(
-            wants[name][: _IN_A_SUMMARY.get(name, 0) if summary else None],
-            share,
-            once=name == "task",
-            queues=name.startswith("priority"),
-        )
-        for name, share in _SHARES.items()
-    ]
+    def _latest_entry(self) -> list[Claim]:
+        """What `mb update` wrote last is given from its beginning. Of other entries, the best is."""
+        if not self._history:
+            return []
+        latest = self._history[0]
+        if latest[0].entry and latest[0].entry.own:
+            return [Queue(0.15, _one_by_one([_title_of(latest), *latest]))]
+        return [Pool(0.02, latest[:_MOST_OF_AN_ENTRY]), Queue(0, [[_title_of(latest)]])]
+
+    def _open_tasks(self) -> Pool:
+        return self._pool(0.04, lambda point: point.is_open_task)
+
+    def _next_steps(self) -> Pool:
+        return self._pool(0.015, lambda point: point.section_kind in ("next", "open") and not point.box)
+
+    def _made_in_order(self, role: Made, share: float) -> Queue:
+        return Queue(share, _one_by_one(self._made[role]))
+
+    def _problems(self) -> Queue:
+        """Each problem's latest dead end before any problem's earlier ones."""
+        turns: dict[Point | None, int] = defaultdict(int)
+        turn_of = {}
+        for point in self._made[Made.PROBLEMS]:
+            problem = point if point.is_heading else point.parent
+            turn_of[point] = turns[problem] = turns[problem] + 1
+        return Queue(0.3, _one_by_one(sorted(turn_of, key=turn_of.__getitem__)))
+
+    def in_full(self, task: Sequence[Point]) -> list[Claim]:
+        """`task` are the points that bear on the task, the best first."""
+        best = self._best(lambda point: True)
+        return [
+            self._made_in_order(Made.SPEC, 0.4),
+            Queue(0.85, _one_by_one(task)),
+            self._brief(),
+            self._plans(),
+            self._focus(),
+            *self._latest_entry(),
+            self._problems(),
+            Queue(0.8, self._notes_up_to(2)),
+            self._open_tasks(),
+            self._next_steps(),
+            self._pool(0.04, lambda point: point.verdict.is_howto),
+            self._made_in_order(Made.ON_DEMAND, 0.1),
+            Queue(0.3, self._notes_up_to(3)),
+            Pool(0.9 if self._notes else 1, best, takes_doubted=True),
+            # What room is still left goes to whatever can use it.
+            Queue(1, self._notes_up_to(4)),
+            Queue(1, _one_by_one(task)),
+            *(self._made_in_order(role, 1) for role in Made),
+            Pool(1, best, takes_doubted=True, takes_repeats=True),
+        ]
+
+    def in_a_summary(self, task: Sequence[Point]) -> list[Claim]:
+        """The first few of each claim, and of history only the newest titles."""
+        titles = [_title_of(entry) for entry in self._history[:_TITLES_IN_A_SUMMARY]]
+        return [
+            self._made_in_order(Made.SPEC, 0.4)._replace(most=6),
+            Queue(0.8, _one_by_one(task), most=12),
+            self._brief()._replace(share=0.2, most=3),
+            self._plans()._replace(most=4),
+            self._focus()._replace(share=0.2, most=4),
+            self._problems()._replace(most=6),
+            Queue(0.7, self._notes_up_to(2), most=18),
+            Queue(0.5, _one_by_one(titles)),
+            self._open_tasks()._replace(share=0.3, most=4),
+            self._pool(1, lambda point: not (point.entry or point.in_digest))._replace(most=8),
+        ]

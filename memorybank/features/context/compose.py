@@ -1,136 +1,174 @@
-"""Work a context out afresh: filter the points, pack them, and hold the printed text to the budget."""
+"""Work a context out afresh.
+
+sources.py     chooses the documents, whose passages judging.py gives a value
+points.py      lays them out, less what closed.py finds
+admission.py   applies the filters
+doubts.py      marks what may no longer be true
+claims.py      says what comes first, and packing.py spends the budget on it
+briefing.py    prints the result by subject, or rendering.py as it is in the files
+"""
 
 import datetime
 import functools
-import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from memorybank.bank.config import Reader
-from memorybank.features.context.claims import claims_on
-from memorybank.features.context.framing import Frame
-from memorybank.features.context.packing import pack
-from memorybank.features.context.points import Point, lay_out, render
-from memorybank.features.context.readers import reader_named, reads_file
+from memorybank.features.context.admission import admitted, without_a_task
+from memorybank.features.context.briefing import Briefer
+from memorybank.features.context.claims import Claimants
+from memorybank.features.context.closed import ClosedLines
+from memorybank.features.context.doubts import Doubter, mark_ages
+from memorybank.features.context.framing import Frame, omitted
+from memorybank.features.context.packing import Claim, Pool, pack
+from memorybank.features.context.points import Point, lay_out
+from memorybank.features.context.readers import reader_named
+from memorybank.features.context.rendering import as_in_the_files
 from memorybank.features.context.request import ContextRequest
-from memorybank.features.context.sources import bearing_on, is_live, sources, stale_statements
+from memorybank.features.context.scales import Scales
+from memorybank.features.context.sources import Address, bearing_on, materials
 from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import Provenance
 from memorybank.markdown.chronology import latest_day
-from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter, make_filter
-from memorybank.words.display import printable
 from memorybank.words.secrets import redact
-from memorybank.words.tokens import TokenCounter
+
+Render = Callable[[Sequence[Point]], str]
 
 _BYTES_A_TOKEN = 4
 """Only for deciding what is long. What fits is always counted."""
+_MOST_BYTES_A_TOKEN = 10
+"""A bank with more bytes than this for each token of the budget is not even tried whole."""
 _LONG = 0.1
 """An entry that would take more than this share of the budget is long."""
 _TERSE_BELOW = 500
-_MOST_REMEMBERED = 20_000
-"""In a bank of more points, counting just those that are tried is cheaper than keeping every count."""
+_OVERFILL = 1.02
 
 
-def _admits(point: Point, wanted: Filter, reader: Reader) -> bool:
-    document, role, entry = point.source.document, point.source.role, point.entry
-    if document.provenance == Provenance.MADE:
-        return True
-    if entry and entry.category and reader.categories:
-        if entry.category not in reader.categories:
-            return False
-    elif document.provenance not in (Provenance.COMMIT, Provenance.PROBLEM) and not reads_file(
-        reader, document.file, role
-    ):
-        return False
-    # A section that people keep by hand answers to the category of the notes that would go there.
-    kinds = () if point.digest or (entry and entry.category) else (point.section, entry and entry.section)
-    if wanted.category and CATEGORIES[wanted.category].section in kinds:
-        wanted = wanted._replace(category="")
-    return wanted.admits(entry) if entry else wanted == Filter() or role == "projectbrief"
+class Composed(NamedTuple):
+    text: str
+    tokens: int
+    omitted_by_file: dict[str, int]
 
 
-def _omitted(points: Sequence[Point], ats: Iterable[int], taken: Collection[int]) -> dict[str, int]:
-    """By file, the statements that were not taken, each counted once however often it is repeated."""
-    said: set[str | int] = {points[at].key or at for at in taken}
-    counts: Counter[str] = Counter()
-    for at in ats:
-        if (key := points[at].key or at) not in said:
-            said.add(key)
-            document = points[at].source.document
-            counts["git" if document.provenance == Provenance.COMMIT else printable(document.file)] += 1
-    return dict(counts)
+def _with_ancestors(points: Iterable[Point]) -> set[Point]:
+    return {outer for point in points for outer in point.with_ancestors()}
 
 
-class _Scales:
-    """Weighs text in tokens, or by its share of the bytes allowed if that is more."""
+class _Printer:
+    """Holds the printed text to the budget. Its points' counts need not add up to its own, which decides."""
 
-    def __init__(self, corpus: Corpus, budget: int, max_bytes: int | None) -> None:
-        self._cache, self._count = corpus.bank.cache, TokenCounter()
-        self._key = " ".join(corpus.bank.workspace.listing("forgotten"))
-        self._count.known = self._cache.get("context-lines", "", self._key) or {}
-        self._tokens_a_byte = 0.0 if max_bytes is None else budget / max(max_bytes - 1, 1)
+    def __init__(self, offered: Sequence[Point], frame: Frame, scales: Scales, budget: int) -> None:
+        self._offered, self._frame, self._scales, self._budget = offered, frame, scales, budget
 
-    def prepare(self, texts: Sequence[str]) -> None:
-        """Count many texts in one go. A few new lines then need only a little of the tokenizer."""
-        known, self._count = self._count.known, TokenCounter()
-        self._count.known = known
-        if len(texts) < _MOST_REMEMBERED:
-            self._count.learn(texts)
+    def _print(self, taken: Sequence[Point], render: Render) -> tuple[Composed, float]:
+        """With the tokens by which it is over the budget."""
+        left_out = omitted(self._offered, taken)
+        text = self._frame.opening + redact(render(taken)) + self._frame.closing(left_out)
+        self._scales.prepare([text])
+        return Composed(text, self._scales.tokens(text), left_out.by_file), self._scales.weigh(
+            text
+        ) - self._budget
 
-    def tokens(self, text: str) -> int:
-        return self._count(text)
+    def whole(self, points: Sequence[Point]) -> Composed | None:
+        """All of the points, each once, if they fit."""
+        firsts = {point.key or point: point for point in reversed(points)}
+        composed, excess = self._print(list(_with_ancestors(firsts.values())), as_in_the_files)
+        return composed if excess <= 0 else None
 
-    def weigh(self, text: str) -> float:
-        return max(self._count(text), len(text.encode()) * self._tokens_a_byte)
+    def best(self, claims: Sequence[Claim], candidates: Collection[Point], render: Render) -> Composed:
+        """What the claims get. `candidates` are the points that have a fair chance."""
+        frame = self._frame.opening + self._frame.closing(omitted(self._offered, ()))
+        self._scales.prepare([frame, *(point.text for point in candidates)])
+        cost = functools.cache(lambda point: self._scales.weigh(point.text))
 
-    def save(self) -> None:
-        known = self._count.known
-        self._cache.put("context-lines", "", self._key, known if len(known) < 2 * _MOST_REMEMBERED else {})
+        room = self._budget - self._scales.weigh(frame)
+        taken = pack(claims, room, cost)
+        composed, excess = self._print(taken, render)
+        if render is not as_in_the_files:
+            # A briefing has headings of its own, whose cost is known only now.
+            spent = sum(map(cost, taken))
+            taken = pack(claims, min(room, spent - excess) * _OVERFILL, cost)
+            composed, excess = self._print(taken, render)
+        while excess > 0 and taken:
+            while taken and (excess > 0 or not taken[-1].stands):
+                excess -= cost(taken.pop())
+            composed, excess = self._print(taken, render)
+        return composed if excess <= 0 else composed._replace(text="", tokens=0)
 
 
-def fit(
-    corpus: Corpus, request: ContextRequest, budget: int, spec: str, today: datetime.date
-) -> tuple[str, int, dict[str, int]]:
-    """The text, its tokens, and how many statements of each file it leaves out."""
-    wanted = make_filter(today, request.days, request.category, request.spec)
-    reader = reader_named(corpus.bank.workspace.config, request.reader) if request.reader else Reader()
-    size = min(budget * _BYTES_A_TOKEN, request.max_bytes or math.inf)
-    long = int(size * _LONG)
+def _candidates(claims: Sequence[Claim], size: int) -> set[Point]:
+    """Those of each pool, and of each queue as many as could fill the context."""
+    found: list[Point] = []
+    for claim in claims:
+        if isinstance(claim, Pool):
+            found += claim.points
+            continue
+        room = 2 * size
+        for want in claim.wants:
+            found += want
+            room -= sum(len(point.text) for point in want)
+            if room < 0:
+                break
+    return _with_ancestors(found)
 
-    # A filter may turn most of the matches away.
-    most = max(300, budget // 4) * (1 if (wanted, reader) == (Filter(), Reader()) else 10)
-    hits = bearing_on(corpus, request.task, most) if request.task else []
-    found = sources(corpus, {key for key, _ in hits}, wanted, request.spec or "", spec)
-    points = lay_out(found, long, stale_statements(corpus))
-    admitted = {
-        (point.source.key, point.at): at
-        for at, point in enumerate(points)
-        if point.stands and _admits(point, wanted, reader)
-    }
-    live = [at for at in admitted.values() if is_live(points[at].source.document)]
-    task = [admitted[hit] for hit in hits if hit in admitted]
-    claims = claims_on(points, live, task, long=long, latest_day=latest_day(today), summary=request.summary)
 
+def _frame(corpus: Corpus, request: ContextRequest, wanted: Filter, size: int) -> Frame:
     flags = [
         f"--{name}" for name in ("spec", "category", "days", "reader") if getattr(request, name) is not None
     ]
-    archived = sum(r.archived and not r.closed and wanted.admits(r.entry) for r in corpus.memory.records)
-    frame = Frame(size < _TERSE_BELOW * _BYTES_A_TOKEN, archived, flags)
-    bare = frame.opening + frame.closing(_omitted(points, live, ()))
-    scales = _Scales(corpus, budget, request.max_bytes)
-    scales.prepare([bare, *(point.text for point in points)])
-    cost = functools.cache(lambda at: scales.weigh(points[at].text))
-    taken = pack(points, claims, budget - scales.weigh(bare), cost)
+    archived = [record for record in corpus.memory.records if record.archived and not record.closed]
+    matching = sum(wanted.admits(record.entry) for record in archived)
+    return Frame(terse=size < _TERSE_BELOW * _BYTES_A_TOKEN, archived=matching, filters=flags)
 
-    # The points' counts need not add up exactly to that of the whole, so the whole has the last word.
-    while True:
-        omitted = _omitted(points, live, taken)
-        text = frame.opening + redact("".join(render(points, taken))) + frame.closing(omitted)
-        scales.prepare([text])
-        if (excess := scales.weigh(text) - budget) <= 0 or not taken:
-            break
-        while taken and (excess > 0 or not points[taken[-1]].stands):
-            excess -= cost(taken.pop())
+
+def _hits(corpus: Corpus, request: ContextRequest, budget: int, *, is_filtered: bool) -> list[Address]:
+    if not request.task:
+        return []
+    most = max(300, budget // 4)
+    return bearing_on(corpus, request.task, most * 10 if is_filtered else most)  # a filter turns most away
+
+
+def _whole(points: Sequence[Point], printer: _Printer, doubter: Doubter) -> Composed | None:
+    """With doubts marked, unless it is only the marks that do not fit."""
+    if not (unmarked := printer.whole(points)):
+        return None
+    doubter.mark(points)
+    return printer.whole(points) or unmarked
+
+
+def compose(
+    corpus: Corpus, request: ContextRequest, budget: int, spec: str, today: datetime.date
+) -> Composed:
+    workspace = corpus.bank.workspace
+    wanted = make_filter(today, request.days, request.category, request.spec)
+    reader = reader_named(workspace.config, request.reader) if request.reader else Reader()
+    size = min(budget * _BYTES_A_TOKEN, request.max_bytes or budget * _BYTES_A_TOKEN)
+    long = int(size * _LONG)
+
+    hits = _hits(corpus, request, budget, is_filtered=wanted != Filter() or reader != Reader())
+    sources = materials(corpus, {hit.document for hit in hits}, wanted, request.spec or "", spec)
+    points = lay_out(sources, long, ClosedLines(corpus).of)
+    mark_ages(points, workspace, today)
+    allowed = admitted(points, wanted, reader)
+    offered = without_a_task(allowed)
+    by_address = {(point.source.key, point.at): point for point in allowed} if hits else {}
+    task = [by_address[hit] for hit in hits if hit in by_address]
+
+    frame = _frame(corpus, request, wanted, size)
+    scales = Scales(corpus.bank, budget, request.max_bytes)
+    printer = _Printer(offered, frame, scales, budget)
+    # Someone who asks for a category is given all of it that fits, so a doubt only marks.
+    doubter = Doubter(points, lowers_value=not wanted.category)
+    composed = None
+    if not request.summary and sum(len(point.text) for point in offered) < budget * _MOST_BYTES_A_TOKEN:
+        composed = _whole([*offered, *task], printer, doubter)
+    if not composed:
+        claimants = Claimants(offered, size=size, long=long, latest_day=latest_day(today))
+        claims = claimants.in_a_summary(task) if request.summary else claimants.in_full(task)
+        candidates = _candidates(claims, size)
+        doubter.mark(candidates)
+        composed = printer.best(
+            claims, candidates, as_in_the_files if request.task or frame.terse else Briefer()
+        )
     scales.save()
-    return (text, scales.tokens(text), omitted) if excess <= 0 else ("", 0, omitted)
+    return composed

@@ -46,13 +46,13 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
     corpus = open_corpus(workspace)
     spec = _spec_text(workspace, request.spec) if request.spec else ""
 
-    def compose() -> tuple[str, int, dict[str, int]]:
-        from memorybank.features.context.compose import fit
+    def afresh() -> object:
+        from memorybank.features.context.compose import compose
 
-        return fit(corpus, request, budget, spec, today)
+        return compose(corpus, request, budget, spec, today)
 
     # A hook, a task and a plain call alternate, so each keeps its own slot.
     slot = repr((bool(request.task), bool(request.max_bytes), request.summary))
     key = content_key(corpus.key, repr(request), spec, today.isoformat())
-    text, tokens, omitted = corpus.bank.cache.memo("context", slot, key, compose)
+    text, tokens, omitted = corpus.bank.cache.memo("context", slot, key, afresh)
     return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))

@@ -1,85 +1,138 @@
-"""Share a budget among claims, so that the earlier get more and none starves the rest."""
+"""Spend a budget on points: each claim in turn takes its share of what the earlier ones have left."""
 
-from collections import deque
+import heapq
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
+from memorybank.words.likeness import REPEATED, pair_set, share_within
 
-Want = Sequence[int]
-"""Points that go in together or not at all."""
-
-_ROUNDS = 3
 _FOOTHOLD = 60
-"""However small its share, a claim may spend this much in the first round: about two statements."""
-_MOST_PASSED_OVER = 20
+"""However small its share, a claim may spend this much: about two statements."""
+_MOST_MISFITS = 30
 _OUTSIZE = 0.25
-"""A want that costs more of the budget than this holds up no other claim."""
+"""What costs more of the budget than this holds up nothing that waits behind it."""
+_READING = 2
+"""Added to every point's cost, so that scraps do not win by being short."""
+_FRAME_SHARE = 0.8
+"""How much of a heading's cost counts against the first point under it: more may follow."""
+_CROWDED = 0.1
+"""Once one heading has this share of the budget, what else is under it is worth half."""
 
 
-class Claim(NamedTuple):
-    wants: Iterable[Want]
-    """The most needed first."""
+class Queue(NamedTuple):
+    """A claim that is served in order. None gets in while one before it is left out."""
+
     share: float
-    """The most that it takes in a round, of what is left when its turn comes."""
-    once: bool = False
-    """Whether it sits out the rounds between the first and the last."""
-    queues: bool = False
-    """Whether it waits until the earlier claims that queue have all they want."""
+    wants: Sequence[Sequence[Point]]
+    """Each goes in whole or not at all."""
+    most: float = math.inf
+
+
+class Pool(NamedTuple):
+    """A claim that is served by value for each token."""
+
+    share: float
+    points: Sequence[Point]
+    most: float = math.inf
+    takes_doubted: bool = False
+    takes_repeats: bool = False
+    """Whether it takes what has nearly all been said already."""
+
+
+Claim = Queue | Pool
+
+
+def _heading_of(point: Point) -> Point | None:
+    return next((outer for outer in point.with_ancestors() if outer.is_heading), None)
 
 
 class _Packer:
-    def __init__(self, points: Sequence[Point], room: float, cost: Callable[[int], float]) -> None:
+    def __init__(self, room: float, cost: Callable[[Point], float]) -> None:
         self.room = room
-        self.taken: dict[int, None] = {}
-        self._points, self._cost, self._outsize = points, cost, room * _OUTSIZE
-        self._said: set[str] = set()
+        self.taken: dict[Point, None] = {}
+        self._budget = room
+        self._cost = cost
+        self._keys_said: set[str] = set()
+        self._pairs_said: set[str] = set()
+        self._spent_under: dict[Point | None, float] = defaultdict(float)
 
-    def _needs(self, want: Want) -> Iterator[int]:
-        """The want's points that say something new, and all that they stand under."""
-        for at in want:
-            if self._points[at].key not in self._said:
-                while at >= 0 and at not in self.taken:
-                    yield at
-                    at = self._points[at].parent
+    def _needs(self, want: Iterable[Point]) -> list[Point]:
+        """The want's points that say something new, and all that they stand under, from the outside in."""
+        needs: set[Point] = set()
+        for point in want:
+            if point.key not in self._keys_said:
+                needs.update(outer for outer in point.with_ancestors() if outer not in self.taken)
+        return sorted(needs, key=lambda point: point.order)
 
-    def serve(self, wants: deque[Want], allowance: float) -> bool:
-        """Take wants in order while they fit. One that is dearer than the whole allowance is passed over."""
-        left, satisfied = allowance, True
-        passed: list[Want] = []
-        while wants and len(passed) < _MOST_PASSED_OVER:
-            new = sorted(set(self._needs(wants[0])))
-            price = sum(map(self._cost, new))
-            if price > allowance:
-                passed.append(wants.popleft())
-                satisfied &= price > self._outsize
-            elif price > left:
-                break
+    def _take(self, points: Iterable[Point]) -> None:
+        for point in points:
+            self.taken[point] = None
+            self.room -= self._cost(point)
+            self._spent_under[_heading_of(point)] += self._cost(point)
+            self._pairs_said |= pair_set(point.text)
+            if point.key:
+                self._keys_said.add(point.key)
+
+    def _rate(self, point: Point) -> float:
+        """The value for each token of the point and what it needs above it."""
+        value, tokens = point.value, self._cost(point) + _READING
+        outer = point.parent
+        while outer and outer not in self.taken:
+            value += outer.value
+            tokens += _FRAME_SHARE * self._cost(outer)
+            outer = outer.parent
+        crowding = self._spent_under[_heading_of(point)] / (_CROWDED * self._budget)
+        return value / tokens / (1 + crowding**2)
+
+    def _best_first(self, pool: Pool) -> Iterator[list[Point]]:
+        """Rates change as points are taken: a heading is paid for, or gets crowded."""
+        below: dict[Point, list[Point]] = defaultdict(list)
+        for point in pool.points:
+            for outer in point.with_ancestors():
+                if outer is not point and outer.parent:
+                    below[outer].append(point)
+        by_order = {point.order: point for point in pool.points}
+        waiting = [(-self._rate(point), point.order) for point in pool.points]
+        heapq.heapify(waiting)
+        while waiting:
+            was, order = heapq.heappop(waiting)
+            point = by_order[order]
+            if point in self.taken or (point.is_doubted and not pool.takes_doubted):
+                continue
+            if (rate := self._rate(point)) < -was:
+                heapq.heappush(waiting, (-rate, order))
+            elif pool.takes_repeats or share_within(pair_set(point.text), self._pairs_said) < REPEATED:
+                needs = self._needs([point])
+                yield needs
+                for outer in filter(self.taken.__contains__, needs):
+                    for cheaper in below.pop(outer, ()):
+                        heapq.heappush(waiting, (-self._rate(cheaper), cheaper.order))
+
+    def serve(self, claim: Claim) -> None:
+        allowance = max(claim.share * self.room, min(_FOOTHOLD, self.room / 2))
+        wants = self._best_first(claim) if isinstance(claim, Pool) else map(self._needs, claim.wants)
+        served = misfits = 0
+        for needs in filter(None, wants):
+            price = sum(map(self._cost, needs))
+            if served >= claim.most or misfits >= _MOST_MISFITS:
+                return
+            if price <= allowance:
+                self._take(needs)
+                allowance -= price
+                served += 1
+            elif isinstance(claim, Pool) or price > _OUTSIZE * self._budget:
+                misfits += 1
             else:
-                wants.popleft()
-                self.taken.update(dict.fromkeys(new))
-                self._said.update(key for at in new if (key := self._points[at].key))
-                left, self.room = left - price, self.room - price
-        satisfied &= not wants
-        wants.extendleft(reversed(passed))
-        return satisfied
+                return
 
 
-def pack(
-    points: Sequence[Point], claims: Sequence[Claim], room: float, cost: Callable[[int], float]
-) -> list[int]:
-    """The points that fit, in the order taken, so each after those that it stands under.
-
-    In each round the claims take their shares in turn. In a last one, each takes all that it can.
-    """
-    packer, waiting = _Packer(points, room, cost), [deque(claim.wants) for claim in claims]
-    for turn in range(_ROUNDS + 1):
-        held_up = False
-        for claim, wants in zip(claims, waiting, strict=True):
-            allowance = packer.room * (1 if turn == _ROUNDS else 0 if turn and claim.once else claim.share)
-            if claim.share and not turn:
-                allowance = max(allowance, min(_FOOTHOLD, packer.room / 2))
-            if allowance > 0 and not (claim.queues and held_up):
-                satisfied = packer.serve(wants, allowance)
-                held_up |= claim.queues and not satisfied
+def pack(claims: Iterable[Claim], room: float, cost: Callable[[Point], float]) -> list[Point]:
+    """The points that fit, in the order taken, so each after those that it stands under."""
+    packer = _Packer(room, cost)
+    for claim in claims:
+        if packer.room > 0:
+            packer.serve(claim)
     return list(packer.taken)

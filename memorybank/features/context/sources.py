@@ -1,52 +1,102 @@
 """Choose the texts that a context may draw on, and the passages in them that bear on a task."""
 
-from collections.abc import Collection, Iterator
+import enum
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from memorybank.features.context.claims import PROBLEMS, SPEC
-from memorybank.features.context.points import Material
+from memorybank.bank.bank import BankFile
+from memorybank.features.context.judging import Judged, judge, judged_from_json
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
 from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Section
-from memorybank.markdown.passages import passages_of
 from memorybank.markdown.sections import LIVE_STATE
-from memorybank.markdown.statements import statements
 from memorybank.markdown.tree import fragment_tree
+from memorybank.memory.appraisal import Appraised
 from memorybank.memory.filters import Filter
-from memorybank.words.display import printable
+from memorybank.words.display import printable, shorten
 
-_FIRST = ("projectbrief", "activeContext", SPEC, PROBLEMS, "progress")
+
+class Made(enum.StrEnum):
+    """The roles of the documents that are put together for a context."""
+
+    SPEC = "spec"
+    PROBLEMS = "problems"
+    ON_DEMAND = "on demand"
+
+
+_FIRST = ("projectbrief", "activeContext", Made.SPEC, Made.PROBLEMS, "progress")
 _LAST = (Provenance.COMMIT, Provenance.PROBLEM, Provenance.ARCHIVE)
 _WEAKEST = 0.2
 """A passage that scores less than this share of the best does not bear on the task."""
+_TITLE_WIDTH = 80
 
 
-def bearing_on(corpus: Corpus, task: str, most: int) -> list[tuple[str, int]]:
-    """Each passage as its document's key and its index, best first."""
+class Material(NamedTuple):
+    """A document, with its passages and what its file says of it."""
+
+    key: str
+    document: Document
+    passages: Sequence[Judged]
+    is_live: bool
+    """Whether all of it may be loaded without a task."""
+    role: str | None = None
+    sections: Sequence[Section] = ()
+    """In order, those of a known kind that say how things stand."""
+
+
+class Address(NamedTuple):
+    """Names a passage."""
+
+    document: str
+    at: int
+
+
+def bearing_on(corpus: Corpus, task: str, most: int) -> list[Address]:
+    """The best first."""
     from memorybank.features.search.index import consult
 
     hits = consult(corpus, lambda index: index.hits(index.matches(index.query(task)), most))
-    return [
-        (hit.document, hit.at) for hit in hits if not hit.digest and hit.score >= _WEAKEST * hits[0].score
-    ]
+    strong = [hit for hit in hits if hit.score >= _WEAKEST * hits[0].score]
+    return [Address(hit.document, hit.at) for hit in strong if not hit.digest]
 
 
-def is_live(document: Document) -> bool:
-    """Whether it is loaded even without a task."""
-    return not document.archived and document.provenance != Provenance.PROBLEM
+def _is_live(corpus: Corpus, document: Document) -> bool:
+    if document.provenance is Provenance.FILE:
+        return corpus.bank.files[document.file].live
+    return document.provenance is Provenance.COMMIT
 
 
-def stale_statements(corpus: Corpus) -> Iterator[str]:
-    """What closed and forgotten entries in the archive say."""
-    for record in (*corpus.memory.records, *corpus.memory.resurfaced, *corpus.memory.retired):
-        if record.closed and record.ref and record.entry.category:
-            yield record.entry.title
-        elif record.closed and record.ref:
-            tree = fragment_tree(record.text)
-            yield from (statement.text for statement in statements(tree, tree.blocks))
+def _may_be_open(document: Document) -> bool:
+    """Whether it was archived with a standing note or an open task in it, which archiving does not close."""
+    if document.provenance is not Provenance.ARCHIVE or document.closed:
+        return False
+    return document.entries[0].is_standing or any(box in document.text for box in ("[ ]", "[~]", "[-]"))
+
+
+def _of_file(corpus: Corpus, key: str, document: Document) -> Material:
+    bank = corpus.bank
+    file = bank.files[document.file]
+    version = f"{file.key} {file.role} {bank.workspace.config.conventions}"
+    rows = bank.cache.memo(
+        "judged", file.path, version, lambda: judge(Appraised(file.path, file.role, bank.tree(file)))
+    )
+    outline = bank.outline(file)
+    lasting = [section for section in outline.sections if section.kind and section.kind not in LIVE_STATE]
+    sections = sorted({*live_state(outline), *lasting})
+    return Material(key, document, list(map(judged_from_json, rows)), file.live, file.role, sections)
+
+
+def _of_fragment(corpus: Corpus, key: str, document: Document) -> Material:
+    file = corpus.bank.files.get(document.file)
+    role = file.role if file else None
+    passages = judge(Appraised(document.file, role, corpus.tree(document)))
+    return Material(key, document, passages, _is_live(corpus, document), role)
 
 
 def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
+    if wanted.category or wanted.spec:
+        return
     for problem in corpus.problems:
         if problem.is_open and max(event.date for event in problem.events) >= wanted.since:
             yield f"## {problem.title} ({problem.state}) [mb problem show {problem.id}]\n\n"
@@ -55,45 +105,40 @@ def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
             yield "\n"
 
 
-def _made(role: str, name: str, text: str) -> Material:
+def _listing(corpus: Corpus, file: BankFile) -> str:
+    """A file that is read on demand, as its name and its first heading."""
+    sections = corpus.bank.outline(file).sections
+    name = " ".join(file.path.split())
+    return f"- {name}: {shorten(sections[0].title, _TITLE_WIDTH)}\n" if sections else f"- {name}\n"
+
+
+def _made(role: Made, name: str, text: str) -> Material:
     text = printable(text)
-    return Material(
-        role, Document(Provenance.MADE, name, 1, text), passages_of(fragment_tree(text)) if text else [], role
-    )
+    passages = judge(Appraised(name, None, fragment_tree(text))) if text else []
+    return Material(role, Document(Provenance.MADE, name, 1, text), passages, is_live=True, role=role)
 
 
-def _source(corpus: Corpus, key: str, document: Document) -> Material:
-    if document.provenance != Provenance.FILE:
-        file = corpus.bank.files.get(document.file)
-        return Material(key, document, corpus.passages(document), file.role if file else None)
-    outline = corpus.bank.outline(file := corpus.bank.files[document.file])
-    lasting = (section for section in outline.sections if section.kind and section.kind not in LIVE_STATE)
-    sections: list[Section] = sorted({*live_state(outline), *lasting})
-    return Material(key, document, corpus.passages(document), file.role, sections)
+def _place(material: Material) -> tuple[int, int, str]:
+    """The order of printing. Documents that share a heading stay together."""
+    provenance = material.document.provenance
+    if provenance in _LAST:
+        return 1, _LAST.index(provenance), material.document.file if provenance is Provenance.ARCHIVE else ""
+    return 0, _FIRST.index(material.role) if material.role in _FIRST else len(_FIRST), ""
 
 
-def _place(source: Material) -> tuple[int, int, str]:
-    """Documents that share a heading stay together."""
-    document = source.document
-    if document.provenance in _LAST:
-        return (
-            1,
-            _LAST.index(document.provenance),
-            document.file * (document.provenance == Provenance.ARCHIVE),
-        )
-    return 0, _FIRST.index(source.role) if source.role in _FIRST else len(_FIRST), ""
-
-
-def sources(
+def materials(
     corpus: Corpus, also: Collection[str], wanted: Filter, spec_name: str, spec: str
 ) -> list[Material]:
-    """The live documents and those whose keys are in `also`, in the order in which they are printed."""
-    found = [
-        _source(corpus, key, document)
-        for key, document in corpus.documents.items()
-        if is_live(document) or key in also
+    """The documents that are live or hold open work, and those whose keys are in `also`, in order."""
+    found = []
+    for key, document in corpus.documents.items():
+        if key in also or _is_live(corpus, document) or _may_be_open(document):
+            read = _of_file if document.provenance is Provenance.FILE else _of_fragment
+            found.append(read(corpus, key, document))
+    on_demand = [_listing(corpus, file) for file in corpus.bank.files.values() if file.on_demand]
+    found += [
+        _made(Made.SPEC, f"Spec {spec_name}", spec),
+        _made(Made.PROBLEMS, "Open problems", "".join(_open_problems(corpus, wanted))),
+        _made(Made.ON_DEMAND, "Files to read on demand", "".join(on_demand)),
     ]
-    found.append(_made(SPEC, f"Spec {spec_name}", spec))
-    if not wanted.category and not wanted.spec:
-        found.append(_made(PROBLEMS, "Open problems", "".join(_open_problems(corpus, wanted))))
     return sorted(found, key=_place)

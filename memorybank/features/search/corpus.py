@@ -18,7 +18,6 @@ from memorybank.reports import Finding
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
-    from memorybank.markdown.passages import Passage
     from memorybank.markdown.tree import Tree
     from memorybank.memory.memory import Memory, Record
 
@@ -124,11 +123,6 @@ class Corpus:
             return self.bank.tree(self.bank.files[document.file])
         entry = next((entry for entry in document.entries if entry.form != "undated"), None)
         return fragment_tree(document.text, entry, document.stood_at)
-
-    def passages(self, document: Document) -> list["Passage"]:
-        from memorybank.markdown.passages import passages_of
-
-        return passages_of(self.tree(document))
 
 
 def remembers(workspace: Workspace) -> bool:

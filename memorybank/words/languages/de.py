@@ -40,5 +40,4 @@ WORDS = {
     "cue.done": "abgeschlossen, erledigt, implementiert, umgesetzt, behoben",
     "cue.pending": "geplant, offen, ausstehend, noch nicht, nächste, in arbeit",
     "cue.replaced": "nicht mehr, entfernt, ersetzt, veraltet",
-    "entry.void": "veraltet, ersetzt, verworfen",
 }

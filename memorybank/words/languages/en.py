@@ -261,5 +261,4 @@ WORDS = {
         "no longer, removed, replaced, renamed, instead of, migrated, switched, dropped, deprecated, "
         "superseded, reverted, bumped, upgraded, changed, previously, formerly, obsolete, abandoned"
     ),
-    "entry.void": "superseded, deprecated, obsolete, rejected, reverted, withdrawn, replaced, abandoned",
 }

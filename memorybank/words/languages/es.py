@@ -51,5 +51,4 @@ WORDS = {
     "cue.done": "completado, completada, completadas, implementado, resuelto, hecho",
     "cue.pending": "pendiente, pendientes, próximo, falta, en curso",
     "cue.replaced": "ya no, eliminado, reemplazado, migrado",
-    "entry.void": "obsoleto, reemplazado",
 }

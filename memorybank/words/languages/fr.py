@@ -43,5 +43,4 @@ WORDS = {
     "cue.done": "terminé, terminée, résolu, corrigé",
     "cue.pending": "à faire, en cours, prévu, pas encore",
     "cue.replaced": "supprimé, remplacé",
-    "entry.void": "remplacé, obsolète",
 }

@@ -37,5 +37,4 @@ WORDS = {
     "cue.done": "concluído, concluída, resolvido, feito",
     "cue.pending": "pendente, em andamento, planejado",
     "cue.replaced": "removido, substituído",
-    "entry.void": "substituído",
 }

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from collections import Counter
 
 import pytest
 
@@ -69,7 +70,9 @@ def test_nothing_is_cut_mid_statement_and_what_is_left_out_is_counted(project):
     project.put("techContext.md", " ".join(sentences))
     report = project.json("context", "--budget", 600)
     kept = 200 - report["omitted"]
-    assert kept > 40 and f"\n\n{' '.join(sentences[:kept])}\n\n---\n" in report["text"]
+    paragraph = re.search(r"\n\n(Sentence 0 .*)\n\n---\n", report["text"])[1]
+    given = re.split(r"(?<=\.) (?:… )?", paragraph)
+    assert len(given) == kept > 40 and given == [sentence for sentence in sentences if sentence in given]
     assert (
         f"Left out: {200 - kept} statements (techContext.md {200 - kept}).\nGet more with" in report["text"]
     )
@@ -98,7 +101,8 @@ def test_no_single_file_starves_the_rest(project):
         project.put(f"{name}.md", "".join(f"- Point {n} that is made in {name} alone\n" for n in range(500)))
     project.put("small.md", "The last word.\n")
     text = context(project, "--budget", 1500)
-    assert text.count("Point 5 that") == 4 and "The last word." in text
+    given = Counter(re.findall(r"made in (\w+)", text))
+    assert len(given) == 4 and min(given.values()) > 5 and "The last word." in text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,109 @@
+"""Judge each passage of a document once, so that a later context need not parse an unchanged file."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memorybank.markdown.chronology import recency
+from memorybank.markdown.inline import BULLET
+from memorybank.markdown.lines import short_hash
+from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
+from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.tree import Tree
+from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.assertions import NOTHING, Assertion, assertion_of
+from memorybank.words.normal import normal_words
+from memorybank.words.worth import Head, chance, log_odds
+
+_KEEPING = 0.3
+"""What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
+_LIKELY = 0.35
+"""From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
+_SHORTEST_REPEAT = 30
+"""Shorter statements, such as `Status: done`, mean something else under each heading."""
+_MOST_READ, _MOST_COUNTED = 48_000, 8_000
+"""So many characters of a file's newest entries are read closely. No one entry uses up much of that."""
+_UNREAD = 0.001
+"""The value of the newest entry that is not."""
+
+
+class Verdict(NamedTuple):
+    """What the scorer makes of a passage."""
+
+    value: float = 0
+    """What it is worth to an agent before any task, if it is still true."""
+    outdated: float = 0
+    """The log odds that it is not, before any later statement is heard."""
+    is_howto: bool = False
+    """Whether it probably says how to build, test or run the project."""
+
+
+class Judged(NamedTuple):
+    """A passage without its tree."""
+
+    line: int
+    text: str
+    kind: str
+    parent: int
+    continues: bool
+    """Whether it is a later sentence of its parent's paragraph or list item."""
+    is_blank: bool
+    """Whether it tells a reader nothing: a comment, front matter, or a template's prompt."""
+    key: str
+    """The same for passages that repeat each other."""
+    verdict: Verdict
+    assertion: Assertion
+
+
+def judged_from_json(row: Sequence[Any]) -> Judged:
+    *plain, verdict, assertion = row
+    return Judged._make([*plain, Verdict._make(verdict), Assertion._make(assertion)])
+
+
+def _is_blank(passage: Passage) -> bool:
+    if passage.kind is PassageKind.TEXT:
+        return all(map(is_prompt, passage.text.strip().split("\n")))
+    return passage.kind in (PassageKind.COMMENT, PassageKind.FRONT_MATTER)
+
+
+def _key(passage: Passage) -> str:
+    if passage.kind is PassageKind.HEADING:
+        return ""
+    bullet = BULLET.match(passage.text)
+    words = normal_words(passage.text[bullet.end() if bullet else 0 :])
+    return short_hash(words, 12) if len(words) >= _SHORTEST_REPEAT else ""
+
+
+def _verdict(signs: set[str]) -> Verdict:
+    value = chance(log_odds(signs, Head.BRIEF)) + _KEEPING * chance(log_odds(signs, Head.KEEP))
+    is_howto = chance(log_odds(signs, Head.HOWTO)) > _LIKELY
+    return Verdict(round(value, 6), round(log_odds(signs, Head.OUTDATED), 3), is_howto)
+
+
+def _old_history(tree: Tree) -> dict[int, float]:
+    """The value of each line that is too far back in a long log to be worth the time of reading it."""
+    values: dict[int, float] = {}
+    read = 0
+    for entry in sorted(tree.outline.entries, key=recency, reverse=True):
+        if read > _MOST_READ and not entry.category:
+            value = round(_UNREAD * _MOST_READ / read, 9)
+            values.update(dict.fromkeys(range(entry.start, entry.lead_end), value))
+        read += min(sum(map(len, tree.lines[entry.start : entry.lead_end])), _MOST_COUNTED)
+    return values
+
+
+def judge(file: Appraised) -> list[Judged]:
+    passages = passages_of(file.tree)
+    survey = Survey(file, passages)
+    old_history = _old_history(file.tree)
+    judged = []
+    for at, passage in enumerate(passages):
+        line, text, kind, parent, block = passage
+        if line in old_history:
+            verdict, assertion = Verdict(old_history[line]), NOTHING
+        else:
+            signs = survey.signs(at)
+            verdict, assertion = _verdict(signs), assertion_of(passage, signs, file)
+        continues = parent != NO_PARENT and passages[parent].block is block
+        is_blank, key = _is_blank(passage), _key(passage)
+        judged.append(Judged(line, text, kind, parent, continues, is_blank, key, verdict, assertion))
+    return judged
