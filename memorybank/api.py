@@ -43,11 +43,13 @@ def init(
     layout: str = "full",
     templates: _Path | None = None,
     agents: str | Sequence[str] = (),
+    language: str | None = None,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _init.InitReport:
     """Start a bank, or add the files that one lacks."""
-    request = _init.InitRequest(name, brief, layout, Path(templates) if templates else None, _several(agents))
+    folder = Path(templates) if templates else None
+    request = _init.InitRequest(name, brief, layout, folder, _several(agents), language=language)
     workspace = open_workspace(bank, create=True, dry_run=dry_run)
     return _init.init(workspace, request, datetime.date.today(), dry_run=dry_run)
 

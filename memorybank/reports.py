@@ -3,6 +3,27 @@
 import dataclasses
 from typing import NamedTuple
 
+IGNORABLE = (
+    "ambiguous-date",
+    "broken-link",
+    "commits-since-entry",
+    "conflicted-copy",
+    "credential",
+    "exposed-archive",
+    "fenced-file",
+    "future-date",
+    "ignored-archive",
+    "impossible-date",
+    "linked-folder",
+    "non-english",
+    "over-budget",
+    "standing-notes",
+    "unfilled-template",
+    "unmatched-closure",
+    "wrong-space",
+)
+"""The codes that the config's `ignore` may name. The others tell of damage, loss or an incomplete result."""
+
 
 class Finding(NamedTuple):
     """Something wrong with the bank: where it is, and the command that mends it."""

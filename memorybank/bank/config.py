@@ -1,17 +1,21 @@
 """`.mb/config.toml`: optional, and untrusted, so it names no command and no endpoint."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from memorybank.bank.files import confine, read_text
+from memorybank.bank.language import ENGLISH_NAME, HOW_TO_NAME, is_english, language_name
 from memorybank.bank.roles import ROLES, role_named
 from memorybank.errors import MbError, newer_format
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.lines import with_line_end
+from memorybank.reports import IGNORABLE, Finding
 
 VERSION = 1
 PATH = ".mb/config.toml"
+FITTED_SHARE = 0.9
+"""A fit cuts to this share of a configured budget, so that the next update does not cross it."""
 
 _SEPARATORS = {form: s for s in "/-." for form in (f"YYYY{s}MM{s}DD", f"%Y{s}%m{s}%d")}
 
@@ -34,6 +38,13 @@ class Config(NamedTuple):
     conventions: Conventions = USUAL
     on_demand: tuple[str, ...] = ()
     """Patterns of paths in the bank."""
+    ignore: tuple[str, ...] = ()
+    language: str = ENGLISH_NAME
+
+    def heeded(self, warnings: Iterable[Finding]) -> list[Finding]:
+        """Those that the team has not silenced. `mb check` does not ask, so no setting makes it pass."""
+        ignored = self.ignore if is_english(self.language) else (*self.ignore, "non-english")
+        return [warning for warning in warnings if warning.code not in ignored]
 
 
 def _broken(problem: str) -> MbError:
@@ -109,14 +120,49 @@ def _reader(value: object, name: str) -> Reader:
     return Reader(*(_texts(table.get(key, []), f"{name}.{key}") for key in Reader._fields))
 
 
+def _ignored(value: object) -> tuple[str, ...]:
+    codes = _texts(value, "ignore")
+    for code in codes:
+        if code not in IGNORABLE:
+            raise MbError(
+                f"{PATH}: '{code}' in 'ignore' is not the code of a warning that can be silenced.",
+                f"Use any of: {', '.join(IGNORABLE)}. Damage and loss are always reported.",
+            )
+    return codes
+
+
+def _language(value: object) -> str:
+    if not (name := language_name(_text(value, "language"))):
+        raise _broken(f"'language' must be {HOW_TO_NAME}")
+    return name
+
+
+def with_setting(text: str, key: str, value: str) -> str:
+    """The config's text with one top-level key set, and its comments and order as they were."""
+    import tomlkit
+
+    document = tomlkit.parse(_as_toml(text))
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    if key not in document:
+        return tomlkit.dumps({key: value}).replace("\n", line_end) + text
+    if document[key] == value:
+        return text
+    document[key] = value
+    return tomlkit.dumps(document).replace("\n", line_end)
+
+
+def _as_toml(text: str) -> str:
+    """Text that is copied from a web page has no-break spaces."""
+    return with_line_end(text).replace("\u00a0", " ")
+
+
 def parse_config(text: str) -> Config:
     import tomllib
 
     if text.lstrip().startswith("```"):
         raise _broken("it begins with a Markdown fence (```), which is not TOML")
     try:
-        # Text that is copied from a web page has no-break spaces.
-        data = tomllib.loads(with_line_end(text).replace("\u00a0", " "))
+        data = tomllib.loads(_as_toml(text))
     except (ValueError, RecursionError) as error:
         raise _broken(f"not valid TOML: {error}") from None
     if not isinstance(version := data.get("version", VERSION), int):
@@ -136,6 +182,8 @@ def parse_config(text: str) -> Config:
             "sections",
             "readers",
             "on_demand",
+            "ignore",
+            "language",
         ),
     )
     budgets = _table(data.get("budgets", {}), "budgets", ("file", "bank", "context", "files"))
@@ -153,6 +201,8 @@ def parse_config(text: str) -> Config:
         },
         conventions=_conventions(data),
         on_demand=tuple(_inner_path(p, "on_demand") for p in _texts(data.get("on_demand", []), "on_demand")),
+        ignore=_ignored(data.get("ignore", [])),
+        language=_language(data.get("language", usual.language)),
     )
 
 

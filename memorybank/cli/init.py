@@ -27,6 +27,9 @@ def command(
             metavar="NAME|none", help="Connect this agent too (repeats), or with none write no rule."
         ),
     ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What agents are to write in. Default: English.")
+    ] = None,
     register: Annotated[bool, typer.Option("--register", help="List this bank for --all-projects.")] = False,
     allow_secret: options.AllowSecret = False,
     bank: options.Bank = None,
@@ -42,7 +45,7 @@ def command(
     from memorybank.bank.opening import open_workspace
     from memorybank.features.init.init import InitRequest, init
 
-    request = InitRequest(name, brief, layout, templates, agent or (), allow_secret, register)
+    request = InitRequest(name, brief, layout, templates, agent or (), allow_secret, register, language)
     workspace = open_workspace(bank, create=True, dry_run=dry_run)
     report = init(workspace, request, datetime.date.today(), dry_run=dry_run)
     if as_json:
@@ -51,6 +54,8 @@ def command(
     output.say_diff(report.diff)
     say_outcomes(workspace.bank, [(file.path, file.outcome) for file in report.files])
     say_outcomes(workspace.root, report.rules, report.notes)
+    if language and not dry_run:
+        output.say("The language is set in .mb/config.toml.")
     if register and not dry_run:
         output.say("The bank is listed for --all-projects.")
     if not dry_run and any(file.outcome == "created" for file in report.files):

@@ -14,7 +14,7 @@ from memorybank.cli import output
 from memorybank.errors import MbError, from_os_error
 
 PANELS = {
-    "Every day": ("init", "update", "status", "compress"),
+    "Main commands": ("init", "update", "compress", "status"),
     "Reading": ("context", "search", "log", "show"),
     "Keeping it true": ("edit", "close", "diff", "undo"),
     "Upkeep": ("check", "restore", "forget"),

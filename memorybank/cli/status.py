@@ -103,6 +103,17 @@ def _problems(problems: Sequence["OpenProblem"]) -> None:
             _line(f"    {counted(len(ends), 'dead end')}: ", "dim", "; ".join(reversed(ends)))
 
 
+def _cost_to_load(report: "StatusReport") -> None:
+    """What reading every file costs, beside what mb would make of that. Nothing if it would save nothing."""
+    savings: list[Span] = []
+    if report.context_tokens < report.tokens:
+        savings += [" · ", ("mb context", "cyan"), f" ~{report.context_tokens:,}"]
+    if report.fitted_tokens < report.tokens:
+        savings += [" · ", ("mb compress --fit", "cyan"), f" ~{report.fitted_tokens:,}"]
+    if savings:
+        say((f"{'to load':<11}", "dim"), f"{report.tokens:,} tokens now", *savings)
+
+
 def _hosts(hosts: Sequence["Connection"]) -> None:
     """What each connected agent loads into every conversation, a scope to a line."""
     for at, (scope, found) in enumerate(itertools.groupby(hosts, key=lambda host: host.scope)):
@@ -142,6 +153,7 @@ def present(report: "StatusReport") -> None:
     _row("", "", (f"{'tokens/budget':>{_BAR + 15}} entries   latest", "dim"))
     _files(report.files)
     _row("total", "", *_bar(report.tokens, report.budget))
+    _cost_to_load(report)
     _hosts(report.hosts)
     _items("Open questions", report.open_questions)
     _items("Next steps", report.next_steps)

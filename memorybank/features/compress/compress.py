@@ -104,7 +104,11 @@ class _Changes:
             files=list(self._files.values()),
             kept=self._still_live.result(),
             model_written=model_written,
-            warnings=[*self.warnings, *sharing.gaps(), *(() if is_met else outcome.warnings)],
+            warnings=[
+                *self.warnings,
+                *self._bank.workspace.config.heeded(sharing.gaps()),
+                *(() if is_met else outcome.warnings),
+            ],
             given_up=sorted(self._given_up, key=lambda each: ("note", "state", "task").index(each.kind)),
             floor=outcome.floor,
         )

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from memorybank.bank.language import ENGLISH_NAME
 from memorybank.bank.templates import render
 from memorybank.bank.workspace import LOCATIONS, Workspace
 
@@ -16,6 +17,7 @@ class NamedBank(NamedTuple):
     arguments: tuple[str, ...] = ()
     """What a command needs in order to find it."""
     roles: Mapping[str, str] = {}
+    language: str = ENGLISH_NAME
 
 
 def _is_found_unaided(workspace: Workspace) -> bool:
@@ -32,7 +34,7 @@ def named_bank(workspace: Workspace, roles: Mapping[str, str], *, configured: bo
     """The workspace's bank. `configured` says that the same write names it in the config."""
     needs_flag = not (configured or _is_found_unaided(workspace))
     arguments = ("--bank", workspace.bank_name) if needs_flag else ()
-    return NamedBank(workspace.bank_name, arguments, roles)
+    return NamedBank(workspace.bank_name, arguments, roles, workspace.config.language)
 
 
 def rule_text(bank: NamedBank, owners: frozenset[str]) -> str:
@@ -41,6 +43,7 @@ def rule_text(bank: NamedBank, owners: frozenset[str]) -> str:
         "bank": bank.path,
         "flag": shlex.join(bank.arguments),
         "active": bank.roles.get("activeContext", "activeContext.md" if bank.path else ""),
+        "language": bank.language,
         # Kiro loads its steering anyway.
         "brief": "" if bank.path == ".kiro/steering" else bank.roles.get("projectbrief", ""),
     }

@@ -1,7 +1,7 @@
 """`mb init`: start a bank, or add to one the roles that it lacks, and tell agents of it."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memorybank.bank import config
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, Touched, read_text
+from memorybank.bank.language import HOW_TO_NAME, language_name
 from memorybank.bank.registry import registration
 from memorybank.bank.roles import LAYOUTS
 from memorybank.bank.templates import BUILT_IN, render
@@ -34,6 +35,7 @@ class InitRequest:
     """Hosts to connect besides AGENTS.md, or just "none" for no rule at all."""
     allow_secret: bool = False
     register: bool = False
+    language: str | None = None
 
 
 class RoleFile(NamedTuple):
@@ -65,11 +67,11 @@ def init(
     if not request.allow_secret:
         refuse_secrets(request.name, request.brief)
     values = _template_values(workspace, request, today)
+    settings = _settings(workspace, request)
 
     def plan() -> tuple[list[Change], InitReport]:
         bank = Bank(workspace, dry_run=True)
-        config_change = _name_bank_in_config(workspace)
-        changes = [config_change] if config_change else []
+        changes = [_config_change(workspace, settings)] if settings else []
         files = []
         for role in LAYOUTS[request.layout]:
             path = bank.roles.get(role, f"{role}.md")
@@ -83,7 +85,8 @@ def init(
             changes.append(registration(workspace))
 
         roles = bank.roles | {file.role: file.path for file in files}
-        named = named_bank(workspace, roles, configured=bool(config_change))
+        named = named_bank(workspace, roles, configured="bank" in settings)
+        named = named._replace(language=settings.get("language", named.language))
         rules, notes = _add_rules(workspace, request.agents, named)
         return changes + rules.changes, InitReport(str(workspace.bank), files, rules.files, notes)
 
@@ -114,17 +117,28 @@ def _template_values(workspace: Workspace, request: InitRequest, today: datetime
     }
 
 
-def _name_bank_in_config(workspace: Workspace) -> Change | None:
-    """A first bank in a place of its own is named in the config, so that later commands need no --bank."""
+def _settings(workspace: Workspace, request: InitRequest) -> dict[str, str]:
+    """What the config must say from now on, by key."""
+    settings = {}
+    if request.language is not None:
+        if not (language := language_name(request.language)):
+            raise MbError(f"'{request.language}' is not a language that mb can name.", f"Give {HOW_TO_NAME}.")
+        settings["language"] = language
+    # A first bank in a place of its own is named, so that later commands need no --bank.
     is_in_a_usual_place = workspace.bank_name in LOCATIONS
     is_outside = workspace.bank_name.startswith("..")
     has_a_bank = workspace.config.bank or any((workspace.root / name).is_dir() for name in LOCATIONS)
-    if is_in_a_usual_place or is_outside or has_a_bank:
-        return None
-    import tomlkit
+    if not (is_in_a_usual_place or is_outside or has_a_bank):
+        settings["bank"] = workspace.bank_name
+    return settings
 
+
+def _config_change(workspace: Workspace, settings: Mapping[str, str]) -> Change:
     file = read_text(workspace.state("config.toml"), config.PATH)
-    return file.changed_to(tomlkit.dumps({"bank": workspace.bank_name}) + file.text)
+    text = file.text
+    for key, value in settings.items():
+        text = config.with_setting(text, key, value)
+    return file.changed_to(text)
 
 
 def _add_rules(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.config import FITTED_SHARE
 from memorybank.bank.workspace import Workspace
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
@@ -63,6 +64,10 @@ class StatusReport:
     problems: list[OpenProblem]
     hosts: list[Connection]
     warnings: list[Finding]
+    context_tokens: int
+    """About what `mb context` would print."""
+    fitted_tokens: int
+    """About what `mb compress --fit` would leave."""
 
 
 def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
@@ -75,6 +80,18 @@ def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
             marks = (mark for mark in bank.outline(file).items if mark.kind == category.lower())
             items += [Item(None, file.path, mark.line + 1, mark.text) for mark in marks]
     return [item._replace(text=redact(item.text)) for item in items]
+
+
+def _fitted_tokens(files: Sequence[FileStatus], bank_budget: int) -> int:
+    """From the budgets alone, since a fit uses the room that it has."""
+
+    def cut_to(tokens: int, budget: int) -> int:
+        return tokens if tokens <= budget else int(budget * FITTED_SHARE)
+
+    sizes = [(file.tokens, file.budget) for file in files if file.budget]
+    as_a_whole = cut_to(sum(tokens for tokens, _ in sizes), bank_budget)
+    file_by_file = sum(cut_to(tokens, budget) for tokens, budget in sizes)
+    return min(as_a_whole, file_by_file)
 
 
 def status(workspace: Workspace, today: datetime.date) -> StatusReport:
@@ -111,10 +128,11 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *bank.passed_over,
         *health.in_files(bank, today),
     ]
+    total = sum(file.tokens for file in files if file.live)
     return StatusReport(
         bank=str(workspace.bank),
         encoding=ENCODING,
-        tokens=sum(file.tokens for file in files if file.live),
+        tokens=total,
         budget=workspace.config.bank_budget,
         entries=len(live),
         archived=len(memory.records) - len(live),
@@ -131,6 +149,9 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         ],
         hosts=connections(bank),
         warnings=sorted(
-            warnings, key=lambda finding: finding.code not in (LOST, *health.DAMAGE, "credential")
+            workspace.config.heeded(warnings),
+            key=lambda finding: finding.code not in (LOST, *health.DAMAGE, "credential"),
         ),
+        context_tokens=min(total, workspace.config.context_budget),
+        fitted_tokens=_fitted_tokens(files, workspace.config.bank_budget),
     )

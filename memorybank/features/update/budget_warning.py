@@ -51,8 +51,7 @@ def _count_closely(bank: Bank, in_doubt: Sequence[_Budgeted], known: _KnownCount
             yield budgeted.finding(f"now has {count}, over its budget of {budgeted.budget:,}.")
 
 
-def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
-    """`bank` is as it was before the write, and `edited` has the files that it changed."""
+def _overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
     live_files = [file for file in (bank.files | dict(edited)).values() if file.live]
     known = {file.path: bank.cached_tokens(file) for file in live_files}
     each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items() if file.live]
@@ -64,3 +63,8 @@ def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
         elif _may_be_over(bank, budgeted, known):
             in_doubt.append(budgeted)
     yield from _count_closely(bank, in_doubt, known)
+
+
+def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> list[Finding]:
+    """`bank` is as it was before the write, and `edited` has the files that it changed."""
+    return bank.workspace.config.heeded(_overflow(bank, edited))

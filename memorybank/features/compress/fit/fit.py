@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from memorybank.archive.pieces import Cuts
 from memorybank.archive.writing import store_whole_file
+from memorybank.bank.config import FITTED_SHARE
 from memorybank.features.compress.budgeting import Fitted, Fitter, Summarise, filled
 from memorybank.features.compress.fit.archived_files import (
     file_list,
@@ -22,8 +23,6 @@ from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.memory.appraisal import Appraised, keep_chances
 from memorybank.reports import Finding
 
-_FULL = 0.9
-"""What must be cut is cut to this share of its configured budget, so the next update does not cross it."""
 _LIST_SHARE, _LIST_SHARE_OF_ITS_FILE = 0.06, 0.3
 """The most that the list of archived files takes of the bank's room, and of that of the file which has it."""
 _NOT_WORTH_A_CUT, _AFFORDABLE_SHARE = 100, 0.05
@@ -73,13 +72,13 @@ class _Fit:
 
     def _limit(self, path: str) -> int | None:
         limit = self._work.limits[path]
-        return int(limit * _FULL) if limit and self._is_over_its_limit(path) else limit
+        return int(limit * FITTED_SHARE) if limit and self._is_over_its_limit(path) else limit
 
     def _bank_room(self) -> int | None:
         budget = self._work.budget
         if budget is None or self._work.request.budget or sum(self._sizes.values()) <= budget:
             return budget
-        return int(budget * _FULL)
+        return int(budget * FITTED_SHARE)
 
     def _listed_in(self, path: str, gone: Sequence[SortedFile]) -> Sequence[SortedFile]:
         return gone if path == self._staying[0] else []
