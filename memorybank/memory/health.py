@@ -88,22 +88,26 @@ def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:
             )
 
 
-def _broken_links(bank: Bank, file: BankFile) -> Iterator[Finding]:
-    workspace = bank.workspace
+def _broken_links(memory: Memory, file: BankFile) -> Iterator[Finding]:
+    """A link to an archived file is not broken: `mb show` and `mb restore` find the file by its name."""
+    bank, workspace = memory.bank, memory.bank.workspace
     for kind, line, target in bank.outline(file).links:
         path = unquote(target)
         # People write paths from the file, and agents often from the root.
         places = ((workspace.bank / file.path).parent / path, workspace.root / path.lstrip("/"))
         try:
-            if not any(workspace.inside(place).exists() for place in places):
+            if any(workspace.inside(place).exists() for place in places):
+                continue
+            archived = {workspace.bank / name for name in memory.archived_files}
+            if archived.isdisjoint(place.resolve() for place in places):
                 message = f"The {kind} {shorten(target, 60)} leads nowhere."
                 yield Finding("broken-link", file.path, line + 1, message, f"correct or remove the {kind}")
         except (MbError, OSError, ValueError):
             continue  # what is outside the project is not looked at
 
 
-def in_files(bank: Bank, today: datetime.date) -> Iterator[Finding]:
-    latest = latest_day(today)
+def in_files(memory: Memory, today: datetime.date) -> Iterator[Finding]:
+    bank, latest = memory.bank, latest_day(today)
     for file in bank.live_files:
         outline = bank.outline(file)
         for code, line, text in outline.flaws:
@@ -115,7 +119,7 @@ def in_files(bank: Bank, today: datetime.date) -> Iterator[Finding]:
                 yield Finding(
                     "future-date", file.path, entry.start + 1, message, "correct it; `git blame` has the day"
                 )
-        yield from _broken_links(bank, file)
+        yield from _broken_links(memory, file)
 
 
 def unread(memory: Memory) -> Iterator[Finding]:

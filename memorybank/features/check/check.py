@@ -63,7 +63,7 @@ def _unstaged_archives(memory: Memory, repository: Repository, snapshot: Snapsho
 
 def _damage(memory: Memory, today: datetime.date) -> list[Finding]:
     bank = memory.bank
-    found = [*health.in_files(bank, today), *health.in_memory(memory), *problem_warnings(bank)]
+    found = [*health.in_files(memory, today), *health.in_memory(memory), *problem_warnings(bank)]
     return [finding for finding in found if finding.code in health.DAMAGE]
 
 

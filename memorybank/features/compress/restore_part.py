@@ -30,7 +30,7 @@ def lines_of(block: Block, tree: Tree, archived: set[int]) -> set[int]:
     for outer in whole.ancestors():
         ranges.append(range(outer.start, outer.entry.lead_end if outer.entry else outer.own_end))
     returning: set[int] = set()
-    for lines in reversed(ranges):
+    for lines in ranges:
         if not archived.isdisjoint(lines):
             returning.update(_with_blank_lines(tree.lines, lines, archived - returning))
     return returning & archived

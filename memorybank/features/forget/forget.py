@@ -87,11 +87,13 @@ class _Eraser:
         is_by_model = any(MODEL_WRITTEN in line for line in before[digest.start : digest.end])
         gone: set[int] = set()
         sources: set[Ref] = set()
+        # The list of archived files quotes their titles, which may be among what is erased.
+        retitled = {ref.archive for ref in self._targets.erased}.intersection(record.part.files)
         for line in body[1:]:
             text = "".join(before[line.start : line.end])
             quotes = unquoted(text, self._targets.quotes) != text
             told = judge.tells_of_erased(text) if judge else tells_of(line, self._targets.erased, is_by_model)
-            if (told or quotes) and not line.is_added:
+            if (told or quotes or any(name in text for name in retitled)) and not line.is_added:
                 gone.update(range(line.start, line.end))
                 sources.update(source.ref for telling in line.tellings for source in telling)
         gone.update(list(emptied_groups(body, before, gone)))

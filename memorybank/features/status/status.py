@@ -126,7 +126,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *(finding for problem in problems for finding in warnings_of(problem)),
         *unrecorded_work(bank, last),
         *bank.passed_over,
-        *health.in_files(bank, today),
+        *health.in_files(memory, today),
     ]
     total = sum(file.tokens for file in files if file.live)
     return StatusReport(

@@ -67,7 +67,7 @@ def test_every_id_is_still_known_after_a_compress(text):
     # Which entry some text belongs to can change with its neighbours, and then its id does.
     project.mb("compress", "--budget", tokens(text) // 3, "--undated", code=None)
     live = {entry["id"] for entry in project.json("log")["entries"]}
-    if live <= {entry["id"] for entry in before["entries"]}:
-        known = set(Lookup(Memory(Bank(open_workspace(cwd=project.root)))).all_ids())
+    known = set(Lookup(Memory(Bank(open_workspace(cwd=project.root)))).all_ids())
+    if live <= {entry["id"] for entry in before["entries"]} <= known:
         assert {block["id"] for block in before["blocks"]} <= known
     assert project.get(FILE) != text

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import DigestLine, Fold
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.roles import decision_log
 from memorybank.features.compress.fit.sorting import SortedFile
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import Count
@@ -38,7 +39,9 @@ def files_that_must_stay(bank: Bank, files: Sequence[SortedFile]) -> list[str]:
     """The first of them gets the list of those that go."""
     listing = [file.path for file in files if existing_list(file.history)]
     with_roles = [file.path for file in files if file.file.role]
-    others = [file.file for file in files if not file.file.role]
+    # `mb update --decision` writes to the decision log, so it counts as a file with a role.
+    with_roles += [file.path for file in files if not file.file.role and decision_log([file.path])]
+    others = [file.file for file in files if file.path not in with_roles]
     if not others:
         return list(dict.fromkeys(listing + with_roles))
     staying = listing + with_roles + list(_named_by_rules(bank, others))

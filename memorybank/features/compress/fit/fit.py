@@ -185,6 +185,7 @@ class _Fit:
         left = [file for file in self._files.values() if file not in names]
         # What a file turns out not to need goes to those after it, so those that may stay whole come first.
         left.sort(key=lambda file: self._sizes[file.path] - selection.spent[file.path])
+        left.sort(key=lambda file: selection.lacks_only_duplicates(file.path))
         fitted = {}
         for done, file in enumerate(left):
             work.progress("Fitting", done, len(left))

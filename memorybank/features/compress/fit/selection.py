@@ -72,6 +72,9 @@ class Selection:
             if unit.tokens <= self.left_for(path):
                 self.offer(unit)
 
+    def lacks_only_duplicates(self, path: str) -> bool:
+        return {unit.sort for unit in self.passed_over[path]} == {Sort.DUPLICATE}
+
     def ranked(self, units: Iterable[Unit], value: Value) -> Iterator[Unit]:
         """The units by their value for each token, which rises as the headings above them are taken."""
         order = itertools.count()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from memorybank.bank.bank import BankFile
+from memorybank.bank.roles import decision_log
 from memorybank.features.compress.fit.units import FileUnits, Sort, Unit
 from memorybank.features.compress.history import History, Source, entries_around, newest_entries
 from memorybank.features.compress.summary import Count
@@ -44,8 +45,8 @@ class SortedFile:
 
     @property
     def is_main(self) -> bool:
-        """Whether it has a role, or is the bank's own list of tasks. All others are side files."""
-        return bool(self.file.role or _TASK_LIST.fullmatch(self.path))
+        """Whether it has a role, or is the bank's list of tasks or decisions. All others are side files."""
+        return bool(self.file.role or _TASK_LIST.fullmatch(self.path) or decision_log([self.path]))
 
     @functools.cached_property
     def state_lines(self) -> set[int]:
