@@ -6,7 +6,16 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Project
 
-_SETTINGS = ("EDITOR", "VISUAL", "FORCE_COLOR", "NO_COLOR")
+_SETTINGS = (
+    "EDITOR",
+    "VISUAL",
+    "FORCE_COLOR",
+    "NO_COLOR",
+    "PAGER",
+    "CLINE_ACTIVE",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+)
 _PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=100, **_PATIENT)
 settings.register_profile("long", derandomize=False, max_examples=5000, **_PATIENT)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import completion, options, output
 from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
@@ -24,7 +24,12 @@ def present(report: "CloseReport") -> None:
 
 def command(
     ids: Annotated[
-        list[str], typer.Argument(metavar="ID...", help="From `mb review`, `search`, `log` or `show FILE`.")
+        list[str],
+        typer.Argument(
+            metavar="ID...",
+            help="From `mb review`, `search`, `log` or `show FILE`.",
+            autocompletion=completion.ids,
+        ),
     ],
     reason: Annotated[
         str, typer.Option("--message", "-m", metavar="REASON", help="Why, for `mb show`.", show_default=False)

@@ -50,6 +50,11 @@ def windows_command(editor: str) -> list[str]:
     return [_on_windows_path(name) or name, *arguments]
 
 
+def program_words(setting: str) -> list[str]:
+    """An `EDITOR` or a `PAGER`, as a program and its arguments."""
+    return windows_command(setting) if os.name == "nt" else shlex.split(setting)
+
+
 def as_typed(text: str) -> str:
     r"""An argument as it was meant: `-` and curl's `@-` stand for stdin, and `\n` for a line break."""
     from memorybank.features.update.typed_text import with_line_breaks
@@ -72,9 +77,7 @@ def edit(draft: str, folder: Path, help: str = _HELP) -> str:
     path.unlink(missing_ok=True)
     path.write_text(f"{draft}\n\n{_SCISSORS}\n{help}\n", encoding="utf-8")
     try:
-        subprocess.run(
-            [*(windows_command(editor) if os.name == "nt" else shlex.split(editor)), str(path)], check=True
-        )
+        subprocess.run([*program_words(editor), str(path)], check=True)
     except (OSError, ValueError, subprocess.CalledProcessError):
         raise MbError(
             f"The editor '{editor}' failed, so nothing was written.", "Set $EDITOR, or pass the text."

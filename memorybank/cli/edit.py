@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memorybank.cli import composing, options, output
+from memorybank.cli import completion, composing, options, output
 from memorybank.errors import MbError
 
 if TYPE_CHECKING:
@@ -47,7 +47,13 @@ def present(report: "EditReport") -> None:
 
 def command(
     target: Annotated[
-        str, typer.Argument(metavar="ID|FILE", help="A block's id, or a role or a path.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="ID|FILE",
+            help="A block's id, or a role or a path.",
+            show_default=False,
+            autocompletion=completion.files_and_ids,
+        ),
     ],
     message: Annotated[
         list[str] | None,

@@ -4,11 +4,16 @@ from typing import Annotated
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import completion, options, output
 
 
 def command(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="From `mb log`, `search` or `check`.")],
+    ids: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ID...", help="From `mb log`, `search` or `check`.", autocompletion=completion.ids
+        ),
+    ],
     base: Annotated[
         str | None,
         typer.Option(metavar="REV", help="Also know the ids that this commit has. Default: HEAD."),

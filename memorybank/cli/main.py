@@ -1,5 +1,6 @@
 """The `mb` command: its table of subcommands, and the one place where errors become messages."""
 
+import contextlib
 import errno
 import importlib
 import os
@@ -24,6 +25,8 @@ PANELS = {
 }
 """Each command is the `command` of the module of its name: a function, or a Typer with subcommands.
 Those with no panel are run by other programs, and hidden."""
+PAGED = ("log", "search", "show", "diff", "review")
+"""Not `context`, which is for an agent, and may be run in a terminal where nobody can end a pager."""
 
 
 def _version(asked: bool) -> None:
@@ -67,7 +70,8 @@ def run(args: Sequence[str]) -> int:
     """Run one command line and give its exit code."""
     try:
         try:
-            build_app(args)(list(args), prog_name="mb")
+            with output.paged() if args and args[0] in PAGED else contextlib.nullcontext():
+                build_app(args)(list(args), prog_name="mb")
         except SystemExit as ended:
             output.flush()
             return ended.code if isinstance(ended.code, int) else 0

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from memorybank.cli import completion
 from memorybank.markdown.notes import CATEGORIES, Note
 
 Bank = Annotated[
@@ -18,14 +19,24 @@ AllowSecret = Annotated[
 ]
 Files = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[FILE]...", help="Roles or paths. Default: the whole bank.", show_default=False),
+    typer.Argument(
+        metavar="[FILE]...",
+        help="Roles or paths. Default: the whole bank.",
+        show_default=False,
+        autocompletion=completion.files,
+    ),
 ]
 By = Annotated[str | None, typer.Option("--by", metavar="AGENT", help="Who is writing.")]
 Days = Annotated[int | None, typer.Option("--days", min=0, metavar="N", help="Only the last N days.")]
 Since = Annotated[
     str | None, typer.Option("--since", metavar="DATE", help="Only what is dated this day or later.")
 ]
-Category = Annotated[str | None, typer.Option("--category", metavar="C", help="Only notes of this category.")]
+Category = Annotated[
+    str | None,
+    typer.Option(
+        "--category", metavar="C", help="Only notes of this category.", autocompletion=completion.categories
+    ),
+]
 Spec = Annotated[str | None, typer.Option("--spec", metavar="ID", help="Only what belongs to this spec.")]
 
 

@@ -1,4 +1,4 @@
-"""Printing. Rich colours a terminal; a pipe gets plain text, unwrapped, and never pays for the import."""
+"""Printing. A terminal gets colour, wrapping and a pager. A pipe gets plain lines, without Rich."""
 
 import contextlib
 import errno
@@ -6,16 +6,18 @@ import functools
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from memorybank.errors import MbError
 from memorybank.reports import plain_data
-from memorybank.words.display import harmless
+from memorybank.words.display import harmless, line_breaks
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
     from memorybank.reports import Finding
 
@@ -23,6 +25,23 @@ Span = str | tuple[str, str]
 """Text, or text and a Rich style. The text is never read as markup."""
 
 _PLAIN = str.maketrans({"█": "#", "░": ".", "→": "->", "·": "|", "✓": "+", "✗": "x", "…": "..."})
+
+
+_AGENTS = ("CLINE_ACTIVE", "CURSOR_AGENT", "GEMINI_CLI")
+"""Set by agents that run commands in a real terminal."""
+_LEAD = r" *(?:(?:[-*+→]|\d+\.|[0-9a-f]{8}) )?"
+"""What stands out to the left of a wrapped line: its indent, and a bullet, number or id."""
+
+
+class _Rendered(NamedTuple):
+    """Text for a terminal, coloured and wrapped."""
+
+    stream: TextIO
+    text: str
+
+
+_held: list[list[_Rendered]] = []
+"""While `paged` holds output back, its one item has all of that."""
 
 
 class ReaderGone(Exception):
@@ -71,6 +90,63 @@ def flush() -> None:
         sys.stdout.flush()
 
 
+def _agent_reads() -> bool:
+    """An agent would wait for ever on a pager, and would take a wrapped line for two."""
+    return any(os.environ.get(name) for name in _AGENTS)
+
+
+def _wrapped(text: "Text", width: int) -> "Text":
+    """The text in rows that end between words, where a terminal would end them anywhere."""
+    from rich.text import Text
+
+    rows = []
+    for line in text.split(allow_blank=True):
+        lead = re.match(_LEAD, line.plain)
+        indent = min(lead.end() if lead else 0, width // 3)
+        first, *later = line.divide(line_breaks(line.plain, width, indent))
+        for row in (first, *later):
+            row.rstrip()
+        rows += [first, *(Text(" " * indent) + row for row in later)]
+    return Text("\n").join(rows)
+
+
+def _to_terminal(stream: TextIO, text: "Text") -> None:
+    terminal = console(stream)
+    if not _agent_reads():
+        text = _wrapped(text, terminal.width)
+    if not _held:
+        terminal.print(text)
+        return
+    with terminal.capture() as captured:
+        terminal.print(text)
+    _held[0].append(_Rendered(stream, captured.get()))
+
+
+def _release(held: list[_Rendered]) -> None:
+    """Results go to the pager if the screen cannot hold them. Warnings then follow, to stay in sight."""
+    results = "".join(text for stream, text in held if stream is sys.stdout)
+    if results.count("\n") >= console(sys.stdout).height:
+        from memorybank.cli.pager import page
+
+        if page(results.encode(sys.stdout.encoding, "replace")):
+            held = [each for each in held if each.stream is not sys.stdout]
+    for stream, text in held:
+        _write(stream, text)
+
+
+@contextlib.contextmanager
+def paged() -> Iterator[None]:
+    """Send what is said meanwhile through the pager, if it is long and a person is there to read it."""
+    if _held or _agent_reads() or not (sys.stdout.isatty() and sys.stdin and sys.stdin.isatty()):
+        yield
+        return
+    _held.append([])
+    try:
+        yield
+    finally:
+        _release(_held.pop())
+
+
 def _print(stream: TextIO, spans: Iterable[Span]) -> None:
     pairs = [(span, "") if isinstance(span, str) else span for span in spans]
     pairs = [
@@ -79,7 +155,7 @@ def _print(stream: TextIO, spans: Iterable[Span]) -> None:
     if stream.isatty():
         from rich.text import Text
 
-        console(stream).print(Text.assemble(*pairs))
+        _to_terminal(stream, Text.assemble(*pairs))
     else:
         _write(stream, "".join(text for text, _ in pairs) + "\n")
 
@@ -118,8 +194,9 @@ def say_json(report: object) -> None:
 def say_diff(diff: str | None) -> None:
     """What a dry run would have changed; nothing for a real run."""
     if diff is not None:
-        for line in diff.split("\n")[:-1]:
-            say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
+        with paged():
+            for line in diff.split("\n")[:-1]:
+                say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
         tell(("Dry run: nothing was written.", "dim"))
 
 

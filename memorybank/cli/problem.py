@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import completion, options, output
 from memorybank.errors import UNMET, MbError
 from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES
 
@@ -25,7 +25,12 @@ command = typer.Typer(
     """,
 )
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="From mb problem list.", show_default=False)]
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="From mb problem list.", show_default=False, autocompletion=completion.problem_ids
+    ),
+]
 Key = Annotated[str | None, typer.Option(metavar="K", help="A retry with the same key writes nothing.")]
 Expect = Annotated[
     str | None, typer.Option(metavar="VERSION", help="Exit 3 if the problem has changed since this version.")
@@ -208,7 +213,13 @@ def set_(
 @command.command()
 def show(
     id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Default: the only open problem.", show_default=False)
+        str | None,
+        typer.Argument(
+            metavar="[ID]",
+            help="Default: the only open problem.",
+            show_default=False,
+            autocompletion=completion.problem_ids,
+        ),
     ] = None,
     bank: options.Bank = None,
     as_json: options.Json = False,

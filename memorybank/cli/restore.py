@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import completion, options, output
 from memorybank.errors import UNMET
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def command(
             metavar="[FILE|ID]...",
             help="Roles or paths, or the id of a block, digest or file. Default: everything.",
             show_default=False,
+            autocompletion=completion.files_and_ids,
         ),
     ] = None,
     bank: options.Bank = None,

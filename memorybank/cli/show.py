@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import completion, options, output
 from memorybank.cli.log import whereabouts
 
 
@@ -15,6 +15,7 @@ def command(
             metavar="ID|FILE",
             help="An id, or four or more of its first digits; or a role or a path.",
             show_default=False,
+            autocompletion=completion.files_and_ids,
         ),
     ],
     bank: options.Bank = None,

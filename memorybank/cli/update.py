@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memorybank.cli import composing, options, output
+from memorybank.cli import completion, composing, options, output
 from memorybank.errors import MbError
 from memorybank.markdown.notes import CLOSED
 
@@ -51,7 +51,12 @@ def command(
         Literal["plan", "act"],
         typer.Option(case_sensitive=False, help="A plan goes to Current Focus, a result to Recent Changes."),
     ] = "act",
-    to: Annotated[str | None, typer.Option(metavar="ROLE|FILE", help="Write to this file instead.")] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ROLE|FILE", help="Write to this file instead.", autocompletion=completion.files
+        ),
+    ] = None,
     section: Annotated[
         str | None, typer.Option(metavar="NAME", help="Write to this section instead.")
     ] = None,
@@ -67,7 +72,12 @@ def command(
     pref: options.Pref = None,
     done: options.Done = None,
     closes: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Record that this is resolved or superseded.")
+        list[str] | None,
+        typer.Option(
+            metavar="ID",
+            help="Record that this is resolved or superseded.",
+            autocompletion=completion.entry_ids,
+        ),
     ] = None,
     date: Annotated[str | None, typer.Option(metavar="D", help="The entry's date. Default: today.")] = None,
     spec: Annotated[str | None, typer.Option(metavar="ID", help="The spec that this belongs to.")] = None,

@@ -20,6 +20,22 @@ def shorten(text: str, width: int) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[width // 2 :] else cut).rstrip(",;:") + "…"
 
 
+def line_breaks(line: str, width: int, indent: int) -> list[int]:
+    """The offsets at which a line goes on in the next row, where each later row is indented.
+
+    All are at the start of a word. One that no row could hold, such as a long path, is not cut.
+    """
+    breaks: list[int] = []
+    used = 0
+    for match in re.finditer(r"([ \t]*)([^ \t]+)", line):
+        gap, word = match.groups()
+        used += len(gap.expandtabs()) + columns(word)
+        if used > width and match.start():
+            breaks.append(match.start(2))
+            used = indent + columns(word)
+    return breaks
+
+
 def harmless(text: str) -> str:
     """The text with LF line ends, and with U+FFFD for each control character."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
