@@ -20,6 +20,11 @@ from memorybank.markdown.tree import Tree
 from memorybank.words.signs import signs_in_code, signs_in_lead, signs_in_text, steps_passed
 from memorybank.words.worth import NOTE_VALUES, Head, chance, log_odds, signs_in_leads
 
+RECENT_HISTORY = 48_000
+"""In characters."""
+
+_MOST_OF_ONE_ENTRY = 8_000
+"""So that one huge entry does not make all the others old."""
 _FILE_KILOBYTES = (2, 4, 8, 16, 32, 64, 128)
 _HUNDREDS_BEFORE = (2, 6, 16, 40, 100, 250)
 """Hundreds of characters that come before a passage in its file."""
@@ -150,6 +155,20 @@ class Survey:
             steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
         )
         return signs
+
+
+def old_history(tree: Tree) -> dict[int, int]:
+    """The lines that are too far back in a long log to be worth scoring while someone waits.
+
+    Each has the number of characters that are newer. Notes are never among them.
+    """
+    lines: dict[int, int] = {}
+    newer = 0
+    for entry in sorted(tree.outline.entries, key=recency, reverse=True):
+        if newer > RECENT_HISTORY and not entry.category:
+            lines.update(dict.fromkeys(range(entry.start, entry.lead_end), newer))
+        newer += min(sum(map(len, tree.lines[entry.start : entry.lead_end])), _MOST_OF_ONE_ENTRY)
+    return lines
 
 
 def note_value(block: Block) -> float:

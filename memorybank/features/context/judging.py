@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.inline import BULLET
 from memorybank.markdown.lines import short_hash
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
 from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.tree import Tree
-from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_history
 from memorybank.memory.assertions import NOTHING, Assertion, assertion_of
 from memorybank.words.normal import normal_words
 from memorybank.words.worth import Head, chance, log_odds
@@ -20,10 +18,8 @@ _LIKELY = 0.35
 """From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
 _SHORTEST_REPEAT = 30
 """Shorter statements, such as `Status: done`, mean something else under each heading."""
-_MOST_READ, _MOST_COUNTED = 48_000, 8_000
-"""So many characters of a file's newest entries are read closely. No one entry uses up much of that."""
 _UNREAD = 0.001
-"""The value of the newest entry that is not."""
+"""The value of the newest entry that is too old to be scored."""
 
 
 class Verdict(NamedTuple):
@@ -79,27 +75,15 @@ def _verdict(signs: set[str]) -> Verdict:
     return Verdict(round(value, 6), round(log_odds(signs, Head.OUTDATED), 3), is_howto)
 
 
-def _old_history(tree: Tree) -> dict[int, float]:
-    """The value of each line that is too far back in a long log to be worth the time of reading it."""
-    values: dict[int, float] = {}
-    read = 0
-    for entry in sorted(tree.outline.entries, key=recency, reverse=True):
-        if read > _MOST_READ and not entry.category:
-            value = round(_UNREAD * _MOST_READ / read, 9)
-            values.update(dict.fromkeys(range(entry.start, entry.lead_end), value))
-        read += min(sum(map(len, tree.lines[entry.start : entry.lead_end])), _MOST_COUNTED)
-    return values
-
-
 def judge(file: Appraised) -> list[Judged]:
     passages = passages_of(file.tree)
     survey = Survey(file, passages)
-    old_history = _old_history(file.tree)
+    unread = old_history(file.tree)
     judged = []
     for at, passage in enumerate(passages):
         line, text, kind, parent, block = passage
-        if line in old_history:
-            verdict, assertion = Verdict(old_history[line]), NOTHING
+        if line in unread:
+            verdict, assertion = Verdict(round(_UNREAD * RECENT_HISTORY / unread[line], 9)), NOTHING
         else:
             signs = survey.signs(at)
             verdict, assertion = _verdict(signs), assertion_of(passage, signs, file)

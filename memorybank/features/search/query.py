@@ -11,7 +11,7 @@ from memorybank.words.normal import normal_words
 from memorybank.words.stems import ENGLISH
 from memorybank.words.terms import highlights, terms, terms_in_each, without_filler
 
-_RELATIVE = 0.6
+_RELATIVE = 0.7
 """What a synonym, or a longer or shorter word with the same beginning, is worth."""
 _SHORTEST_PREFIX, _LONGEST_PREFIX = 4, 12
 _QUESTION = 3

@@ -13,19 +13,23 @@ from memorybank.markdown.passages import PassageKind
 
 TOPIC_BITS = 24
 
-_BELOW = 0.9
-"""What a term is worth to the rows below the heading or list item that has it."""
+_BELOW = 1.1
+"""What a term is worth to the rows below the heading or list item that has it: it names their subject."""
 _BESIDE = {1: 0.6, 2: 0.4, 3: 0.2}
 """And to those so many places away."""
-_TOPIC = 0.5
+_TOPIC = 0.7
 """What the match of the whole topic is worth to each of its rows."""
 _COMMON = 2000
 """A term in more rows than this says too little to be worth passing on to their neighbours."""
 _SATURATION, _LENGTH = 1.2, 0.6
 """BM25's k1 and b."""
-_KINDS = {PassageKind.TEXT: 1.0, PassageKind.HEADING: 0.7, PassageKind.LABEL: 0.7}
-_OTHER_KINDS, _DATED, _STALE = 0.8, 1.2, 0.6
-_USUAL_TERMS = 12
+_FLATTENING = 0.6
+"""A question's rarest word is often one that its answer lacks, so rarity counts for less than in BM25."""
+_NOT_PROSE, _DATED, _STALE = 0.8, 1.05, 0.5
+_WORTH = 0.35
+"""The power of its odds of being worth keeping by which a row's match is multiplied."""
+_USUAL_ODDS, _HIGHEST_ODDS = -4.0, -1.5
+_HALVING_LENGTH = 3300
 _MEANING = 0.7
 """What the closest meaning is worth, where the best match by words is worth 1."""
 _TOPIC_MEANING = 0.5
@@ -57,8 +61,8 @@ def first_row(topic: int) -> int:
 
 
 def _rarity(having: int, total: int) -> float:
-    """BM25's inverse document frequency."""
-    return math.log(1 + (max(total - having, 0) + 0.5) / (having + 0.5))
+    inverse_frequency = math.log(1 + (max(total - having, 0) + 0.5) / (having + 0.5))
+    return math.pow(inverse_frequency, _FLATTENING)
 
 
 def _in_rows(forms: Iterable[Postings], total: int) -> dict[int, float]:
@@ -108,11 +112,15 @@ def match(found: Iterable[Sequence[Postings]], rows: int, sizes: Mapping[int, in
     return {row: value + _TOPIC * by_topic[topic_of(row)] for row, value in by_row.items()}
 
 
-def merit(kind: PassageKind, size: int, worth: float, *, dated: bool, stale: bool) -> float:
-    """What a row's match is multiplied by, whatever the query. `stale` is closed, or only a digest."""
-    value = _KINDS.get(kind, _OTHER_KINDS)
-    value /= 0.95 + 0.05 * max(1, size / _USUAL_TERMS)  # a long row has more words by chance
-    value *= 1 + 0.1 * min(max(worth, -1), 3)
+def merit(kind: PassageKind, length: int, log_odds: float, *, dated: bool, stale: bool) -> float:
+    """What a row's match is multiplied by, whatever the query.
+
+    `log_odds` are those that it is worth keeping. `stale` is closed, or only a digest.
+    """
+    value = math.exp(_WORTH * (min(log_odds, _HIGHEST_ODDS) - _USUAL_ODDS))
+    value /= 1 + length / _HALVING_LENGTH  # a long row has more words by chance
+    if kind is not PassageKind.TEXT:
+        value *= _NOT_PROSE
     if dated:
         value *= _DATED
     if stale:

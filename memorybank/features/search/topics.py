@@ -14,10 +14,13 @@ from memorybank.features.search.ranking import merit
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
+from memorybank.memory.appraisal import Appraised, Survey, old_history
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
-from memorybank.words.worth import worth
+from memorybank.words.worth import Head, log_odds
 
+_UNREAD_ODDS = -4.5
+"""Those of a usual sentence in a log."""
 _TITLE_WIDTH = 200
 _MOST_ABOVE = 8
 _MOST_TERMS_ABOVE = 60
@@ -87,6 +90,8 @@ class _Indexer:
         self._language = language
         self._closed = set(document.closed)
         self._passages = passages_of(tree)
+        self._survey = Survey(Appraised(document.file, None, tree), self._passages)
+        self._unread = old_history(tree)
         self._terms = [terms(passage.text, language) for passage in self._passages]
         self._subject_terms = terms(_subject(document), language)[:_MOST_TERMS_ABOVE]
 
@@ -134,14 +139,21 @@ class _Indexer:
             return self._document.entries[0].id  # an event has no blocks that `mb show` could find
         return self._tree.ids[self._passages[at].block]
 
+    def _log_odds(self, at: int) -> float:
+        """That the passage is worth keeping. Its place does not count, since an archived one has none."""
+        if self._passages[at].line in self._unread:
+            return _UNREAD_ODDS
+        return log_odds(self._survey.signs(at), Head.KEEP_ANYWHERE)
+
     def _rows(self, at: int, *, dated: bool, stale: bool) -> Iterator[Row]:
         passage = self._passages[at]
         block, above = self._block_id(at), self._terms_above(at)
+        odds = self._log_odds(at)
         in_file = self._document.provenance is Provenance.FILE
         line = passage.line
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
-            value = merit(passage.kind, len(own), worth(text).value, dated=dated, stale=stale)
+            value = merit(passage.kind, len(text), odds, dated=dated, stale=stale)
             yield Row(at, line if in_file else 0, text, value, block, own, above)
             line += text.count("\n")
 

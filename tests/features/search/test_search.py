@@ -148,7 +148,7 @@ def test_a_closed_note_is_marked_and_comes_after_the_open_one(project):
 def test_edits_are_seen_even_at_the_same_size_and_time(project):
     path = project.put("a.md", "walrus\n")
     project.put("b.md", "walrus too\n")
-    assert found(project, "walrus", key="file") == ["a.md", "b.md"]
+    assert sorted(found(project, "walrus", key="file")) == ["a.md", "b.md"]
     stamp = path.stat()
     project.put("a.md", "badger\n")
     os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
