@@ -39,7 +39,7 @@ Results go to stdout and diagnostics to stderr. `FILE` is a role, a path inside 
 the working directory. `mb --install-completion` has your shell complete commands, flags, ids, roles and
 categories.
 
-On a terminal, lines wrap between words. What `log`, `search`, `show`, `diff`, `review` and `--dry-run` print
+On a terminal, lines wrap between words. What `log`, `search`, `show`, `diff` and `--dry-run` print
 goes to a pager if it is longer than the screen: `$MB_PAGER`, else `$PAGER`, else `less` (on Windows, none).
 Set `MB_PAGER` to nothing to do without. A pipe is never wrapped or paged, nor is a terminal that Cline,
 Cursor's agent or Gemini CLI marks as its own.

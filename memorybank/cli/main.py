@@ -25,8 +25,8 @@ PANELS = {
 }
 """Each command is the `command` of the module of its name: a function, or a Typer with subcommands.
 Those with no panel are run by other programs, and hidden."""
-PAGED = ("log", "search", "show", "diff", "review")
-"""Not `context`, which is for an agent, and may be run in a terminal where nobody can end a pager."""
+PAGED = ("log", "search", "show", "diff")
+"""Not a command that asks questions, nor `context`: an agent runs that, and could not end a pager."""
 
 
 def _version(asked: bool) -> None:

@@ -48,7 +48,10 @@ _FLAWS = {
         "type an ordinary space there",
     ),
     "impossible-date": ("This date is not in the calendar.", "correct the date"),
-    "non-english": ("Much of this is not English, which costs more tokens.", "write new entries in English"),
+    "non-english": (
+        "Much of this is not English, which costs more tokens.",
+        "write new entries in English, or name the bank's language: mb init --language NAME",
+    ),
 }
 _DAMAGE_TO_ORIGINALS = {
     Damage.MISSING: ("damaged-archive", "went missing"),
