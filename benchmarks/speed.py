@@ -32,17 +32,18 @@ SENTENCES = (
 serial = itertools.count()
 
 
-def make_bank(root: Path, megabytes: float) -> None:
-    """Six files of dated entries in a git repository, the same for each run."""
+def make_bank(root: Path, megabytes: float, *, dated: bool = True) -> None:
+    """Six files of dated entries, or else of reference text, in a git repository, the same for each run."""
     chance = random.Random(0)
     (root / "memory-bank").mkdir()
     for name in FILES:
-        parts, size = [f"# {name}\n\n## Recent Changes\n\n"], 0
+        parts, size = [f"# {name}\n\n## {'Recent Changes' if dated else 'Design'}\n\n"], 0
         while size < megabytes * 1e6 / len(FILES):
             day = datetime.date(2005, 1, 1) + datetime.timedelta(days=len(parts))
             forms = chance.choices(SENTENCES, k=6)
             body = "".join(f"- {f.format(*chance.sample(THINGS, 3), chance.randrange(999))}\n" for f in forms)
-            parts.append(f"### {day} - The {chance.choice(THINGS)}, part {len(parts)}\n\n{body}\n")
+            title = f"The {chance.choice(THINGS)}, part {len(parts)}"
+            parts.append(f"### {day} - {title}\n\n{body}\n" if dated else f"### {title}\n\n{body}\n")
             size += len(parts[-1])
         (root / "memory-bank" / f"{name}.md").write_text("".join(parts), encoding="utf-8")
     identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")
@@ -115,8 +116,14 @@ def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
             "`search` after it": search,
             "`compress`": [MB, "compress"],
             "`restore`": [MB, "restore"],
+            "`compress --fit`": [MB, "compress", "--fit"],
         }
-        return {name: ratio(root, command) for name, command in steps.items()}
+        results = {name: ratio(root, command) for name, command in steps.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        make_bank(Path(folder), megabytes, dated=False)
+        measure(Path(folder), [MB, "status"])
+        results["`compress --fit`, no dates"] = ratio(Path(folder), [MB, "compress", "--fit"])
+    return results
 
 
 def add_history(root: Path, commits: int) -> None:
