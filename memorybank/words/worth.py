@@ -103,6 +103,8 @@ class Worth(NamedTuple):
     """On a log scale: one more is worth e times the tokens. Zero is a plain statement of fact."""
     kind: str
     """Decision, Constraint or Risk, if the statement reads as one."""
+    revises: bool = False
+    """Whether it says that something was removed, replaced or renamed."""
 
 
 def worth(text: str, standing: Standing | None = None, *, note_priority: int = 0) -> Worth:
@@ -117,4 +119,4 @@ def worth(text: str, standing: Standing | None = None, *, note_priority: int = 0
             value += _ONLY_A_TITLE
     kind = next((kind for sign, kind in _KINDS.items() if sign in signs), "")
     value += _BOLDNESS * (log_odds(signs, Head.KEEP_ANYWHERE) - _PLAIN_FACT)
-    return Worth(value, kind)
+    return Worth(value, kind, "cue:replaced" in signs)

@@ -204,3 +204,15 @@ def test_a_row_comes_with_its_header(project):
     assert digest_of(project, [f"## 2025-03-01\n\n{table}"]) == [
         "- 2025-03-01 Service | Ceiling: Exports | 64 KB, because the writer must drop more"
     ]
+
+
+def test_a_statement_is_never_kept_without_its_later_correction(project):
+    rule = "Uploads must go to the NFS share, because the bucket is slow."
+    correction = "Updated uploads and removed the NFS share, the slow bucket, 12 tests and some docs."
+    text = f"# Progress\n\n### 2019-01-01 - Files\n\n{rule}\n\n### 2019-06-01 - Tidy\n\n{correction}\n\n"
+    kept = set()
+    for budget in range(150, 260, 10):
+        project.put("progress.md", text + chores(30))
+        project.mb("compress", "--budget", budget, code=None)
+        kept.add((rule in project.get("progress.md"), correction in project.get("progress.md")))
+    assert (True, True) in kept and (True, False) not in kept

@@ -19,13 +19,14 @@ from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.statements import Statement, own_words, statements, statements_of_prose
 from memorybank.words.display import columns
 from memorybank.words.languages import phrases
-from memorybank.words.likeness import NAMED, share_within
+from memorybank.words.likeness import NAMED, OVERTAKEN, share_within
 from memorybank.words.terms import stems_of
 from memorybank.words.worth import Standing, worth
 
 _MOST_NEEDED = 2
 """A statement that needs more than so many before it to make sense is not used."""
 _DEEPEST = 4
+_LEAST_SHARED = 3
 _LONGEST_FIELD = 40
 _USUAL_LINE = 80
 
@@ -42,6 +43,7 @@ class Candidate(NamedTuple):
     """The index of the first statement that must come with it, which may be its own."""
     line: int
     """The first line of its block."""
+    revises: bool
 
 
 class _Reading(NamedTuple):
@@ -100,6 +102,12 @@ def names(text: str, lead: str) -> bool:
     return share_within(_subject(lead), _subject(text)) >= NAMED
 
 
+def corrects(later: str, earlier: str) -> bool:
+    """Whether a statement that revises something is about this one: it has most of its subject."""
+    old, new = _subject(earlier), _subject(later)
+    return len(old & new) >= _LEAST_SHARED and share_within(old, new) >= OVERTAKEN
+
+
 def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
     named = list(dict.fromkeys(filter(None, map(brief, (title, *leads)))))
     return (*named[: _DEEPEST - 1], *named[_DEEPEST - 1 :][-1:])
@@ -137,7 +145,7 @@ def candidates_of(source: Source, count: Count) -> list[Candidate]:
         opening = index <= len(in_title) or found[index - 1].leads != leads
         note = category if index == 0 else None
         standing = Standing(leads, opening, only_a_title=not text)
-        value = worth(said, standing, note_priority=note.priority if note else 0).value
+        value, _, revises = worth(said, standing, note_priority=note.priority if note else 0)
 
         # A short item that only heads the next statement is shown as that one's label.
         next_leads = found[index + 1].leads if index + 1 < len(found) else ()
@@ -149,7 +157,9 @@ def candidates_of(source: Source, count: Count) -> list[Candidate]:
         dangles = index - needs > _MOST_NEEDED or (follows and not candidates and not path)
         introduces = said.endswith((":", "：")) or not (text or path)
         usable = not (dangles or introduces)
-        candidates.append(Candidate(text, path, tokens, value if usable else None, needs, block.start))
+        candidates.append(
+            Candidate(text, path, tokens, value if usable else None, needs, block.start, revises)
+        )
     return candidates
 
 
@@ -174,10 +184,12 @@ def promise_of(source: Source) -> float:
 def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
     """What a digest says of one entry. `chosen` are candidates with their indexes, in order."""
     # A title or label is left out where every statement under it names its subject.
+    # So is the stump of a long title that is there in full.
     needed = set()
     for _, candidate in chosen:
         for depth, lead in enumerate(candidate.path, 1):
-            if lead in CATEGORIES or not names(candidate.text, lead):
+            is_stump = lead.endswith("…") and chosen[0][1].text.startswith(lead[:-1])
+            if lead in CATEGORIES or not (is_stump or names(candidate.text, lead)):
                 needed.add(candidate.path[:depth])
 
     def block_of(pair: tuple[int, Candidate]) -> tuple[int, tuple[str, ...]]:

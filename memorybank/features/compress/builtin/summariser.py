@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memorybank.features.compress.builtin.candidates import (
     Candidate,
     candidates_of,
+    corrects,
     names,
     paragraphs_of,
     promise_of,
@@ -62,6 +63,22 @@ class _Choice:
         self._sources, self._read, self._count = sources, read, count
         self._paid: set[object] = set()
         self._said: set[str] = set()
+        self._revisions = [
+            (at, index)
+            for at, found in enumerate(read)
+            for index, candidate in enumerate(found)
+            if candidate.revises and candidate.value is not None
+        ]
+
+    def missing_correction(self, at: int, index: int) -> tuple[int, int] | None:
+        """The newest statement that corrects this one, unless it is chosen. Sources are newest first."""
+        text, date = self._read[at][index].text, self._sources[at].entry.date or ""
+        for later, its_index in self._revisions:
+            if (self._sources[later].entry.date or "") <= date:
+                return None
+            if corrects(self._read[later][its_index].text, text):
+                return None if its_index in self.chosen.get(later, ()) else (later, its_index)
+        return None
 
     def offer(self, at: int, index: int) -> _Offer:
         found, date = self._read[at], self._sources[at].entry.date
@@ -156,6 +173,13 @@ class Summariser:
                 continue
             if offer.rate * novelty < -was * _PATIENCE:
                 heapq.heappush(queue, (-offer.rate * novelty, at, index))
+            elif correction := choice.missing_correction(at, index):
+                # Alone it would mislead, so its correction goes in first, or neither does.
+                first = choice.offer(*correction)
+                if first.tokens <= allowance:
+                    choice.take(correction[0], first)
+                    allowance -= first.tokens
+                    heapq.heappush(queue, (was, at, index))
             else:
                 choice.take(at, offer)
                 allowance, misfits = allowance - offer.tokens, 0
