@@ -184,11 +184,11 @@ def promise_of(source: Source) -> float:
 def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
     """What a digest says of one entry. `chosen` are candidates with their indexes, in order."""
     # A title or label is left out where every statement under it names its subject.
-    # So is the stump of a long title that is there in full.
+    # So is the stump of a long title or lead-in that is there in full.
     needed = set()
     for _, candidate in chosen:
         for depth, lead in enumerate(candidate.path, 1):
-            is_stump = lead.endswith("…") and chosen[0][1].text.startswith(lead[:-1])
+            is_stump = lead.endswith("…") and any(each.text.startswith(lead[:-1]) for _, each in chosen)
             if lead in CATEGORIES or not (is_stump or names(candidate.text, lead)):
                 needed.add(candidate.path[:depth])
 
