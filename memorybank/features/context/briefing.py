@@ -58,7 +58,7 @@ _OF_SECTION = {
 _OF_MADE = {Made.SPEC: Chapter.OPEN, Made.PROBLEMS: Chapter.OPEN, Made.ON_DEMAND: Chapter.MORE}
 _USUAL = {"projectbrief": Chapter.IDENTITY, "productContext": Chapter.IDENTITY, "progress": Chapter.STATE}
 _OPENING_LINES = 8
-_USUAL_ODDS = 2.5
+_USUAL_ODDS = 4
 """How much likelier a file's usual chapter is taken to be. Labels are mostly rules, and passages are not."""
 
 
@@ -74,17 +74,6 @@ def _title(heading: Point) -> str:
     return heading.text.partition("\n")[0].strip("# ")
 
 
-def _headings(heading: Point) -> list[Point]:
-    """Those that say what is under this one, from the outside in. An entry's needs none above it."""
-    found = []
-    for outer in heading.with_ancestors():
-        if outer.is_heading and outer.parent:
-            found.append(outer)
-            if outer.entry and outer.line == outer.entry.start:
-                break
-    return found[::-1]
-
-
 def _known_chapter(point: Point) -> Chapter | None:
     """Where a point belongs by its form or its section, without any guess."""
     if point.source.role in _OF_MADE:
@@ -94,6 +83,8 @@ def _known_chapter(point: Point) -> Chapter | None:
     if point.category in CATEGORIES:
         return _OF_SECTION[CATEGORIES[point.category].section]
     if point.entry and (point.entry.own or point.is_heading):
+        return Chapter.STATE
+    if point.is_finished and _OF_SECTION.get(point.section_kind) is Chapter.OPEN:
         return Chapter.STATE
     opens_the_brief = point.source.role == "projectbrief" and point.line < _OPENING_LINES
     return _OF_SECTION.get(point.section_kind) or (Chapter.IDENTITY if opens_the_brief else None)
@@ -114,7 +105,8 @@ def _chances(point: Point) -> dict[Chapter, float]:
 def _outline(excerpt: _Excerpt) -> list[str]:
     """All the headings that are printed above the excerpt."""
     lines = [f"# {excerpt.chapter.value}", f"## {name_of(excerpt.heading.source.document)}"]
-    for level, heading in enumerate(_headings(excerpt.heading), _BELOW_A_FILE):
+    *headings, _file_header = (outer for outer in excerpt.heading.with_ancestors() if outer.is_heading)
+    for level, heading in enumerate(reversed(headings), _BELOW_A_FILE):
         lines.append(f"{'#' * min(level, _DEEPEST)} {_title(heading)}")
     return lines
 

@@ -152,7 +152,10 @@ class Claimants:
         return self._pool(0.04, lambda point: point.is_open_task)
 
     def _next_steps(self) -> Pool:
-        return self._pool(0.015, lambda point: point.section_kind in ("next", "open") and not point.box)
+        def is_next(point: Point) -> bool:
+            return point.section_kind in ("next", "open") and not (point.box or point.is_finished)
+
+        return self._pool(0.015, is_next)
 
     def _made_in_order(self, role: Made, share: float) -> Queue:
         return Queue(share, _one_by_one(self._made[role]))

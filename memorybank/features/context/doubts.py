@@ -4,7 +4,7 @@ import datetime
 import functools
 from collections.abc import Callable, Iterable, Sequence
 
-from memorybank.bank.roles import LAYER_OF
+from memorybank.bank.roles import LAYER_OF, date_in_path
 from memorybank.bank.workspace import Workspace
 from memorybank.features.context.points import Point
 from memorybank.features.search.documents import Provenance
@@ -35,14 +35,14 @@ class Doubter:
 
     def _hear(self, point: Point) -> None:
         hearing = self._witnesses.hear(point.order)
-        if hearing.objection and not point.is_heading:
+        later_signs = signs_of_age(point.assertion, hearing)
+        outdated = chance(point.verdict.outdated + evidence(later_signs, Head.OUTDATED))
+        # The scorer has seen few notes, so it has no say on an objection to one.
+        if hearing.objection and not point.is_heading and (point.category or outdated >= _HALVING):
             point.add_mark(f"possibly superseded: {_place_of(self._points[hearing.objection.by])}")
+            point.is_doubted = self._lowers_value
         if self._lowers_value:
-            outdated = point.verdict.outdated + evidence(
-                signs_of_age(point.assertion, hearing), Head.OUTDATED
-            )
-            point.value /= 1 + (chance(outdated) / _HALVING) ** _STEEPNESS
-            point.is_doubted = bool(hearing.objection)
+            point.value /= 1 + (outdated / _HALVING) ** _STEEPNESS
 
     def mark(self, points: Iterable[Point]) -> None:
         """Mark those that a later statement disagrees with, and lower the value of what may be false."""
@@ -77,8 +77,8 @@ def _age_of(heading: Point, today: datetime.date, last_change: Callable[[str], s
         return _age(entry.date or "", today)
     if not (section and section.start == heading.line and section.kind in ("focus", "status")):
         return ""
-    if section.date:
-        return _age(section.date, today)
+    if date := section.date or date_in_path(heading.source.document.file):
+        return _age(date, today)
     if LAYER_OF.get(heading.source.role or "") != "activity":
         return ""
     age_of_file = _age(last_change(heading.source.document.file), today)

@@ -10,7 +10,7 @@ from memorybank.features.context.sources import Material
 from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
-from memorybank.memory.assertions import NOTHING, Assertion
+from memorybank.memory.assertions import NOTHING, Assertion, Stance
 from memorybank.words.display import printable
 
 _CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
@@ -69,6 +69,11 @@ class Point:
     @property
     def is_open_task(self) -> bool:
         return self.box not in ("", "x", "X")
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it reads as done, wherever it stands."""
+        return self.assertion.stance == Stance.REPORTS
 
     def with_ancestors(self) -> Iterator["Point"]:
         """From itself outwards."""
