@@ -93,6 +93,13 @@ def _stance(signs: Set[str], is_dated: bool) -> Stance:
     return Stance.REPORTS if is_finished or is_dated or "cue:done" in signs else Stance.STATES
 
 
+def _is_a_name(figure: re.Match[str]) -> bool:
+    """`Phase 2 ships` counts no ships, and `Phase 3` does not correct it. `All 40 tests` is a count."""
+    before = figure["before"] or ""
+    follows_a_name = before.istitle() and figure[0] == f"{before} {figure['number']}"
+    return follows_a_name and bool(figure["after"]) and before.lower() not in phrases("cue.habit")
+
+
 def _figures(text: str) -> str:
     """A version belongs to the name before it, and a count to the word after it."""
     if not _DIGIT.search(text):
@@ -100,6 +107,8 @@ def _figures(text: str) -> str:
     figures = []
     for found in _FIGURE.finditer(text):
         is_version = "." in found["number"]
+        if not is_version and _is_a_name(found):
+            continue
         word = found["before"] if is_version or not found["after"] else found["after"]
         figures += [f"{term}={found['number']}" for term in terms(word or "")[:1]]
     return " ".join(figures)

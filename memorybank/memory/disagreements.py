@@ -116,13 +116,12 @@ class Witnesses:
 
     def __init__(self, assertions: Sequence[Assertion]) -> None:
         self._assertions = assertions
-        self._counts: Counter[str] = Counter()
+        self._counts = Counter(" ".join(assertion.subject for assertion in assertions).split())
         self._objectors: dict[str, list[int]] = defaultdict(list)
         for at, assertion in enumerate(assertions):
-            terms = assertion.subject.split()
-            self._counts.update(terms)
-            for term in terms if _can_object(assertion) else ():
-                self._objectors[term].append(at)
+            if assertion.subject and _can_object(assertion):
+                for term in assertion.subject.split():
+                    self._objectors[term].append(at)
 
     def _later_on_subject(self, at: int) -> Iterator[tuple[int, float]]:
         """The later statements that have the most of this one's subject, each with that share."""

@@ -39,6 +39,10 @@ def _table() -> list[bytes]:
     return zlib.decompress(TABLE.read_bytes(), wbits=31).split()[::2]
 
 
+_kept_table = functools.cache(_table)
+"""A command that loads a part of the tokenizer often needs another part soon after."""
+
+
 def _encoding(ranks: dict[bytes, int]) -> "Encoding":
     from tiktoken import Encoding
 
@@ -54,9 +58,9 @@ def _words(texts: Iterable[str]) -> set[bytes]:
     return {word.encode("utf-8", "replace") for text in texts for word in _BETWEEN_WORDS.split(text)}
 
 
-def is_little(texts: Sequence[str]) -> bool:
+def is_little(texts: Sequence[str], most_characters: int = _MOST_SUBSTRINGS // 10) -> bool:
     """Whether these can be counted without the full tokenizer."""
-    if sum(map(len, texts)) >= _MOST_SUBSTRINGS:
+    if sum(map(len, texts)) >= most_characters:
         return False
     substrings = sum(len(word) * min(len(word) // 2 + 1, _LONGEST_TOKEN) for word in _words(texts))
     return substrings < _MOST_SUBSTRINGS
@@ -69,8 +73,9 @@ def partial_encoding(texts: Iterable[str]) -> "Encoding":
         for start in range(len(word)):
             for end in range(start + 1, min(len(word), start + _LONGEST_TOKEN) + 1):
                 wanted.add(binascii.b2a_base64(word[start:end], newline=False))
-    ranks = {binascii.a2b_base64(token): rank for rank, token in enumerate(_table()) if token in wanted}
-    return _encoding(ranks)
+    table = _kept_table()
+    found = itertools.compress(enumerate(table), map(wanted.__contains__, table))
+    return _encoding({binascii.a2b_base64(token): rank for rank, token in found})
 
 
 def _count(encoding: "Encoding", text: str) -> int:
@@ -103,7 +108,7 @@ class TokenCounter:
         if not new:
             return
         is_loaded = full_encoding.cache_info().currsize > 0
-        needs_all = is_loaded or self._asked >= _MOST_PARTIAL_LOADS or not is_little(new)
+        needs_all = is_loaded or self._asked >= _MOST_PARTIAL_LOADS or not is_little(new, _MOST_SUBSTRINGS)
         encoding = full_encoding() if needs_all else partial_encoding(new)
         self._asked += 1
         self.known.update((chunk, _count(encoding, chunk)) for chunk in new)

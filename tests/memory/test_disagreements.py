@@ -35,6 +35,7 @@ def test_a_later_statement_that_differs_is_found(earlier, later, reason):
         ("- [ ] Move avatar uploads to Backblaze", "- [ ] Move avatar uploads to Backblaze"),
         ("The billing suite has 140 tests.", "All 140 tests of the billing suite pass."),
         ("Invoices go to the NFS share.", "Checked that invoices go to the NFS share."),
+        ("Phase 2 covers the billing export.", "Phase 3 covers the billing export."),
         ("We chose Redis for print jobs.", "We chose Svelte for the dashboard."),
     ],
 )

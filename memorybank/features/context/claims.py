@@ -174,18 +174,18 @@ class Claimants:
         best = self._best(lambda point: True)
         return [
             self._made_in_order(Made.SPEC, 0.4),
-            Queue(0.85, _one_by_one(task)),
+            Queue(0.93, _one_by_one(task)),
             self._brief(),
             self._plans(),
             self._focus(),
             *self._latest_entry(),
             self._problems(),
-            Queue(0.8, self._notes_up_to(2)),
+            Queue(0.9, self._notes_up_to(2)),
             self._open_tasks(),
             self._next_steps(),
             self._pool(0.04, lambda point: point.verdict.is_howto),
             self._made_in_order(Made.ON_DEMAND, 0.1),
-            Queue(0.3, self._notes_up_to(3)),
+            Queue(0.5, self._notes_up_to(3)),
             Pool(0.9 if self._notes else 1, best, takes_doubted=True),
             # What room is still left goes to whatever can use it.
             Queue(1, self._notes_up_to(4)),

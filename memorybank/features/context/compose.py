@@ -19,7 +19,7 @@ from memorybank.features.context.briefing import Briefer
 from memorybank.features.context.claims import Claimants
 from memorybank.features.context.closed import ClosedLines
 from memorybank.features.context.doubts import Doubter, mark_ages
-from memorybank.features.context.framing import Frame, omitted
+from memorybank.features.context.framing import Frame, Inventory
 from memorybank.features.context.packing import Claim, Pool, pack
 from memorybank.features.context.points import Point, lay_out
 from memorybank.features.context.readers import reader_named
@@ -58,11 +58,14 @@ class _Printer:
     """Holds the printed text to the budget. Its points' counts need not add up to its own, which decides."""
 
     def __init__(self, offered: Sequence[Point], frame: Frame, scales: Scales, budget: int) -> None:
-        self._offered, self._frame, self._scales, self._budget = offered, frame, scales, budget
+        self._inventory = Inventory(offered)
+        self._frame = frame
+        self._scales = scales
+        self._budget = budget
 
     def _print(self, taken: Sequence[Point], render: Render) -> tuple[Composed, float]:
         """With the tokens by which it is over the budget."""
-        left_out = omitted(self._offered, taken)
+        left_out = self._inventory.omitted(taken)
         text = self._frame.opening + redact(render(taken)) + self._frame.closing(left_out)
         self._scales.prepare([text])
         return Composed(text, self._scales.tokens(text), left_out.by_file), self._scales.weigh(
@@ -71,13 +74,13 @@ class _Printer:
 
     def whole(self, points: Sequence[Point]) -> Composed | None:
         """All of the points, each once, if they fit."""
-        firsts = {point.key or point: point for point in reversed(points)}
-        composed, excess = self._print(list(_with_ancestors(firsts.values())), as_in_the_files)
+        taken = _with_ancestors(Inventory(points).points)
+        composed, excess = self._print(list(taken), as_in_the_files)
         return composed if excess <= 0 else None
 
     def best(self, claims: Sequence[Claim], candidates: Collection[Point], render: Render) -> Composed:
         """What the claims get. `candidates` are the points that have a fair chance."""
-        frame = self._frame.opening + self._frame.closing(omitted(self._offered, ()))
+        frame = self._frame.opening + self._frame.closing(self._inventory.omitted(()))
         self._scales.prepare([frame, *(point.text for point in candidates)])
         cost = functools.cache(lambda point: self._scales.weigh(point.text))
 

@@ -1,7 +1,7 @@
 """What a context says of itself: that it is data, what it left out, and how to get that."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
@@ -20,18 +20,26 @@ class Omitted(NamedTuple):
     open_tasks: int
 
 
-def omitted(points: Iterable[Point], taken: Collection[Point]) -> Omitted:
-    """Each statement is counted once, however often it is repeated."""
-    said = {point.key or point for point in taken}
-    by_file: Counter[str] = Counter()
-    open_tasks = 0
-    for point in points:
-        if (point.key or point) not in said:
-            said.add(point.key or point)
-            document = point.source.document
-            by_file["git" if document.provenance is Provenance.COMMIT else document.file] += 1
-            open_tasks += "[" in point.text and point.is_open_task
-    return Omitted({printable(file): count for file, count in by_file.items()}, open_tasks)
+def _file_of(point: Point) -> str:
+    document = point.source.document
+    return "git" if document.provenance is Provenance.COMMIT else document.file
+
+
+class Inventory:
+    """The statements that a context could have, each once however often it is repeated."""
+
+    def __init__(self, points: Sequence[Point]) -> None:
+        self._firsts = {point.key or point: point for point in reversed(points)}
+        self.points = list(reversed(self._firsts.values()))
+        self._by_file = Counter(map(_file_of, self.points))
+        self._open_tasks = sum(point.is_open_task for point in self.points if "[" in point.text)
+
+    def omitted(self, taken: Iterable[Point]) -> Omitted:
+        said = {point.key or point for point in taken}
+        given = [self._firsts[key] for key in said if key in self._firsts]
+        by_file = self._by_file - Counter(map(_file_of, given))
+        open_tasks = self._open_tasks - sum(point.is_open_task for point in given)
+        return Omitted({printable(file): count for file, count in by_file.items()}, open_tasks)
 
 
 def _counted(count: int, one: str, several: str) -> str:
