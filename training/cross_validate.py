@@ -140,10 +140,10 @@ MEASURES = {measure.__name__: measure for measure in (context, hook, fit, digest
 
 @contextlib.contextmanager
 def weights_from(file: Path) -> Iterator[None]:
-    worth.learned_weights.cache_clear()
+    worth.weights_of.cache_clear()
     with mock.patch.object(worth, "WEIGHTS", file):
         yield
-    worth.learned_weights.cache_clear()
+    worth.weights_of.cache_clear()
 
 
 def held_out(banks: Sequence[LabelledBank], folds: int) -> Iterator[LabelledBank]:

@@ -141,18 +141,26 @@ class Bank:
             if cached := self.cache.get("outline", file.path, self._outline_key(file)):
                 self._outlines[file.key] = outline_from_json(cached)
             else:
-                from memorybank.markdown.tree import Tree
-
-                tree = self._parsed[file.key] = Tree(file.text, self.workspace.config.conventions)
+                tree = self._parsed[file.key] = self._parse(file, None)
                 self.remember(file, tree.outline)
         return self._outlines[file.key]
 
-    def tree(self, file: BankFile) -> "Tree":
-        """The file's tree. Where its outline has just been worked out, that parse is used."""
+    def _parse(self, file: BankFile, outline: Outline | None) -> "Tree":
+        """Locating the spans is most of the work, so they are cached."""
+        from memorybank.markdown.spans import located_as_json, located_from_json
         from memorybank.markdown.tree import Tree
 
+        cached = self.cache.get("spans", file.path, file.key)
+        located = located_from_json(file.text, cached) if cached else None
+        tree = Tree(file.text, self.workspace.config.conventions, outline, located)
+        if not cached:
+            self.cache.put("spans", file.path, file.key, located_as_json(tree.located))
+        return tree
+
+    def tree(self, file: BankFile) -> "Tree":
+        """The file's tree. Where its outline has just been worked out, that parse is used."""
         outline = self.outline(file)
-        return self._parsed.pop(file.key, None) or Tree(file.text, outline=outline)
+        return self._parsed.pop(file.key, None) or self._parse(file, outline)
 
     def remember(self, file: BankFile, outline: Outline) -> None:
         """Keep an outline that has been worked out anyway, to spare the next command."""

@@ -7,7 +7,7 @@ import enum
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorybank.markdown.digests import find_digests
 from memorybank.markdown.front_matter import front_matter_end
@@ -55,6 +55,20 @@ class Located(NamedTuple):
     """The first line of a fence or HTML block that runs to the end of the text, or -1."""
     closer: str
     """What would close that block."""
+
+
+def located_as_json(located: Located) -> list[Any]:
+    """All but the lines, which the text gives."""
+    return [located.spans, located.digests, sorted(located.code), located.unclosed, located.closer]
+
+
+def located_from_json(text: str, data: list[Any]) -> Located:
+    rows, digests, code, unclosed, closer = data
+    kinds = {kind.value: kind for kind in SpanKind}
+    spans = [Span(kinds[kind], start, end, level, words) for kind, start, end, level, words in rows]
+    return Located(
+        split_lines(text), spans, list(map(Digest._make, digests)), frozenset(code), unclosed, closer
+    )
 
 
 _KIND_OF_TOKEN = {

@@ -19,13 +19,19 @@ from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.ids import Origin, block_ids
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.outline import EMPTY, Entry, Outline
-from memorybank.markdown.spans import locate
+from memorybank.markdown.spans import Located, locate
 
 
 class Tree:
-    def __init__(self, text: str, conventions: Conventions = USUAL, outline: Outline | None = None) -> None:
-        """`outline` is the text's own, where a cache has it."""
-        self.located = locate(text)
+    def __init__(
+        self,
+        text: str,
+        conventions: Conventions = USUAL,
+        outline: Outline | None = None,
+        located: Located | None = None,
+    ) -> None:
+        """`outline` and `located` are the text's own, where a cache has them."""
+        self.located = located or locate(text)
         self.lines = self.located.lines
         self.origin: Origin | None = None
         if outline is None:

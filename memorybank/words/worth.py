@@ -51,24 +51,29 @@ class Head(enum.StrEnum):
 
 
 @functools.cache
-def learned_weights() -> dict[str, dict[str, int]]:
-    """By head, and then by sign. An empty cell is a weight of nothing."""
-    rows = [line.split("\t") for line in WEIGHTS.read_text(encoding="utf-8").splitlines()]
-    (_, *signs), *columns = zip(*rows, strict=True)
-    return {
-        head: {sign: int(cell) for sign, cell in zip(signs, cells, strict=True) if cell}
-        for head, *cells in columns
-    }
+def _columns(file: Path) -> dict[str, list[str]]:
+    """The cells of each column, by its name."""
+    text = file.read_text(encoding="utf-8").removesuffix("\n")
+    width = text.partition("\n")[0].count("\t") + 1
+    cells = text.replace("\n", "\t").split("\t")
+    return {cells[at]: cells[at + width :: width] for at in range(width)}
+
+
+@functools.cache
+def weights_of(head: Head) -> dict[str, int]:
+    """By sign. An empty cell is a weight of nothing."""
+    signs, cells = _columns(WEIGHTS)["sign"], _columns(WEIGHTS)[head]
+    return dict(zip(itertools.compress(signs, cells), map(int, filter(None, cells)), strict=True))
 
 
 def evidence(signs: Iterable[str], head: Head) -> float:
     """What the signs add to the log odds. A sign that the head has not learned counts for nothing."""
-    return sum(map(learned_weights()[head].get, signs, itertools.repeat(0))) / UNIT
+    return sum(map(weights_of(head).get, signs, itertools.repeat(0))) / UNIT
 
 
 def log_odds(signs: Iterable[str], head: Head) -> float:
     """That the answer to the head's question is yes."""
-    return learned_weights()[head][ALWAYS] / UNIT + evidence(signs, head)
+    return weights_of(head)[ALWAYS] / UNIT + evidence(signs, head)
 
 
 def chance(log_odds: float) -> float:

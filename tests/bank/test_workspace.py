@@ -1,6 +1,7 @@
 import pytest
 
-from memorybank.bank.workspace import LOCATIONS
+from memorybank.bank.bank import Bank
+from memorybank.bank.workspace import LOCATIONS, find_workspace
 
 ENTRY = "# Active\n\n### 2025-03-17 - One\n"
 
@@ -105,3 +106,11 @@ def test_a_broken_config_names_its_fault(project, config, cause):
     error = project.mb("update", "Two", code=2).err
     assert ".mb/config.toml" in error and cause in error
     assert project.get("activeContext.md") == ENTRY
+
+
+def test_a_tree_from_the_cache_is_the_tree_that_was_parsed(project):
+    project.put("a.md", "---\na: b\n---\n# T\r\n\n- one\n  two\n\n| a |\n|---|\n| 1 |\n\n```\nopen\n")
+    banks = [Bank(find_workspace(None, project.root)) for _ in range(2)]
+    parsed, cached = (bank.tree(bank.files["a.md"]) for bank in banks)
+    assert any(slot.name.startswith("spans-") for slot in (project.root / ".mb/local/cache").iterdir())
+    assert cached.located == parsed.located and list(cached.ids.values()) == list(parsed.ids.values())

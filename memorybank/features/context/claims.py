@@ -17,7 +17,7 @@ from memorybank.markdown.notes import CATEGORIES
 
 Wants = list[list[Point]]
 
-_CANDIDATES = 4
+_CANDIDATES = 3
 """So many times the context's size is looked at closely for each claim. The rest could hardly get in."""
 _PRIORITIES = (1, 2, 3, 4)
 _MOST_OF_AN_ENTRY = 100
@@ -171,7 +171,8 @@ class Claimants:
 
     def in_full(self, task: Sequence[Point]) -> list[Claim]:
         """`task` are the points that bear on the task, the best first."""
-        best = self._best(lambda point: True)
+        task_size = sum(len(point.text) for point in task)
+        best = self._best(lambda point: True, share=0.25 if task_size > self._size else 1)
         return [
             self._made_in_order(Made.SPEC, 0.4),
             Queue(0.93, _one_by_one(task)),

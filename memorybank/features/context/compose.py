@@ -41,7 +41,6 @@ _MOST_BYTES_A_TOKEN = 10
 _LONG = 0.1
 """An entry that would take more than this share of the budget is long."""
 _TERSE_BELOW = 500
-_OVERFILL = 1.02
 
 
 class Composed(NamedTuple):
@@ -84,14 +83,9 @@ class _Printer:
         self._scales.prepare([frame, *(point.text for point in candidates)])
         cost = functools.cache(lambda point: self._scales.weigh(point.text))
 
-        room = self._budget - self._scales.weigh(frame)
-        taken = pack(claims, room, cost)
+        taken = pack(claims, self._budget - self._scales.weigh(frame), cost)
+        # A briefing has headings of its own, so the last points taken may have to go again.
         composed, excess = self._print(taken, render)
-        if render is not as_in_the_files:
-            # A briefing has headings of its own, whose cost is known only now.
-            spent = sum(map(cost, taken))
-            taken = pack(claims, min(room, spent - excess) * _OVERFILL, cost)
-            composed, excess = self._print(taken, render)
         while excess > 0 and taken:
             while taken and (excess > 0 or not taken[-1].stands):
                 excess -= cost(taken.pop())
