@@ -66,6 +66,7 @@ def update(
     date: datetime.date | str | None = None,
     spec: str | None = None,
     by: str | None = None,
+    files: str | Sequence[str] = (),
     allow_secret: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
@@ -73,7 +74,18 @@ def update(
     """Record an entry, notes and closures, all or none. `notes` is like `{"decision": "EdDSA"}`."""
     listed, day = notes_by_category(notes or {}), None if date is None else str(date)
     request = UpdateRequest(
-        title, body, phase, to, section, listed, _several(closes), day, spec, by, allow_secret
+        title,
+        body,
+        phase,
+        to,
+        section,
+        listed,
+        _several(closes),
+        day,
+        spec,
+        by,
+        allow_secret,
+        _several(files),
     )
     return _update.update(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
@@ -183,10 +195,13 @@ def context(
     days: int | None = None,
     summary: bool = False,
     reader: str | None = None,
+    files: str | Sequence[str] = (),
     bank: _Path | None = None,
 ) -> _context.ContextReport:
     """As much of the memory as fits a budget, as Markdown."""
-    request = ContextRequest(budget, task, spec, category, days, summary, reader)
+    request = ContextRequest(
+        budget, task, spec, category, days, summary, reader, files=tuple(_several(files))
+    )
     return _context.context(open_workspace(bank, required=False), request, datetime.date.today())
 
 

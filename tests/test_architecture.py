@@ -28,11 +28,12 @@ LAYERS = [
 """From the bottom up. Each may import only those before it."""
 FEATURES = {
     "browse": {"problems"},
+    "by_path": set(),
     "check": {"forget", "guard", "merge", "problems"},
     "commits": set(),
     "compress": {"connect"},
     "connect": set(),
-    "context": {"search", "specs"},
+    "context": {"by_path", "search", "specs"},
     "diff": {"guard"},
     "edit": {"forget", "update"},
     "forget": {"compress", "guard"},
@@ -45,7 +46,7 @@ FEATURES = {
     "specs": set(),
     "status": {"connect", "guard", "problems"},
     "undo": {"edit", "merge"},
-    "update": set(),
+    "update": {"by_path"},
 }
 """Each feature, and the other features that it imports."""
 IMPURE = {"os", "sys", "subprocess", "socket", "sqlite3", "shutil", "time", "typer", "rich"}

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from memorybank.cli import options, output
+from memorybank.errors import MbError
 
 
 def command(
@@ -19,6 +20,11 @@ def command(
         str | None,
         typer.Option("--task", metavar="TEXT", help="Favour what bears on this task, archive included."),
     ] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--files", metavar="PATH...", help="What the bank says about these files or folders."),
+    ] = None,
+    more_files: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
     spec: options.Spec = None,
     category: options.Category = None,
     days: options.Days = None,
@@ -42,11 +48,14 @@ def command(
     from memorybank.features.context.request import ContextRequest
     from memorybank.features.search.corpus import remembers
 
+    if more_files and not files:
+        raise MbError(f"Unexpected argument '{more_files[0]}'.", "Put --files before paths, or use --task.")
     workspace = open_workspace(bank, required=False, create=inject)
     if inject and not remembers(workspace):
         return
+    paths = (*(files or ()), *(more_files or ()))
     request = ContextRequest(
-        budget, task, spec, category, days, summary, reader, HOOK_BYTES if inject else None
+        budget, task, spec, category, days, summary, reader, HOOK_BYTES if inject else None, files=paths
     )
     report = context(workspace, request, datetime.date.today())
     if inject:

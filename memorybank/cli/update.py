@@ -81,6 +81,12 @@ def command(
     ] = None,
     date: Annotated[str | None, typer.Option(metavar="D", help="The entry's date. Default: today.")] = None,
     spec: Annotated[str | None, typer.Option(metavar="ID", help="The spec that this belongs to.")] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--files", metavar="GLOB", help="The files that this is about. Quote it; can be repeated."
+        ),
+    ] = None,
     by: options.By = None,
     from_git: Annotated[
         bool, typer.Option("--from-git", help="Draft the entry from the commits since the last one.")
@@ -126,7 +132,7 @@ def command(
             composing.edit(f"{title or ''}\n\n{body}".strip(), workspace.local("drafts")).strip(),
         )
     request = UpdateRequest(
-        title or "", body, phase, to, section, notes, closes or (), date, spec, by, allow_secret
+        title or "", body, phase, to, section, notes, closes or (), date, spec, by, allow_secret, files or ()
     )
     report = update(workspace, request, today, dry_run=dry_run)
     if as_json:

@@ -58,9 +58,10 @@ class BankTools:
         category: str | None = None,
         days: int | None = None,
         reader: str | None = None,
+        files: Sequence[str] = (),
     ) -> str:
-        """Project memory within a token budget. Call before a task."""
-        request = ContextRequest(budget, task, spec, category, days, reader=reader)
+        """Project memory within a token budget. Call before a task. files: notes on paths."""
+        request = ContextRequest(budget, task, spec, category, days, reader=reader, files=tuple(files))
         report = context.context(self._session.workspace(required=False), request, datetime.date.today())
         return with_warnings(report.text or "Nothing fits in that budget. Raise it.", report.warnings)
 
@@ -99,12 +100,16 @@ class BankTools:
         to: str | None = None,
         spec: str | None = None,
         by: str | None = None,
+        files: Sequence[str] = (),
     ) -> str:
         """Record a plan or result (phase act, the default). notes maps decision, constraint, principle, open,
-        next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids."""
+        next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids.
+        files: globs."""
         listed = notes_by_category({name: _facts(given) for name, given in (notes or {}).items()})
         title, body = with_line_breaks(title), with_line_breaks(body)
-        request = UpdateRequest(title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by)
+        request = UpdateRequest(
+            title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by, files=files
+        )
         return as_json(update.update(self._session.workspace(), request, datetime.date.today()))
 
     def edit(

@@ -55,6 +55,12 @@ def test_the_bank_tools_are_twins_of_the_commands(project, call):
     assert "EdDSA" not in call("context")
 
 
+def test_notes_by_path(call):
+    call("update", notes={"gotcha": "Amounts are in cents"}, files=["billing/**"])
+    assert "Amounts are in cents" in call("context", files=["billing/tax.py"])
+    assert "says nothing" in call("context", files=["README.md"])
+
+
 def test_status_counts_the_rows_that_it_leaves_out(project, call):
     for number in range(44):
         project.put(f"note{number}.md", "A note.\n")

@@ -1,13 +1,14 @@
 """`mb context`: as much of the memory as fits a budget, the most needed first."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.search.corpus import left_unread, open_corpus
+from memorybank.memory.filters import make_filter
 from memorybank.reports import Finding
 
 HOOK_BYTES = 10_000
@@ -36,6 +37,32 @@ def _spec_text(workspace: Workspace, spec: str) -> str:
     return "".join(block.removesuffix("\n") + "\n" for block in (*blocks, *spec_context(workspace, spec)))
 
 
+def _about_files(
+    workspace: Workspace, request: ContextRequest, budget: int, today: datetime.date
+) -> ContextReport:
+    """With a task or a spec, the notes on the files take up to half, and the usual context the rest."""
+    from memorybank.features.by_path.served import served
+
+    corpus = open_corpus(workspace)
+    shares = 2 if request.task or request.spec else 1
+    wanted = make_filter(today, request.days, request.category)
+    most_bytes = request.max_bytes and request.max_bytes // shares
+    notes = served(corpus.bank, request.files, wanted, budget // shares, most_bytes)
+    text, omitted = notes.text, notes.omitted_by_file
+    if shares > 1:
+        text += "\n" if text else ""
+        rest = replace(
+            request,
+            files=(),
+            budget=max(1, budget - corpus.bank.count(text)),
+            max_bytes=request.max_bytes and request.max_bytes - len(text.encode()),
+        )
+        usual = context(workspace, rest, today)
+        text, omitted = text + usual.text, usual.omitted_by_file
+    tokens = corpus.bank.count(text)
+    return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))
+
+
 def context(workspace: Workspace, request: ContextRequest, today: datetime.date) -> ContextReport:
     usual = workspace.config.context_budget
     budget = request.budget
@@ -43,6 +70,8 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
         budget = min(usual, SUMMARY_BUDGET) if request.summary else usual
     if budget < 1:
         raise MbError("The budget must be 1 token or more.", f"Leave it out to get {usual:,}.")
+    if request.files:
+        return _about_files(workspace, request, budget, today)
     corpus = open_corpus(workspace)
     spec = _spec_text(workspace, request.spec) if request.spec else ""
 

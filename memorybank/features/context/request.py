@@ -15,3 +15,5 @@ class ContextRequest:
     reader: str | None = None
     max_bytes: int | None = None
     """The text is shorter than this in UTF-8."""
+    files: tuple[str, ...] = ()
+    """Serve what the bank says about these, and nothing else unless there is a task or a spec."""

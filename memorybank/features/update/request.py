@@ -26,6 +26,8 @@ class UpdateRequest:
     spec: str | None = None
     by: str | None = None
     allow_secret: bool = False
+    files: Sequence[str] = ()
+    """Paths or globs that the entry and the notes are about."""
 
 
 def _one_line(text: str | None) -> str:

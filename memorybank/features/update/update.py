@@ -8,7 +8,7 @@ insertions.py   splices the others in
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
@@ -16,6 +16,7 @@ from memorybank.bank.files import Change, read_bytes
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
+from memorybank.errors import MbError
 from memorybank.features.update.budget_warning import overflow
 from memorybank.features.update.drafting import Drafter
 from memorybank.features.update.insertions import Insertions, Written
@@ -93,10 +94,23 @@ def _deed(request: UpdateRequest) -> Deed:
     return Deed(f'update "{shorten(subject, 60)}"' if subject else "update --closes", request.by)
 
 
+def _tied_to_files(workspace: Workspace, request: UpdateRequest) -> UpdateRequest:
+    """The request with a `(files: …)` on its title and on each note."""
+    from memorybank.features.by_path.names import from_root, with_files
+
+    if not (request.title or request.notes):
+        raise MbError("--files has no entry or note to go with.", "Add one, such as --gotcha TEXT.")
+    globs = [from_root(workspace, typed) for typed in request.files]
+    notes = [note._replace(text=with_files(note.text, globs)) for note in request.notes]
+    return checked(replace(request, title=request.title and with_files(request.title, globs), notes=notes))
+
+
 def update(
     workspace: Workspace, request: UpdateRequest, today: datetime.date, *, dry_run: bool = False
 ) -> UpdateReport:
     request = checked(request)
+    if request.files:
+        request = _tied_to_files(workspace, request)
 
     def attempt() -> tuple[list[Change], _PlannedUpdate]:
         """The writer calls this again if a file changes meanwhile."""
