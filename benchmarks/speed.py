@@ -1,6 +1,6 @@
 """CPU time and memory of whole commands: beside other tools, and as the bank grows. Linux or macOS.
 
-    python benchmarks/speed.py [--peers BIN] [--sizes 0.1 1 10]
+    python benchmarks/speed.py [--peers BIN] [--sizes 0.1 1 10] [--hooks]
 
 BIN is a folder that has `jrnl` and `pjm` (pip install jrnl projectmem, in an environment of their own).
 Times are multiples of `python -c "import typer"`, run in turn with each command.
@@ -9,6 +9,7 @@ Times are multiples of `python -c "import typer"`, run in turn with each command
 import argparse
 import datetime
 import itertools
+import json
 import os
 import random
 import statistics
@@ -51,11 +52,14 @@ def make_bank(root: Path, megabytes: float, *, dated: bool = True) -> None:
         measure(root, ["git", *args])
 
 
-def measure(root: Path, command: Sequence[str]) -> tuple[float, float]:
+def measure(root: Path, command: Sequence[str], stdin: str = "") -> tuple[float, float]:
     """CPU seconds and peak megabytes. The command's home folder is a scratch one."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "MB_"))}
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    process = subprocess.Popen(command, cwd=root, env={**env, "HOME": str(root / ".git")}, **quiet)
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    env["HOME"] = str(root / ".git")
+    process = subprocess.Popen(command, cwd=root, env=env, stdin=subprocess.PIPE, **quiet)
+    with process.stdin as pipe:
+        pipe.write(stdin.encode())
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -63,8 +67,8 @@ def measure(root: Path, command: Sequence[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def ratio(root: Path, command: Sequence[str]) -> tuple[float, float]:
-    seconds, memory = measure(root, command)
+def ratio(root: Path, command: Sequence[str], stdin: str = "") -> tuple[float, float]:
+    seconds, memory = measure(root, command, stdin)
     return seconds / statistics.median(measure(root, FLOOR)[0] for _ in range(3)), memory
 
 
@@ -150,11 +154,53 @@ def histories() -> None:
     print(f"\nA repeated `context` on 10,000 commits takes {growth:.2f} times as long as on 100.")
 
 
+def hooks() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        make_bank(root, 0.1)
+        for name in ("noted.py", "plain.py"):
+            (root / name).write_text("def handle_request(): ...\n", encoding="utf-8")
+        measure(root, [MB, "update", "--gotcha", "It is imported twice", "--files", "noted.py"])
+        log = root / "memory-bank/progress.md"
+        text = log.read_text(encoding="utf-8")
+
+        def write(content: str) -> tuple[str, str, dict[str, str]]:
+            return "before-tool", "Write", {"file_path": str(log), "content": content}
+
+        calls = {
+            "start: gives the bank": ("start", "", {}),
+            "a shell command: silent": ("after-tool", "Bash", {"command": "make test"}),
+            "a read, no notes: silent": ("after-tool", "Read", {"file_path": "plain.py"}),
+            "an edit of code, no notes: silent": (
+                "before-tool",
+                "Write",
+                {"file_path": "a.py", "content": ""},
+            ),
+            "an addition to the bank: silent": write(text + "More.\n"),
+            "a rewording in the bank: silent": write(text.replace("timed out", "gave up", 1)),
+            "stop: silent": ("stop", "", {}),
+            "a read: gives notes": ("after-tool", "Read", {"file_path": "noted.py"}),
+            "half a file dropped: refuses": write(text[: len(text) // 2]),
+        }
+        times: dict[str, list[float]] = {name: [] for name in calls}
+        for conversation in range(6):
+            for name, (event, tool, arguments) in calls.items():
+                payload = {"session_id": f"c{conversation}", "tool_name": tool, "tool_input": arguments}
+                times[name].append(ratio(root, [MB, "hook", "claude", event], json.dumps(payload))[0])
+    print("\n| Hook | First | Then |\n|---|---|---|")
+    for name, (first, *later) in times.items():
+        print(f"| {name} | {first:.1f} | {statistics.median(later):.2f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peers", type=Path, metavar="BIN")
     parser.add_argument("--sizes", type=float, nargs="*", default=[0.1, 1, 10], help="in megabytes")
+    parser.add_argument("--hooks", action="store_true", help="measure only the agents' hooks")
     args = parser.parse_args()
+    if args.hooks:
+        hooks()
+        return
     appends(args.peers and args.peers.resolve())
     histories()
     if results := [at_size(size) for size in args.sizes]:

@@ -4,14 +4,23 @@ import gc
 import sys
 
 
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["hook"] and arguments[2:]:  # a host and an event, as against --help
+        from memorybank.cli.hook_runner import run_hook
+
+        run_hook(arguments[1:])
+        return 0
+    from memorybank.cli import main, output
+
+    output.prepare_streams()
+    return main.run(arguments)
+
+
 def main() -> None:
     # A command is short and makes little garbage. Looking for some while importing, and again on the
     # way out, only slows it.
     gc.set_threshold(200_000)
-    from memorybank.cli import main, output
-
-    output.prepare_streams()
-    code = main.run(sys.argv[1:])
+    code = _run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
 

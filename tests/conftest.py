@@ -27,7 +27,10 @@ def own_home(tmp_path_factory, monkeypatch):
     """Keep the user's settings out of the tests, and the tests out of the user's folders."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("MB_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "COPILOT_")) or name in _SETTINGS:
+        if (
+            name.startswith(("MB_", "GIT_", "XDG_", "CLAUDE", "CLINE_", "CODEX_", "GEMINI_", "COPILOT_"))
+            or name in _SETTINGS
+        ):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA"):
         monkeypatch.setenv(name, str(home))

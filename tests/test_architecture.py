@@ -38,7 +38,7 @@ FEATURES = {
     "edit": {"forget", "update"},
     "forget": {"compress", "guard"},
     "guard": set(),
-    "hooks": {"connect", "context"},
+    "hooks": {"by_path", "connect", "context", "guard"},
     "init": {"connect"},
     "merge": set(),
     "problems": set(),

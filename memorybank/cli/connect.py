@@ -14,6 +14,7 @@ from memorybank.errors import MbError
 if TYPE_CHECKING:
     from memorybank.features.connect.connect import ConnectReport
     from memorybank.features.connect.connect_git import GitConnection
+    from memorybank.features.connect.survey import SurveyReport
 
 
 def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:
@@ -26,27 +27,59 @@ def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable
         output.say(("note: ", "yellow"), note)
 
 
+def _say_survey(report: "SurveyReport") -> None:
+    if not report.hosts:
+        output.say("No coding agent was detected. Name yours: mb connect NAME")
+    for state in report.hosts:
+        name = f"{state.host:<9} {state.scope:<8} "
+        if state.connected:
+            output.say(name, (", ".join(state.connected), "green"))
+        else:
+            output.say(name, "detected, not connected", (f" → {state.command}", "dim"))
+    output.warn(report.warnings)
+
+
+def _survey(bank: str | None, as_json: bool) -> None:
+    from memorybank.bank.opening import open_workspace
+    from memorybank.features.connect.survey import survey
+
+    report = survey(open_workspace(bank, required=False, dry_run=True))
+    if as_json:
+        output.say_json(report)
+    else:
+        _say_survey(report)
+
+
 def command(
     name: Annotated[
-        str,
+        str | None,
         typer.Argument(
-            metavar="NAME", help="agents, claude, cline, codex, copilot, cursor, gemini, kiro, roo, or git."
+            metavar="[NAME]",
+            help="agents, claude, cline, codex, copilot, cursor, gemini, kiro, opencode, roo, or git.",
+            show_default=False,
         ),
-    ],
+    ] = None,
     hooks: Annotated[
         bool,
         typer.Option(
             "--hooks",
-            help="Load the bank at the start, and remind on stop. For git: guard commits against loss.",
+            help="Load the bank, guard it against overwrites, give notes on files and remind on stop. "
+            "For git: guard commits against loss.",
         ),
     ] = False,
     mcp: Annotated[bool, typer.Option("--mcp", help="Register `mb serve` as an MCP server.")] = False,
+    skill: Annotated[
+        bool, typer.Option("--skill", help="Install the routines to initialise, review and compress.")
+    ] = False,
     scope: Annotated[
         Literal["project", "user", "org"],
         typer.Option(help="This project, all of yours, or everyone's on this machine."),
     ] = "project",
     remove: Annotated[
-        bool, typer.Option("--remove", help="Take out what connect added; with --hooks or --mcp, only that.")
+        bool,
+        typer.Option(
+            "--remove", help="Take out what connect added; with --hooks, --mcp or --skill, only that."
+        ),
     ] = False,
     bank: options.Bank = None,
     as_json: options.Json = False,
@@ -56,22 +89,32 @@ def command(
 
     mb connect claude --hooks --mcp
 
-    Other content in the files is kept, and a second run changes nothing.
+    Other content in the files is kept, and a second run changes nothing. With no name, it shows which agents
+    are here, what is connected, and what is broken or out of date.
     """
     from memorybank.bank.opening import open_workspace
+    from memorybank.features.connect.recipe import Part
 
+    parts = [part for part, wanted in zip(Part, (hooks, mcp, skill), strict=True) if wanted]
+    if name is None:
+        if parts or remove or scope != "project":
+            raise MbError("Those flags need the name of an agent.", "Run `mb connect` alone to see yours.")
+        _survey(bank, as_json)
+        return
     workspace = open_workspace(bank, required=scope == "project" and not remove, dry_run=dry_run)
     report: ConnectReport | GitConnection
     if name == "git":
         from memorybank.features.connect.connect_git import connect_git
 
-        if mcp or scope != "project":
-            raise MbError("--mcp and --scope are for agents, not for git.", "Run: mb connect git --hooks")
+        if mcp or skill or scope != "project":
+            raise MbError(
+                "--mcp, --skill and --scope are for agents, not for git.", "Run: mb connect git --hooks"
+            )
         report = connect_git(workspace, hooks=hooks, remove=remove, dry_run=dry_run)
     else:
         from memorybank.features.connect.connect import ConnectRequest, connect
 
-        report = connect(workspace, ConnectRequest(name, hooks, mcp, scope, remove), dry_run=dry_run)
+        report = connect(workspace, ConnectRequest(name, parts, scope, remove), dry_run=dry_run)
     if as_json:
         output.say_json(report)
         return

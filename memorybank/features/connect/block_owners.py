@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memorybank.errors import MbError
 from memorybank.features.connect.formatting import says_the_same
 from memorybank.features.connect.host_edits import HostEdits
-from memorybank.features.connect.marked_blocks import cut, find_block, with_block
+from memorybank.features.connect.marked_blocks import MarkedBlock, cut, find_block, with_block
 from memorybank.features.connect.receipt import WHOLE
 from memorybank.features.connect.recipe import RuleFile
 
@@ -15,7 +15,7 @@ class OwnedBlock(NamedTuple):
     """A block as one of its owners wants it."""
 
     kind: str
-    """rule or import."""
+    """rule, import or skill."""
     owner: str
     body_for: Callable[[frozenset[str]], str]
     """Its text, given all of its owners."""
@@ -26,6 +26,32 @@ def _is_bare(text: str, file: RuleFile) -> bool:
     if not text:
         return True
     return bool(file.header) and says_the_same(text, file.header)
+
+
+def block_in(edits: HostEdits, file: RuleFile, kind: str) -> MarkedBlock | None:
+    """The file's block of this kind, if it has one that can be read."""
+    try:
+        return find_block(edits.text(edits.folder.path(file.path)) or "", kind, file.path)
+    except MbError:
+        return None
+
+
+def owners_of(edits: HostEdits, file: RuleFile, kind: str) -> frozenset[str]:
+    """Those of the file's block of this kind."""
+    block = block_in(edits, file, kind)
+    return block.owners if block else frozenset()
+
+
+def has_users_text(edits: HostEdits, file: RuleFile) -> bool:
+    """Whether the file holds anything but what mb wrote."""
+    try:
+        text = edits.text(edits.folder.path(file.path)) or ""
+        for kind in ("rule", "import"):
+            if block := find_block(text, kind, file.path):
+                text = cut(text, block.start, block.end)
+    except MbError:
+        return bool(edits.folder.matches(file.path))
+    return not _is_bare(text.strip(), file)
 
 
 def add_owner(edits: HostEdits, file: RuleFile, wanted: OwnedBlock) -> None:

@@ -1,35 +1,32 @@
-"""`mb connect`: give a coding agent the rule, the hooks and the server, or take them away."""
+"""`mb connect`: give a coding agent the rule, hooks, the server and the skill, or take them away."""
 
 import contextlib
-import importlib.util
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, Touched
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.connect.hook_settings import add_hooks, remove_hooks
 from memorybank.features.connect.host_edits import FinishedEdits, HostEdits, remove_folders
 from memorybank.features.connect.host_folder import host_folder
 from memorybank.features.connect.hosts import host_named
-from memorybank.features.connect.recipe import Host
-from memorybank.features.connect.rule_text import NamedBank, named_bank
+from memorybank.features.connect.parts import add_parts, installed_parts, remove_parts
+from memorybank.features.connect.recipe import Host, Part
+from memorybank.features.connect.rule_text import NamedBank, bank_for_scope
 from memorybank.features.connect.rules import add_rule, remove_rule
-from memorybank.features.connect.server_settings import add_server, remove_server
 
 
 @dataclass(frozen=True)
 class ConnectRequest:
     host: str
-    hooks: bool = False
-    mcp: bool = False
+    parts: Sequence[Part] = ()
+    """What is wanted besides the rule."""
     scope: str = "project"
     remove: bool = False
-    """Everything, or with `hooks` or `mcp` only that."""
+    """Everything, or with `parts` only those."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,7 @@ def connect(workspace: Workspace, request: ConnectRequest, *, dry_run: bool = Fa
 
     def plan() -> tuple[list[Change], tuple[FinishedEdits, list[str]]]:
         edits = HostEdits(folder)
-        bank = NamedBank()
-        if request.scope == "project":
-            bank = named_bank(workspace, Bank(workspace, dry_run=True).roles)
+        bank = bank_for_scope(workspace, request.scope)
         edit = _remove if request.remove else _add
         notes = edit(edits, host, request, bank)
         finished = edits.finish()
@@ -69,41 +64,25 @@ def connect(workspace: Workspace, request: ConnectRequest, *, dry_run: bool = Fa
 
 
 def _add(edits: HostEdits, host: Host, request: ConnectRequest, bank: NamedBank) -> list[str]:
-    """Returns notes for the user."""
+    """Write what is asked for, and bring what is there up to date. Returns notes for the user."""
     recipe = host.scopes[request.scope]
+    parts = {*request.parts, *installed_parts(edits, recipe, request.host)}
     notes = add_rule(edits, recipe, request.host, bank)
-    if request.hooks and recipe.hooks:
-        add_hooks(edits, recipe.hooks, request.host, bank.arguments)
-    if request.mcp:
-        for file in recipe.servers:
-            notes += add_server(edits, file, request.host, bank.arguments)
-
-    if request.hooks:
-        notes += _notes_on_flag("hooks", host, request.scope, is_supported=bool(recipe.hooks))
-    if request.mcp:
-        notes += _notes_on_flag("mcp", host, request.scope, is_supported=bool(recipe.servers))
-        if recipe.servers and not importlib.util.find_spec("mcp"):
-            notes.append("The server needs mb's `mcp` extra, which is not installed.")
+    notes += add_parts(edits, recipe, request.host, bank, parts)
+    for part in request.parts:
+        if part not in recipe.parts:
+            where = f"for {host.title} in the {request.scope} scope"
+            notes.append(f"--{part} did nothing: it is not supported {where}.")
+        if part in recipe.notes:
+            notes.append(recipe.notes[part])
     return notes
 
 
-def _notes_on_flag(flag: str, host: Host, scope: str, *, is_supported: bool) -> Iterator[str]:
-    if not is_supported:
-        yield f"--{flag} did nothing: it is not supported for {host.title} in the {scope} scope."
-    if note := host.scopes[scope].notes.get(flag):
-        yield note
-
-
 def _remove(edits: HostEdits, host: Host, request: ConnectRequest, bank: NamedBank) -> list[str]:
-    """Undo `_add`, in the opposite order. Returns notes for the user."""
+    """Undo `_add`. Returns notes for the user."""
     recipe = host.scopes[request.scope]
-    everything = not (request.hooks or request.mcp)
-    if everything or request.mcp:
-        for file in recipe.servers:
-            remove_server(edits, file, request.host)
-    if (everything or request.hooks) and recipe.hooks:
-        remove_hooks(edits, recipe.hooks, request.host)
-    return remove_rule(edits, recipe, request.host, bank) if everything else []
+    remove_parts(edits, recipe, request.host, request.parts or list(Part))
+    return [] if request.parts else remove_rule(edits, recipe, request.host, bank)
 
 
 @contextlib.contextmanager

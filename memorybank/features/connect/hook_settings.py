@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Sequence
 
-from memorybank.features.connect.hook_lines import is_installed, lines_in, shell_line
+from memorybank.errors import MbError
+from memorybank.features.connect.hook_lines import is_installed, lines_in
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.json_settings import JsonSettings
-from memorybank.features.connect.recipe import EVENTS, HookFile
+from memorybank.features.connect.recipe import HookFile
 
 
 def _settings(edits: HostEdits, hooks: HookFile) -> JsonSettings:
@@ -37,18 +38,29 @@ def _uninstall(settings: JsonSettings, list_keys: Sequence[str], command: str) -
         settings.remove([*list_keys, *handler_keys])
 
 
+def has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
+    """Whether the settings have a line that mb wrote. Raises if they may, but cannot be parsed."""
+    try:
+        settings = _settings(edits, hooks)
+    except MbError:  # what cannot be read is no place where mb has written
+        return False
+    if f"mb hook {host} " not in (settings.text or ""):
+        return False
+    return any(_keys_to_own_handler(settings.get(e.keys), f"mb hook {host} {e.name}") for e in hooks.events)
+
+
 def add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequence[str]) -> None:
-    """Have the host run `mb hook` at each event. A line of mb's for another bank is replaced."""
+    """Have the host run `mb hook` at each event. An older line of mb's, or one for another bank, goes."""
     settings = _settings(edits, hooks)
-    for event, list_keys in zip(EVENTS, hooks.lists, strict=True):
-        bare_command = f"mb hook {host} {event}"
-        command = f"{bare_command} {shlex.join(bank_arguments)}".strip()
-        if shell_line(command) in lines_in(settings.get(list_keys)):
+    for event in hooks.events:
+        bare_command = f"mb hook {host} {event.name}"
+        handler = hooks.handler(event, f"{bare_command} {shlex.join(bank_arguments)}".strip())
+        if set(lines_in(handler)) <= set(lines_in(settings.get(event.keys))):
             continue
-        _uninstall(settings, list_keys, bare_command)
-        user_wrote_one = any(bare_command in line for line in lines_in(settings.get(list_keys)))
+        _uninstall(settings, event.keys, bare_command)
+        user_wrote_one = any(bare_command in line for line in lines_in(settings.get(event.keys)))
         if not user_wrote_one:
-            settings.add(list_keys, None, hooks.handler(event, command))
+            settings.add(event.keys, None, handler)
     edits.put(edits.folder.path(hooks.path), settings.text)
 
 
@@ -57,7 +69,6 @@ def remove_hooks(edits: HostEdits, hooks: HookFile, host: str) -> None:
     settings = _settings(edits, hooks)
     if f"mb hook {host} " not in (settings.text or ""):
         return
-    in_order_added = list(zip(EVENTS, hooks.lists, strict=True))
-    for event, list_keys in reversed(in_order_added):
-        _uninstall(settings, list_keys, f"mb hook {host} {event}")
+    for event in reversed(hooks.events):
+        _uninstall(settings, event.keys, f"mb hook {host} {event.name}")
     edits.put(edits.folder.path(hooks.path), settings.text)

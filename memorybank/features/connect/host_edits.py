@@ -1,6 +1,7 @@
 """Edits to hosts' files, gathered for one write, with the receipt that lets them be undone exactly."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class HostEdits:
         self.folder = folder
         self._originals: dict[Path, TextFile] = {}
         self._edited: dict[Path, str | None] = {}
+        self._executable: set[Path] = set()
         self._receipt_path = _receipt_path(folder)
         self._receipt = parse_receipt(self.text(self._receipt_path), folder.name(self._receipt_path))
         self._receipt_before = render_receipt(self._receipt)
@@ -48,10 +50,12 @@ class HostEdits:
         original = self._original(path)
         return original.text if original.exists else None
 
-    def put(self, path: Path, text: str | None) -> None:
+    def put(self, path: Path, text: str | None, *, executable: bool = False) -> None:
         """Give the file this text, or with None delete it."""
         self._original(path)
         self._edited[path] = text
+        if executable:
+            self._executable.add(path)
 
     def found_empty(self, path: Path) -> dict[str, str]:
         """The receipt's notes on what was empty here before mb came, to read and to change."""
@@ -63,13 +67,14 @@ class HostEdits:
 
     def finish(self) -> FinishedEdits:
         """The edits as changes, with that of the receipt among them."""
-        deleted = []
+        deleted, written = [], []
         for change in self._changes():
             if change.after is not None:
+                written.append(change.path)
                 self._note_empty_folder_above(change.path)
             elif change.outcome == "removed":
                 deleted.append(change.path)
-        emptied = self._folders_emptied_by(deleted)
+        emptied = self._folders_emptied_by(deleted, written)
 
         receipt = render_receipt(self._receipt)
         if receipt != self._receipt_before:
@@ -85,7 +90,8 @@ class HostEdits:
         changes = []
         for path, text in self._edited.items():
             original = self._original(path)
-            changes.append(Change(path, original.data, None) if text is None else original.changed_to(text))
+            change = Change(path, original.data, None) if text is None else original.changed_to(text)
+            changes.append(change._replace(executable=path in self._executable))
         return changes
 
     def _folders_above(self, path: Path) -> list[Path]:
@@ -96,7 +102,8 @@ class HostEdits:
         elif home in path.parents:
             limit = home
         else:
-            limit = self.folder.top.parent
+            places = (*self.folder.moved.values(), self.folder.top)
+            limit = next((place for place in places if path.is_relative_to(place)), self.folder.top).parent
         return [folder for folder in path.parents if limit in folder.parents]
 
     def _note_empty_folder_above(self, path: Path) -> None:
@@ -105,9 +112,10 @@ class HostEdits:
         if existing and existing[0].is_dir() and not any(existing[0].iterdir()):
             self.found_empty(existing[0])[WHOLE] = ""
 
-    def _folders_emptied_by(self, deleted: list[Path]) -> list[Path]:
+    def _folders_emptied_by(self, deleted: list[Path], written: Sequence[Path] = ()) -> list[Path]:
         """The folders that will hold nothing, less those that were empty before mb came."""
         above = {folder for path in deleted for folder in self._folders_above(path)}
+        above -= {folder for path in written for folder in path.parents}
         emptied: list[Path] = []
         for folder in sorted(above, reverse=True):
             if set(folder.iterdir()) <= {*deleted, *emptied}:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +18,12 @@ class HostFolder(NamedTuple):
     top: Path
     workspace: Workspace | None = None
     """For the project only. The user's own files may link anywhere; a clone's may not."""
+    moved: Mapping[Path, Path] = {}
+    """What the environment has moved out of the folder, and where to."""
 
     def follow(self, name: Path | str) -> Path:
         """Where the name leads through any links, even out of the project."""
-        return follow_links(self.top / name)
+        return follow_links(_after_moves(self.top / name, self.moved))
 
     def path(self, name: Path | str) -> Path:
         """The file to read or write for this name. One outside the project is refused."""
@@ -47,12 +50,30 @@ class HostFolder(NamedTuple):
         return [path for path in found if os.path.isfile(self.follow(path))]
 
 
+def _after_moves(path: Path, moves: Mapping[Path, Path]) -> Path:
+    for usual, actual in moves.items():
+        if path.is_relative_to(usual):
+            return actual / path.relative_to(usual)
+    return path
+
+
+def _users_folder(host: Host) -> HostFolder:
+    home = Path(os.path.abspath(os.path.expanduser("~")))
+    moves = {}
+    for variable, usual in host.moved_by.items():
+        if actual := os.environ.get(variable, "").strip():
+            moves[home / usual] = Path(os.path.abspath(actual))
+    usual_top = home / host.home
+    top = _after_moves(usual_top, moves)
+    inner = [usual for usual in moves if usual_top in usual.parents]
+    return HostFolder(top, moved={top / usual.relative_to(usual_top): moves[usual] for usual in inner})
+
+
 def host_folder(workspace: Workspace, host: Host, scope: str) -> HostFolder:
     """The folder in which the host looks for its files of this scope."""
     if scope == "project":
         return HostFolder(workspace.root, workspace)
     if scope == "user":
-        top = os.environ.get(host.home_variable) or os.path.expanduser(f"~/{host.home}")
-    else:
-        top = os.environ.get("MB_ORG_DIR") or host.org.get(sys.platform, host.org["linux"])
+        return _users_folder(host)
+    top = os.environ.get("MB_ORG_DIR") or host.org.get(sys.platform, host.org["linux"])
     return HostFolder(Path(os.path.abspath(top)))

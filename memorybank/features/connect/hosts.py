@@ -1,15 +1,17 @@
-"""One recipe for each coding agent: where it reads rules, hooks and MCP servers."""
+"""One recipe for each coding agent: where it reads rules, hooks, MCP servers and skills."""
 
 from memorybank.errors import MbError
-from memorybank.features.connect.hook_lines import (
-    copilot_handler,
-    cursor_handler,
-    grouped_handler,
-    kiro_handler,
+from memorybank.features.connect import host_hooks
+from memorybank.features.connect.recipe import (
+    Host,
+    Recipe,
+    RuleFile,
+    ServerFile,
 )
-from memorybank.features.connect.recipe import HookFile, Host, Recipe, RuleFile, ServerFile
 
-_AGENTS = RuleFile("AGENTS.md")
+AGENTS = RuleFile("AGENTS.md", hides=("CLAUDE.md", "AGENT.md"))
+"""OpenCode falls back on the first of those, and Roo and Kilo on the second."""
+_SHARED_SKILLS = ".agents/skills"
 _AT_IMPORT = r"(?<!\S)@([^\s`]+)"
 """`See @docs/style.md`"""
 _KIRO_IMPORT = r"#\[\[file:([^\]\n]+)\]\]"
@@ -22,34 +24,37 @@ def _existing(path: str) -> RuleFile:
     return RuleFile(path, needs=path)
 
 
-def _event_lists(start: str, stop: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The keys to the handlers of two events, in a file shaped `{"hooks": {"EVENT": [...]}}`."""
-    return ("hooks", start), ("hooks", stop)
+def _beside_agents(path: str, *, needs: str = "", header: str = "") -> RuleFile:
+    """A file of a host that loads AGENTS.md too."""
+    return RuleFile(path, needs, header, beside_agents=True)
 
 
 _CLAUDE_FILES = (_existing("CLAUDE.md"), _existing(".claude/CLAUDE.md"))
-_CLAUDE_HOOKS = HookFile("settings.json", _event_lists("SessionStart", "Stop"), grouped_handler(timeout=30))
 _CLAUDE = Host(
     "Claude Code",
     {
         "project": Recipe(
-            (_AGENTS,),
+            (AGENTS,),
             ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md"),
             imports=(*_CLAUDE_FILES, RuleFile("CLAUDE.md")),
-            hooks=_CLAUDE_HOOKS._replace(path=".claude/settings.json"),
+            hooks=host_hooks.CLAUDE._replace(path=".claude/settings.json"),
             servers=(ServerFile(".mcp.json"),),
+            skills=".claude/skills",
             notes={"mcp": "Claude Code asks you to approve the server when it next starts."},
         ),
         "user": Recipe(
             (RuleFile("CLAUDE.md"),),
             ("CLAUDE.md", "rules/**/*.md"),
-            hooks=_CLAUDE_HOOKS,
+            hooks=host_hooks.CLAUDE,
+            skills="skills",
             notes={"mcp": "Claude Code keeps that list itself: claude mcp add -s user mb -- mb serve"},
         ),
         "org": Recipe((RuleFile("CLAUDE.md"),), ("CLAUDE.md",)),
     },
     home=".claude",
-    home_variable="CLAUDE_CONFIG_DIR",
+    moved_by={"CLAUDE_CONFIG_DIR": ".claude"},
+    program="claude",
+    traces=("CLAUDE.md", ".claude"),
     org={
         "linux": "/etc/claude-code",
         "darwin": "/Library/Application Support/ClaudeCode",
@@ -58,22 +63,23 @@ _CLAUDE = Host(
     reference=_AT_IMPORT,
 )
 
-_WHY_CLINE_HAS_NO_HOOKS = (
-    "Cline does not pass a start hook's text to the model; the rule has it run `mb context`."
-)
+_CLINERULES_FILE = _beside_agents(".clinerules", needs=".clinerules")
+_CLINE_SERVERS = "data/settings/cline_mcp_settings.json"
 _CLINE = Host(
     "Cline",
     {
         "project": Recipe(
             # The last is never chosen, only cleared: Cline moves a `.clinerules` file there.
             (
-                _existing(".clinerules"),
-                RuleFile(".clinerules/memory-bank.md"),
-                RuleFile(".clinerules/default-rules.md"),
+                _CLINERULES_FILE,
+                _beside_agents(".clinerules/memory-bank.md"),
+                _beside_agents(".clinerules/default-rules.md"),
             ),
             (".clinerules", ".clinerules/*.md", ".clinerules/*.txt", ".cline/rules/*.md", "AGENTS.md"),
+            scripts=host_hooks.CLINE,
+            skills=_SHARED_SKILLS,
             notes={
-                "hooks": _WHY_CLINE_HAS_NO_HOOKS,
+                "hooks": "In Cline's extension, turn on Enable Hooks in the settings.",
                 "mcp": "Cline lists servers per user: mb connect cline --mcp --scope user",
             },
         ),
@@ -81,56 +87,69 @@ _CLINE = Host(
             # With the name of the project's rule, it would take that one's place.
             (RuleFile("rules/memory-bank-user.md"),),
             ("rules/*.md",),
-            servers=(ServerFile("data/settings/cline_mcp_settings.json"),),
-            notes={"hooks": _WHY_CLINE_HAS_NO_HOOKS},
+            servers=(ServerFile(_CLINE_SERVERS, flags=("--ask-project",)),),
+            skills="skills",
         ),
     },
     home=".cline",
+    moved_by={
+        "CLINE_MCP_SETTINGS_PATH": f".cline/{_CLINE_SERVERS}",
+        "CLINE_DATA_DIR": ".cline/data",
+        "CLINE_DIR": ".cline",
+    },
+    program="cline",
+    traces=(".clinerules", ".cline"),
 )
 
 _CODEX_USER = Recipe(
-    (_existing("AGENTS.override.md"), _AGENTS),
+    (_existing("AGENTS.override.md"), RuleFile("AGENTS.md")),
     ("AGENTS.override.md|AGENTS.md",),
-    hooks=_CLAUDE_HOOKS._replace(path="hooks.json"),
+    hooks=host_hooks.CODEX,
     servers=(ServerFile("config.toml", "mcp_servers"),),
-    notes={"hooks": "Codex skips new hooks until you trust them with /hooks."},
+    skills="skills",
+    notes={"hooks": "Codex skips new or changed hooks until you trust them with /hooks."},
 )
 _CODEX = Host(
     "Codex",
     {
         "project": _CODEX_USER._replace(
-            hooks=_CLAUDE_HOOKS._replace(path=".codex/hooks.json"),
+            rule=(_existing("AGENTS.override.md"), AGENTS),
+            hooks=host_hooks.CODEX._replace(path=".codex/hooks.json"),
             servers=(ServerFile(".codex/config.toml", "mcp_servers"),),
+            skills=_SHARED_SKILLS,
             notes={**_CODEX_USER.notes, "mcp": "Codex starts the server only in a project that you trust."},
         ),
         "user": _CODEX_USER,
     },
     home=".codex",
-    home_variable="CODEX_HOME",
+    moved_by={"CODEX_HOME": ".codex"},
+    program="codex",
+    traces=(".codex",),
 )
 
-_COPILOT_HOOKS = HookFile(
-    "hooks/memory-bank.json", _event_lists("sessionStart", "agentStop"), copilot_handler, {"version": 1}
-)
 _COPILOT = Host(
     "Copilot",
     {
         "project": Recipe(
-            (RuleFile(".github/copilot-instructions.md"),),
+            (_beside_agents(".github/copilot-instructions.md"),),
             (".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"),
-            hooks=_COPILOT_HOOKS._replace(path=".github/hooks/memory-bank.json"),
+            hooks=host_hooks.COPILOT._replace(path=".github/hooks/memory-bank.json"),
             servers=(ServerFile(".vscode/mcp.json", "servers"), ServerFile(".github/mcp.json")),
+            skills=_SHARED_SKILLS,
             notes={"hooks": f"Copilot {_NO_RELOAD}"},
         ),
         "user": Recipe(
             (RuleFile("instructions/memory-bank.instructions.md", header='---\napplyTo: "**"\n---\n'),),
             ("instructions/*.instructions.md",),
-            hooks=_COPILOT_HOOKS,
+            hooks=host_hooks.COPILOT,
+            skills="skills",
             notes={"hooks": f"Copilot {_NO_RELOAD}"},
         ),
     },
     home=".copilot",
-    home_variable="COPILOT_HOME",
+    moved_by={"COPILOT_HOME": ".copilot"},
+    program="copilot",
+    traces=(".github/copilot-instructions.md", ".github/instructions"),
 )
 
 _CURSOR_HEADER = "---\ndescription: Read and update the memory bank\nalwaysApply: true\n---\n"
@@ -138,37 +157,44 @@ _CURSOR = Host(
     "Cursor",
     {
         "project": Recipe(
-            (RuleFile(".cursor/rules/memory-bank.mdc", header=_CURSOR_HEADER),),
+            (_beside_agents(".cursor/rules/memory-bank.mdc", header=_CURSOR_HEADER),),
             (".cursor/rules/**/*.mdc", "AGENTS.md"),
-            hooks=HookFile(
-                ".cursor/hooks.json", _event_lists("sessionStart", "stop"), cursor_handler, {"version": 1}
-            ),
+            hooks=host_hooks.CURSOR,
             servers=(ServerFile(".cursor/mcp.json"),),
+            skills=_SHARED_SKILLS,
             notes={"hooks": f"Cursor {_NO_RELOAD}"},
         )
     },
+    home=".cursor",
+    program="cursor",
+    traces=(".cursor", ".cursorrules"),
 )
 
-_GEMINI_HOOKS = HookFile(
-    "settings.json", _event_lists("SessionStart", "AfterAgent"), grouped_handler(timeout=30_000)
-)
 _GEMINI_USER = Recipe(
     (RuleFile("GEMINI.md"),),
     ("GEMINI.md",),
-    hooks=_GEMINI_HOOKS,
+    hooks=host_hooks.GEMINI,
     servers=(ServerFile("settings.json"),),
+    skills="skills",
     notes={"hooks": f"Gemini CLI {_NO_RELOAD}"},
 )
 _GEMINI = Host(
     "Gemini CLI",
     {
         "project": _GEMINI_USER._replace(
-            hooks=_GEMINI_HOOKS._replace(path=".gemini/settings.json"),
+            # Copilot's CLI loads GEMINI.md too, so that only imports the rule. One that is there is cleared.
+            rule=(AGENTS, RuleFile("GEMINI.md")),
+            imports=(RuleFile("GEMINI.md"),),
+            skills=_SHARED_SKILLS,
+            hooks=host_hooks.GEMINI._replace(path=".gemini/settings.json"),
             servers=(ServerFile(".gemini/settings.json"),),
         ),
         "user": _GEMINI_USER,
     },
     home=".gemini",
+    moved_by={"GEMINI_CLI_HOME": "."},
+    program="gemini",
+    traces=("GEMINI.md", ".gemini"),
     reference=_AT_IMPORT,
 )
 
@@ -177,17 +203,18 @@ _KIRO = Host(
     "Kiro",
     {
         "project": Recipe(
-            (RuleFile(".kiro/steering/memory-bank.md", header=_KIRO_HEADER), _AGENTS),
+            (_beside_agents(".kiro/steering/memory-bank.md", header=_KIRO_HEADER), AGENTS),
             (".kiro/steering/**/*.md", "AGENTS.md"),
-            hooks=HookFile(
-                ".kiro/hooks/memory-bank.json", (("hooks",), ("hooks",)), kiro_handler, {"version": "v1"}
-            ),
+            hooks=host_hooks.KIRO,
             servers=(ServerFile(".kiro/settings/mcp.json"),),
-            notes={"hooks": "Kiro's hook protocol is unconfirmed: these hooks print plain text."},
+            skills=".kiro/skills",
+            notes={"hooks": "Kiro gets the start and stop hooks, but no overwrite guard or notes by path."},
         ),
         "user": Recipe((RuleFile("steering/memory-bank.md", header=_KIRO_HEADER),), ("steering/*.md",)),
     },
     home=".kiro",
+    program="kiro",
+    traces=(".kiro",),
     reference=_KIRO_IMPORT,
 )
 
@@ -197,21 +224,44 @@ _ROO = Host(
         "project": Recipe(
             # Roo reads only the first of these that it finds, so a new `.roo/rules/` would hide the others.
             (
-                RuleFile(".roo/rules/memory-bank.md", needs=".roo/rules/**/*"),
-                _existing(".roorules"),
-                _existing(".clinerules"),
-                RuleFile("AGENTS.md", needs=".clinerules/*"),
-                RuleFile(".roo/rules/memory-bank.md"),
+                _beside_agents(".roo/rules/memory-bank.md", needs=".roo/rules/**/*"),
+                _beside_agents(".roorules", needs=".roorules"),
+                _CLINERULES_FILE,
+                AGENTS._replace(needs=".clinerules/*"),
+                AGENTS._replace(needs=".kilocoderules"),
+                _beside_agents(".roo/rules/memory-bank.md"),
             ),
             (".roo/rules/**/*|.roorules|.clinerules", "AGENTS.md"),
             servers=(ServerFile(".roo/mcp.json"),),
+            skills=".roo/skills",
         ),
-        "user": Recipe((RuleFile("rules/memory-bank.md"),), ("rules/**/*",)),
+        "user": Recipe(
+            (RuleFile("rules/memory-bank.md", hides=(".roorules", ".clinerules")),), ("rules/**/*",)
+        ),
     },
     home=".roo",
+    traces=(".roo", ".roorules"),
 )
 
-_AGENTS_ONLY = Recipe((_AGENTS,), ("AGENTS.md",), imports=(*_CLAUDE_FILES, _existing("CLAUDE.local.md")))
+_OPENCODE_OTHER_SETTINGS = ("opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+_OPENCODE = Host(
+    "OpenCode",
+    {
+        "project": Recipe(
+            (AGENTS._replace(needs="AGENTS.md"), _existing("CLAUDE.md"), AGENTS),
+            ("AGENTS.md|CLAUDE.md",),
+            servers=(ServerFile("opencode.json", "mcp", _OPENCODE_OTHER_SETTINGS, is_one_list=True),),
+            skills=".opencode/skills",
+        )
+    },
+    home=".config/opencode",
+    program="opencode",
+    traces=("opencode.json", "opencode.jsonc", ".opencode"),
+)
+
+_AGENTS_ONLY = Recipe(
+    (AGENTS,), ("AGENTS.md",), imports=(*_CLAUDE_FILES, _existing("CLAUDE.local.md")), skills=_SHARED_SKILLS
+)
 
 HOSTS = {
     "agents": Host("AGENTS.md", {"project": _AGENTS_ONLY}),
@@ -222,6 +272,7 @@ HOSTS = {
     "cursor": _CURSOR,
     "gemini": _GEMINI,
     "kiro": _KIRO,
+    "opencode": _OPENCODE,
     "roo": _ROO,
 }
 

@@ -41,7 +41,7 @@ class MarkedBlock(NamedTuple):
 
 
 def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
-    """The text's block of this kind, which is rule or import. `name` is what errors call the file."""
+    """The text's block of this kind, such as rule or import. `name` is what errors call the file."""
     if f"mb:{kind}" not in text:
         return None
     markers = list(re.finditer(_MARKER.replace("KIND", kind), text))

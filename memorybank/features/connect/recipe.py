@@ -1,10 +1,18 @@
 """The parts that a host's recipe is made of. Paths are from the root, or from the host's own folder."""
 
+import enum
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 SCOPES = ("project", "user", "org")
-EVENTS = ("start", "stop")
+
+
+class Part(enum.StrEnum):
+    """What a connection can have besides the rule, by its flag."""
+
+    HOOKS = "hooks"
+    MCP = "mcp"
+    SKILL = "skill"
 
 
 class RuleFile(NamedTuple):
@@ -15,6 +23,10 @@ class RuleFile(NamedTuple):
     """A pattern that some file must match already, or the next rule file is tried."""
     header: str = ""
     """The front matter that a new file needs in order to be loaded always."""
+    hides: tuple[str, ...] = ()
+    """The project's files that some host reads only while this one does not exist."""
+    beside_agents: bool = False
+    """Whether its host loads AGENTS.md too."""
 
     @property
     def always_line(self) -> str:
@@ -22,16 +34,35 @@ class RuleFile(NamedTuple):
         return self.header.splitlines()[-2] if self.header else ""
 
 
+class HookEvent(NamedTuple):
+    """One moment at which a host is to run `mb hook`."""
+
+    name: str
+    """What `mb hook` calls it: start, stop, before-tool or after-tool."""
+    keys: tuple[str, ...]
+    """Those that lead to its list of handlers."""
+    tools: str = ""
+    """A pattern for the names of the tools that it is for."""
+
+
 class HookFile(NamedTuple):
     """A JSON file that lists the commands which a host runs at each event."""
 
     path: str
-    lists: tuple[tuple[str, ...], tuple[str, ...]]
-    """The keys that lead to the list of handlers, for each of `EVENTS`."""
-    handler: Callable[[str, str], object]
-    """An item for that list, given the event and mb's command."""
+    events: tuple[HookEvent, ...]
+    handler: Callable[[HookEvent, str], object]
+    """An item for an event's list, given mb's command."""
     defaults: Mapping[str, object] = {}
     """What a new file must hold besides."""
+
+
+class HookScripts(NamedTuple):
+    """A folder with a script for each event."""
+
+    folders: tuple[str, ...]
+    """The first that can be made is used."""
+    names: Mapping[str, str]
+    """By mb's name for the event, the script's."""
 
 
 class ServerFile(NamedTuple):
@@ -39,6 +70,12 @@ class ServerFile(NamedTuple):
 
     path: str
     key: str = "mcpServers"
+    other_paths: tuple[str, ...] = ()
+    """What else the user may have called it."""
+    flags: tuple[str, ...] = ()
+    """For `mb serve`."""
+    is_one_list: bool = False
+    """Whether a server's program and arguments are one list, as in OpenCode."""
 
 
 class Recipe(NamedTuple):
@@ -51,9 +88,18 @@ class Recipe(NamedTuple):
     imports: tuple[RuleFile, ...] = ()
     """Files that hide AGENTS.md, and so must import it."""
     hooks: HookFile | None = None
+    scripts: HookScripts | None = None
     servers: tuple[ServerFile, ...] = ()
+    skills: str = ""
+    """The folder in which the host looks for Agent Skills."""
     notes: Mapping[str, str] = {}
-    """What to tell someone who asks for `hooks` or `mcp`."""
+    """What to tell someone who asks for a part."""
+
+    @property
+    def parts(self) -> list[Part]:
+        """Those that it can have."""
+        places = {Part.HOOKS: self.hooks or self.scripts, Part.MCP: self.servers, Part.SKILL: self.skills}
+        return [part for part, place in places.items() if place]
 
 
 class Host(NamedTuple):
@@ -63,8 +109,11 @@ class Host(NamedTuple):
     scopes: Mapping[str, Recipe]
     home: str = ""
     """Its folder in the user's home."""
-    home_variable: str = ""
-    """The environment variable that moves that folder."""
+    moved_by: Mapping[str, str] = {}
+    """By environment variable, the path from the user's home that it replaces. The innermost comes first."""
+    program: str = ""
+    traces: tuple[str, ...] = ()
+    """What a project that uses it may have at its root."""
     org: Mapping[str, str] = {}
     """Its folder for the whole machine, by `sys.platform`."""
     reference: str = ""

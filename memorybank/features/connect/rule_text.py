@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from memorybank.bank.bank import Bank
 from memorybank.bank.language import ENGLISH_NAME
 from memorybank.bank.templates import render
 from memorybank.bank.workspace import LOCATIONS, Workspace
@@ -35,6 +36,13 @@ def named_bank(workspace: Workspace, roles: Mapping[str, str], *, configured: bo
     needs_flag = not (configured or _is_found_unaided(workspace))
     arguments = ("--bank", workspace.bank_name) if needs_flag else ()
     return NamedBank(workspace.bank_name, arguments, roles, workspace.config.language)
+
+
+def bank_for_scope(workspace: Workspace, scope: str) -> NamedBank:
+    """The bank that a connection in this scope is for."""
+    if scope != "project":
+        return NamedBank()
+    return named_bank(workspace, Bank(workspace, dry_run=True).roles)
 
 
 def rule_text(bank: NamedBank, owners: frozenset[str]) -> str:

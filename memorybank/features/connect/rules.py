@@ -6,49 +6,70 @@ from pathlib import Path
 
 from memorybank.bank.plain_links import plain_link_target
 from memorybank.bank.workspace import LOCATIONS
-from memorybank.features.connect.block_owners import OwnedBlock, keep_only_in, remove_owner
+from memorybank.features.connect.block_owners import (
+    OwnedBlock,
+    add_owner,
+    block_in,
+    has_users_text,
+    keep_only_in,
+    remove_owner,
+)
 from memorybank.features.connect.formatting import wording
 from memorybank.features.connect.host_edits import HostEdits
 from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.marked_blocks import cut, find_block
 from memorybank.features.connect.recipe import Recipe, RuleFile
-from memorybank.features.connect.rule_text import NamedBank, rule_text
+from memorybank.features.connect.rule_body import follow_agents_file, hidden_files, rule_body
+from memorybank.features.connect.rule_text import NamedBank
 
 
 def add_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -> list[str]:
     """Write the rule where the host will load it. Returns notes for the user."""
-    usable = [file for file in recipe.rule if _is_usable(edits.folder, file)]
+    usable = [file for file in recipe.rule if _is_usable(edits, file)]
     preferred = usable[0]
     chosen = next((file for file in usable if not _disturbs_bank(edits.folder, file, bank)), preferred)
-    keep_only_in(edits, chosen, recipe.rule, _rule_block(owner, bank))
+    notes = [] if block_in(edits, chosen, "rule") else _notes_on_hiding(edits, chosen)
+    for file in recipe.rule:  # the best file can change
+        if edits.folder.follow(file.path) != edits.folder.follow(chosen.path):
+            remove_owner(edits, file, _rule_block(edits, file, owner, bank))
+    add_owner(edits, chosen, _rule_block(edits, chosen, owner, bank))
+    follow_agents_file(edits, bank)
 
     importer = _file_to_import_from(edits, recipe, chosen, owner)
     line = f"@{_path_from(importer, chosen)}\n" if importer else ""
     keep_only_in(edits, importer, recipe.imports, _import_block(owner, line))
-    return _notes(edits, chosen, preferred) + _notes_on_plain_links(edits.folder, [chosen, *recipe.imports])
+    notes += _notes(edits, chosen, preferred)
+    return notes + _notes_on_plain_links(edits.folder, [chosen, *recipe.imports])
 
 
 def remove_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -> list[str]:
     """Take the owner off its rule and its import. Returns notes for the user."""
     notes = []
     for file in recipe.rule:
-        if others := remove_owner(edits, file, _rule_block(owner, bank)):
+        if others := remove_owner(edits, file, _rule_block(edits, file, owner, bank)):
             notes.append(f"The rule stays in {file.path}, for {', '.join(sorted(others))}.")
     for file in recipe.imports:
         remove_owner(edits, file, _import_block(owner, line=""))
+    follow_agents_file(edits, bank)
     return notes
 
 
-def _rule_block(owner: str, bank: NamedBank) -> OwnedBlock:
-    return OwnedBlock("rule", owner, functools.partial(rule_text, bank))
+def _rule_block(edits: HostEdits, file: RuleFile, owner: str, bank: NamedBank) -> OwnedBlock:
+    return OwnedBlock("rule", owner, functools.partial(rule_body, edits, file, bank))
 
 
 def _import_block(owner: str, line: str) -> OwnedBlock:
     return OwnedBlock("import", owner, lambda _owners: line)
 
 
-def _is_usable(folder: HostFolder, file: RuleFile) -> bool:
-    return not file.needs or bool(folder.matches(file.needs))
+def _is_usable(edits: HostEdits, file: RuleFile) -> bool:
+    if not file.needs:
+        return True
+    found = edits.folder.matches(file.needs)
+    if "*" not in file.needs:
+        return bool(found)
+    # In a folder of rules, only the user's own can be hidden.
+    return any(has_users_text(edits, RuleFile(edits.folder.name(path))) for path in found)
 
 
 def _disturbs_bank(folder: HostFolder, file: RuleFile, bank: NamedBank) -> bool:
@@ -75,7 +96,7 @@ def _imports(text: str, path: str) -> bool:
 def _file_to_import_from(edits: HostEdits, recipe: Recipe, rule: RuleFile, owner: str) -> RuleFile | None:
     """The file that hides the rule from the host, unless it links to the rule or imports it already."""
     for file in recipe.imports:
-        if not _is_usable(edits.folder, file):
+        if not _is_usable(edits, file):
             continue
         path = edits.folder.path(file.path)
         text = edits.text(path) or ""
@@ -104,6 +125,13 @@ def _notes(edits: HostEdits, chosen: RuleFile, preferred: RuleFile) -> list[str]
             f"{chosen.path} was there already. To load always, its front matter needs `{chosen.always_line}`."
         )
     return notes
+
+
+def _notes_on_hiding(edits: HostEdits, file: RuleFile) -> list[str]:
+    hidden = " or ".join(hidden_files(edits, file))
+    name = edits.folder.name(edits.folder.path(file.path))
+    note = f"Some agents skip a project's {hidden} where {name} exists, so the rule tells them to read it."
+    return [note] if hidden else []
 
 
 def _notes_on_plain_links(folder: HostFolder, files: list[RuleFile]) -> list[str]:

@@ -41,7 +41,7 @@ from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
-_COPIES = ("cache", "index", "previous", "drafts", "undo")
+_COPIES = ("cache", "index", "previous", "drafts", "undo", "overwritten")
 """The folders in `.mb/local/` that hold the bank's text."""
 
 

@@ -5,7 +5,6 @@ import os
 
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
-from memorybank.features.connect.hosts import HOSTS
 from memorybank.git.run import ask_git
 
 
@@ -26,12 +25,19 @@ def changed_paths(workspace: Workspace, commit: str) -> list[str]:
 
 
 def _paths_that_connect_writes() -> set[str]:
+    from memorybank.features.connect.hosts import HOSTS
+
     paths = set()
     for host in HOSTS.values():
         recipe = host.scopes["project"]
         for file in (*recipe.rule, *recipe.imports, *recipe.servers, recipe.hooks):
             if file:
                 paths.add(file.path)
+        paths.add(f"{recipe.skills}/memory-bank/SKILL.md")
+        if recipe.scripts:
+            paths.update(
+                f"{f}/{name}" for f in recipe.scripts.folders for name in recipe.scripts.names.values()
+            )
     return paths
 
 
@@ -40,9 +46,10 @@ def code_state(workspace: Workspace, commit: str) -> str:
 
     The bank, and the files that connect agents to it, are not code.
     """
-    not_code = _paths_that_connect_writes()
+    changed = changed_paths(workspace, commit)
+    not_code = _paths_that_connect_writes() if changed else set()
     stamps = []
-    for path in changed_paths(workspace, commit):
+    for path in changed:
         if path in not_code or workspace.is_memory(path):
             continue
         stamps.append(path)

@@ -54,11 +54,29 @@ class Conversation:
 
     def claim_reminder(self, bank_key: str) -> bool:
         """True only once for this state of the bank, even for two hooks that run at the same moment."""
-        try:
-            self._path.with_suffix(f".{bank_key}").touch(exist_ok=False)
-        except OSError:
-            return False
-        return True
+        return _claim(self._path.with_suffix(f".{bank_key}"))
+
+    def _mark_of(self, subject: str) -> Path:
+        return self._path.with_suffix(f".told-{content_key(subject)}")
+
+    def was_told(self, subject: str) -> bool:
+        """Whether it has had the notes on this file, or this one note."""
+        return self._mark_of(subject).exists()
+
+    def claim_telling(self, subject: str) -> bool:
+        """True only once for each subject."""
+        if not self.was_told(""):  # a host with no start hook must not pile up files either
+            _delete_old_files(self._path.parent)
+            _claim(self._mark_of(""))
+        return _claim(self._mark_of(subject))
+
+
+def _claim(mark: Path) -> bool:
+    try:
+        mark.touch(exist_ok=False)
+    except OSError:
+        return False
+    return True
 
 
 def _read(path: Path) -> bytes:

@@ -16,7 +16,7 @@ from memorybank.bank.templates import BUILT_IN, render
 from memorybank.bank.workspace import LOCATIONS, Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.connect.host_edits import FinishedEdits, HostEdits
+from memorybank.features.connect.host_edits import FinishedEdits, HostEdits, remove_folders
 from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.hosts import INIT, host_named
 from memorybank.features.connect.rule_text import NamedBank, named_bank
@@ -69,7 +69,7 @@ def init(
     values = _template_values(workspace, request, today)
     settings = _settings(workspace, request)
 
-    def plan() -> tuple[list[Change], InitReport]:
+    def plan() -> tuple[list[Change], tuple[InitReport, list[Path]]]:
         bank = Bank(workspace, dry_run=True)
         changes = [_config_change(workspace, settings)] if settings else []
         files = []
@@ -88,9 +88,12 @@ def init(
         named = named_bank(workspace, roles, configured="bank" in settings)
         named = named._replace(language=settings.get("language", named.language))
         rules, notes = _add_rules(workspace, request.agents, named)
-        return changes + rules.changes, InitReport(str(workspace.bank), files, rules.files, notes)
+        report = InitReport(str(workspace.bank), files, rules.files, notes)
+        return changes + rules.changes, (report, rules.emptied_folders)
 
-    report, diff = write(workspace, plan, dry_run=dry_run)
+    (report, emptied_folders), diff = write(workspace, plan, dry_run=dry_run)
+    if not dry_run:
+        remove_folders(emptied_folders)
     return replace(report, diff=diff)
 
 

@@ -20,7 +20,8 @@ RULES = {
     "codex": "AGENTS.md",
     "copilot": ".github/copilot-instructions.md",
     "cursor": ".cursor/rules/memory-bank.mdc",
-    "gemini": "GEMINI.md",
+    "gemini": "AGENTS.md",
+    "opencode": "AGENTS.md",
     "kiro": ".kiro/steering/memory-bank.md",
     "roo": ".roo/rules/memory-bank.md",
 }
@@ -38,14 +39,12 @@ THEIRS = {
     ".gemini/settings.json": '// Ours\r\n{\r\n  "theme": "dark", // why\r\n}\r\n',
     ".vscode/mcp.json": '{\n  "servers": {\n    // none yet\n  }\n}\n',
     ".roo/mcp.json": "",
+    "opencode.jsonc": '{\n  // Ours\n  "mcp": {}\n}\n',
 }
 
 
 @pytest.fixture(autouse=True)
 def org(tmp_path, monkeypatch):
-    for host in HOSTS.values():
-        if host.home_variable:
-            monkeypatch.delenv(host.home_variable, raising=False)
     monkeypatch.setenv("MB_ORG_DIR", str(tmp_path / "org"))
     return tmp_path / "org"
 
@@ -132,12 +131,12 @@ def test_connect_twice_then_remove(banked, own_home, host, theirs):
     if theirs:
         (banked.root / ".github").mkdir()
     before = tree(banked)
-    assert "\n+" in banked.mb("connect", host, "--hooks", "--mcp", "--dry-run").out
+    assert "\n+" in banked.mb("connect", host, "--hooks", "--mcp", "--skill", "--dry-run").out
     assert tree(banked) == before
-    banked.mb("connect", host, "--hooks", "--mcp")
+    banked.mb("connect", host, "--hooks", "--mcp", "--skill")
     once = tree(banked)
     assert [row.host for row in listed(banked)] == [host]
-    again = banked.json("connect", host, "--hooks", "--mcp")
+    again = banked.json("connect", host, "--hooks", "--mcp", "--skill")
     assert {file["outcome"] for file in again["files"]} == {"unchanged"}
     banked.mb("connect", host, "--remove", "--dry-run")
     assert tree(banked) == once
@@ -153,7 +152,7 @@ def test_all_hosts_come_out_of_a_fresh_clone_in_any_order(banked, tmp_path, orde
         banked.write(name, content)
     before = tree(banked)
     for host in HOSTS:
-        banked.mb("connect", host, "--hooks", "--mcp")
+        banked.mb("connect", host, "--hooks", "--mcp", "--skill")
     banked.commit()
     banked.git("clone", "--quiet", "-c", "core.autocrlf=false", ".", tmp_path / "clone")
     clone = Project(tmp_path / "clone")
@@ -207,6 +206,8 @@ def test_a_server_or_hook_that_the_user_wrote_is_theirs(banked, server):
     hooks = {
         "sessionStart": [{"command": "uvx mb hook cursor start"}],
         "stop": [{"command": "mb hook cursor stop"}],
+        "preToolUse": [{"command": "mb hook cursor before-tool || true"}],
+        "postToolUse": [{"command": "mb hook cursor after-tool"}],
     }
     banked.write(".cursor/hooks.json", json.dumps({"hooks": hooks}))
     before = tree(banked)
@@ -220,20 +221,26 @@ def test_a_server_or_hook_that_the_user_wrote_is_theirs(banked, server):
 def test_settings_have_each_hosts_shape(banked):
     for host in ("gemini", "codex", "copilot", "cursor", "kiro"):
         banked.mb("connect", host, "--hooks", "--mcp")
-    line = "command -v mb >/dev/null 2>&1 && mb hook gemini {} || true"
-    assert json.loads(banked.read(".gemini/settings.json")) == {
-        "hooks": {
-            name: [{"hooks": [{"type": "command", "command": line.format(event), "timeout": 30000}]}]
-            for name, event in (("SessionStart", "start"), ("AfterAgent", "stop"))
-        },
-        "mcpServers": {"mb": SERVER},
-    }
+    gemini = json.loads(banked.read(".gemini/settings.json"))
+    assert gemini["mcpServers"] == {"mb": SERVER}
+    for name, event, tools in (
+        ("SessionStart", "start", None),
+        ("AfterAgent", "stop", None),
+        ("BeforeTool", "before-tool", "write_file|replace"),
+        ("AfterTool", "after-tool", "read_file|write_file|replace"),
+    ):
+        (group,) = gemini["hooks"][name]
+        (hook,) = group["hooks"]
+        assert (group.get("matcher"), hook["type"], hook["timeout"]) == (tools, "command", 30000)
+        assert f"command -v mb >/dev/null 2>&1 && mb hook gemini {event} || true" in hook["command"]
     assert tomllib.loads(banked.read(".codex/config.toml")) == {"mcp_servers": {"mb": SERVER}}
     assert json.loads(banked.read(".vscode/mcp.json")) == {"servers": {"mb": SERVER}}
     assert json.loads(banked.read(".cursor/hooks.json"))["version"] == 1
     assert list(json.loads(banked.read(".github/hooks/memory-bank.json"))["hooks"]) == [
         "sessionStart",
         "agentStop",
+        "preToolUse",
+        "postToolUse",
     ]
     kiro = json.loads(banked.read(".kiro/hooks/memory-bank.json"))
     assert [hook["trigger"] for hook in kiro["hooks"]] == ["SessionStart", "Stop"]
@@ -327,7 +334,7 @@ def test_a_plain_link_that_cannot_be_followed_stops_everything(banked, target, m
 def test_a_rule_file_of_one_line_is_no_link(banked, text):
     banked.write("README.md", "# Tides\n")
     banked.write("GEMINI.md", text)
-    assert banked.json("connect", "gemini")["files"] == [{"path": "GEMINI.md", "outcome": "updated"}]
+    assert {"path": "GEMINI.md", "outcome": "updated"} in banked.json("connect", "gemini")["files"]
 
 
 def test_a_link_out_of_the_project_is_not_followed(banked, tmp_path):
@@ -356,6 +363,8 @@ def test_claude_imports_once_from_the_file_that_it_has(banked):
         ("roo", ".clinerules", ".clinerules"),
         ("roo", ".clinerules/style.md", "AGENTS.md"),
         ("roo", ".roo/rules/style.md", ".roo/rules/memory-bank.md"),
+        ("roo", ".kilocoderules", "AGENTS.md"),
+        ("opencode", "CLAUDE.md", "CLAUDE.md"),
         ("codex", "AGENTS.override.md", "AGENTS.override.md"),
         ("cline", ".clinerules", ".clinerules"),
         ("cline", ".clinerules/memory-bank.md", ".clinerules/memory-bank.md"),
@@ -402,7 +411,7 @@ def test_init_in_a_place_of_its_own_needs_no_flag_afterwards(repo):
 
 def test_what_a_host_cannot_do_is_said(banked):
     out = banked.mb("connect", "cline", "--hooks", "--mcp").out
-    assert "--hooks did nothing" in out and "mb connect cline --mcp --scope user" in out
+    assert "--mcp did nothing" in out and "mb connect cline --mcp --scope user" in out
     assert "--scope project." in banked.mb("connect", "cursor", "--scope", "user", code=2).err
     assert "not for git" in banked.mb("connect", "git", "--mcp", code=2).err
 
@@ -413,7 +422,7 @@ def test_a_project_needs_a_bank(repo):
 
 @pytest.mark.parametrize("host", [name for name in HOSTS if "user" in HOSTS[name].scopes])
 def test_user_scope_touches_only_the_home_and_needs_no_bank(project, own_home, host):
-    report = project.json("connect", host, "--scope", "user", "--hooks", "--mcp")
+    report = project.json("connect", host, "--scope", "user", "--hooks", "--mcp", "--skill")
     assert report["files"][0]["path"].startswith((own_home.resolve() / f".{host}").as_posix())
     assert "In a project that has a memory bank" in project.read(report["files"][0]["path"])
     project.mb("connect", host, "--scope", "user", "--remove")

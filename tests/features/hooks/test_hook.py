@@ -28,12 +28,13 @@ def edit(project):
 @pytest.mark.parametrize(
     ("host", "start", "stop"),
     [
-        ("claude", ("hookSpecificOutput", "additionalContext"), ("reason",)),
+        ("claude", ("hookSpecificOutput", "additionalContext"), ("hookSpecificOutput", "additionalContext")),
         ("codex", ("hookSpecificOutput", "additionalContext"), ("reason",)),
         ("gemini", ("hookSpecificOutput", "additionalContext"), ("reason",)),
         ("copilot", ("additionalContext",), ("reason",)),
         ("cursor", ("additional_context",), ("followup_message",)),
-        ("kiro", (), ()),
+        ("copilot", ("hookSpecificOutput", "additionalContext"), ("hookSpecificOutput", "reason")),
+        ("kiro", (), ("reason",)),
     ],
 )
 def test_each_host_is_answered_in_its_shape(work, host, start, stop):
@@ -210,6 +211,6 @@ def test_the_installed_line_runs_without_the_sdk_and_is_silent_without_mb(work):
 
     done = run(PYTHONPROFILEIMPORTTIME="1")
     modules = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert "Tides" in done.stdout and "typer" in modules and "mcp" not in modules
+    assert "Tides" in done.stdout and "json" in modules and not {"mcp", "typer"} & modules
     done = run(PATH=str(work.root))
     assert (done.stdout, done.stderr) == ("", "")

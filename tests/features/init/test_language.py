@@ -17,8 +17,8 @@ def test_a_bank_in_japanese_is_not_nagged_nor_its_agents_told_to_write_english(p
     assert "non-english" not in project.warnings()
     project.mb("init")
     project.mb("connect", "cline")
-    for rule in (project.read("AGENTS.md"), *map(bytes.decode, project.snapshot(".clinerules").values())):
-        assert "- Write in Japanese.\n" in rule and "English" not in rule
+    rules = project.read("AGENTS.md") + project.read(".clinerules/memory-bank.md")
+    assert rules.count("- Write in Japanese.\n") == 1 and "English" not in rules
 
 
 def test_the_rest_of_the_config_stays_as_it_was(project):
