@@ -93,9 +93,9 @@ def command(
     are here, what is connected, and what is broken or out of date.
     """
     from memorybank.bank.opening import open_workspace
-    from memorybank.features.connect.recipe import Part
+    from memorybank.features.connect.recipe import ConnectionPart
 
-    parts = [part for part, wanted in zip(Part, (hooks, mcp, skill), strict=True) if wanted]
+    parts = [part for part, wanted in zip(ConnectionPart, (hooks, mcp, skill), strict=True) if wanted]
     if name is None:
         if parts or remove or scope != "project":
             raise MbError("Those flags need the name of an agent.", "Run `mb connect` alone to see yours.")

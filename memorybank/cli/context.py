@@ -24,7 +24,7 @@ def command(
         list[str] | None,
         typer.Option("--files", metavar="PATH...", help="What the bank says about these files or folders."),
     ] = None,
-    more_files: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more_files: Annotated[list[str] | None, typer.Argument(metavar="--files PATH...", hidden=True)] = None,
     spec: options.Spec = None,
     category: options.Category = None,
     days: options.Days = None,

@@ -14,7 +14,7 @@ from memorybank.features.connect.host_edits import FinishedEdits, HostEdits, rem
 from memorybank.features.connect.host_folder import host_folder
 from memorybank.features.connect.hosts import host_named
 from memorybank.features.connect.parts import add_parts, installed_parts, remove_parts
-from memorybank.features.connect.recipe import Host, Part
+from memorybank.features.connect.recipe import ConnectionPart, Host
 from memorybank.features.connect.rule_text import NamedBank, bank_for_scope
 from memorybank.features.connect.rules import add_rule, remove_rule
 
@@ -22,7 +22,7 @@ from memorybank.features.connect.rules import add_rule, remove_rule
 @dataclass(frozen=True)
 class ConnectRequest:
     host: str
-    parts: Sequence[Part] = ()
+    parts: Sequence[ConnectionPart] = ()
     """What is wanted besides the rule."""
     scope: str = "project"
     remove: bool = False
@@ -81,7 +81,7 @@ def _add(edits: HostEdits, host: Host, request: ConnectRequest, bank: NamedBank)
 def _remove(edits: HostEdits, host: Host, request: ConnectRequest, bank: NamedBank) -> list[str]:
     """Undo `_add`. Returns notes for the user."""
     recipe = host.scopes[request.scope]
-    remove_parts(edits, recipe, request.host, request.parts or list(Part))
+    remove_parts(edits, recipe, request.host, request.parts or list(ConnectionPart))
     return [] if request.parts else remove_rule(edits, recipe, request.host, bank)
 
 

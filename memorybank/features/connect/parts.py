@@ -6,51 +6,51 @@ from collections.abc import Collection
 from memorybank.features.connect.hook_scripts import add_scripts, own_scripts, remove_scripts
 from memorybank.features.connect.hook_settings import add_hooks, has_hooks, remove_hooks
 from memorybank.features.connect.host_edits import HostEdits
-from memorybank.features.connect.recipe import Part, Recipe
+from memorybank.features.connect.recipe import ConnectionPart, Recipe
 from memorybank.features.connect.rule_text import NamedBank
 from memorybank.features.connect.server_settings import add_server, has_server, remove_server
 from memorybank.features.connect.skill import add_skill, has_skill, remove_skill
 
 
-def installed_parts(edits: HostEdits, recipe: Recipe, host: str) -> list[Part]:
+def installed_parts(edits: HostEdits, recipe: Recipe, host: str) -> list[ConnectionPart]:
     """Those that mb wrote for the host, in this release or an earlier one."""
     has_lines = recipe.hooks and has_hooks(edits, recipe.hooks, host)
     has_scripts = recipe.scripts and own_scripts(edits, recipe.scripts, host)
     is_installed = {
-        Part.HOOKS: has_lines or has_scripts,
-        Part.MCP: any(has_server(edits, file, host) for file in recipe.servers),
-        Part.SKILL: recipe.skills and has_skill(edits, recipe.skills, host),
+        ConnectionPart.HOOKS: has_lines or has_scripts,
+        ConnectionPart.MCP: any(has_server(edits, file, host) for file in recipe.servers),
+        ConnectionPart.SKILL: recipe.skills and has_skill(edits, recipe.skills, host),
     }
-    return [part for part in Part if is_installed[part]]
+    return [part for part in ConnectionPart if is_installed[part]]
 
 
 def add_parts(
-    edits: HostEdits, recipe: Recipe, host: str, bank: NamedBank, parts: Collection[Part]
+    edits: HostEdits, recipe: Recipe, host: str, bank: NamedBank, parts: Collection[ConnectionPart]
 ) -> list[str]:
     """Write these parts, or bring them up to date. Returns notes for the user."""
     notes = []
-    if Part.HOOKS in parts and recipe.hooks:
+    if ConnectionPart.HOOKS in parts and recipe.hooks:
         add_hooks(edits, recipe.hooks, host, bank.arguments)
-    if Part.HOOKS in parts and recipe.scripts:
+    if ConnectionPart.HOOKS in parts and recipe.scripts:
         notes += add_scripts(edits, recipe.scripts, host, bank.arguments)
-    if Part.MCP in parts and recipe.servers:
+    if ConnectionPart.MCP in parts and recipe.servers:
         for file in recipe.servers:
             notes += add_server(edits, file, host, bank.arguments)
         if not importlib.util.find_spec("mcp"):
             notes.append("The server needs mb's `mcp` extra, which is not installed.")
-    if Part.SKILL in parts and recipe.skills:
+    if ConnectionPart.SKILL in parts and recipe.skills:
         add_skill(edits, recipe.skills, host)
     return notes
 
 
-def remove_parts(edits: HostEdits, recipe: Recipe, host: str, parts: Collection[Part]) -> None:
+def remove_parts(edits: HostEdits, recipe: Recipe, host: str, parts: Collection[ConnectionPart]) -> None:
     """Undo `add_parts`, in the opposite order."""
-    if Part.SKILL in parts and recipe.skills:
+    if ConnectionPart.SKILL in parts and recipe.skills:
         remove_skill(edits, recipe.skills, host)
-    if Part.MCP in parts:
+    if ConnectionPart.MCP in parts:
         for file in recipe.servers:
             remove_server(edits, file, host)
-    if Part.HOOKS in parts and recipe.scripts:
+    if ConnectionPart.HOOKS in parts and recipe.scripts:
         remove_scripts(edits, recipe.scripts, host)
-    if Part.HOOKS in parts and recipe.hooks:
+    if ConnectionPart.HOOKS in parts and recipe.hooks:
         remove_hooks(edits, recipe.hooks, host)

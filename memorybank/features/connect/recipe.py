@@ -7,7 +7,7 @@ from typing import NamedTuple
 SCOPES = ("project", "user", "org")
 
 
-class Part(enum.StrEnum):
+class ConnectionPart(enum.StrEnum):
     """What a connection can have besides the rule, by its flag."""
 
     HOOKS = "hooks"
@@ -96,9 +96,13 @@ class Recipe(NamedTuple):
     """What to tell someone who asks for a part."""
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ConnectionPart]:
         """Those that it can have."""
-        places = {Part.HOOKS: self.hooks or self.scripts, Part.MCP: self.servers, Part.SKILL: self.skills}
+        places = {
+            ConnectionPart.HOOKS: self.hooks or self.scripts,
+            ConnectionPart.MCP: self.servers,
+            ConnectionPart.SKILL: self.skills,
+        }
         return [part for part, place in places.items() if place]
 
 

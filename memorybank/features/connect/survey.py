@@ -17,7 +17,7 @@ from memorybank.features.connect.host_folder import host_folder
 from memorybank.features.connect.hosts import HOSTS, INIT
 from memorybank.features.connect.marked_blocks import find_block
 from memorybank.features.connect.parts import add_parts, installed_parts
-from memorybank.features.connect.recipe import Host, Part, Recipe
+from memorybank.features.connect.recipe import ConnectionPart, Host, Recipe
 from memorybank.features.connect.rule_text import bank_for_scope
 from memorybank.features.connect.rules import add_rule
 from memorybank.reports import Finding
@@ -73,7 +73,7 @@ def _missing_programs(in_use: set[str]) -> list[Finding]:
     if in_use and not shutil.which("mb"):
         message = "mb is not on the PATH, so agents cannot run it."
         found.append(Finding("broken", None, None, message, "In mb's checkout, run: pipx install ."))
-    if Part.MCP in in_use and not importlib.util.find_spec("mcp"):
+    if ConnectionPart.MCP in in_use and not importlib.util.find_spec("mcp"):
         message = "The server needs mb's `mcp` extra, which is not installed."
         found.append(Finding("broken", None, None, message, "In mb's checkout, run: pip install '.[mcp]'"))
     return found

@@ -19,7 +19,7 @@ _HEADER = re.compile(r"\s?\*\*\* (Add File|Delete File|Update File|Move to): (.+
 
 
 @dataclass
-class Hunk:
+class PatchHunk:
     below: str = ""
     """A line that comes somewhere before it."""
     old: list[str] = field(default_factory=list)
@@ -32,7 +32,7 @@ class FilePatch:
     """Add File, Delete File or Update File."""
     path: str
     moved_to: str = ""
-    hunks: list[Hunk] = field(default_factory=lambda: [Hunk()])
+    hunks: list[PatchHunk] = field(default_factory=lambda: [PatchHunk()])
 
     def applied_to(self, text: str) -> str | None:
         """A file that is added or deleted starts from nothing."""
@@ -51,7 +51,7 @@ def read_patch(text: str) -> list[FilePatch]:
         elif header:
             patches[-1].moved_to = header[2].strip()
         elif line.startswith("@@"):
-            patches[-1].hunks.append(Hunk(below=line.removeprefix("@@").strip()))
+            patches[-1].hunks.append(PatchHunk(below=line.removeprefix("@@").strip()))
         else:
             mark, hunk = line[:1], patches[-1].hunks[-1]
             if mark in ("", " ", "-"):
@@ -70,7 +70,7 @@ def _find(lines: list[str], wanted: list[str], start: int) -> int | None:
     return None
 
 
-def with_hunks(text: str, hunks: list[Hunk]) -> str | None:
+def with_hunks(text: str, hunks: list[PatchHunk]) -> str | None:
     """The text after the hunks, or None if one does not fit, so that the tool will fail by itself."""
     lines = text.removesuffix("\n").split("\n") if text else []
     start = 0
