@@ -1,5 +1,6 @@
 """Spend a budget on points: each claim in turn takes its share of what the earlier ones have left."""
 
+import functools
 import heapq
 import math
 from collections import defaultdict
@@ -45,16 +46,13 @@ class Pool(NamedTuple):
 Claim = Queue | Pool
 
 
-def _heading_of(point: Point) -> Point | None:
-    return next((outer for outer in point.with_ancestors() if outer.is_heading), None)
-
-
 class _Packer:
     def __init__(self, room: float, cost: Callable[[Point], float]) -> None:
         self.room = room
         self.taken: dict[Point, None] = {}
         self._budget = room
         self._cost = cost
+        self._pairs = functools.cache(pair_set)
         self._keys_said: set[str] = set()
         self._pairs_said: set[str] = set()
         self._spent_under: dict[Point | None, float] = defaultdict(float)
@@ -71,8 +69,8 @@ class _Packer:
         for point in points:
             self.taken[point] = None
             self.room -= self._cost(point)
-            self._spent_under[_heading_of(point)] += self._cost(point)
-            self._pairs_said |= pair_set(point.text)
+            self._spent_under[point.heading] += self._cost(point)
+            self._pairs_said |= self._pairs(point.text)
             if point.key:
                 self._keys_said.add(point.key)
 
@@ -84,7 +82,7 @@ class _Packer:
             value += outer.value
             tokens += _FRAME_SHARE * self._cost(outer)
             outer = outer.parent
-        crowding = self._spent_under[_heading_of(point)] / (_CROWDED * self._budget)
+        crowding = self._spent_under[point.heading] / (_CROWDED * self._budget)
         return value / tokens / (1 + crowding**2)
 
     def _best_first(self, pool: Pool) -> Iterator[list[Point]]:
@@ -104,7 +102,7 @@ class _Packer:
                 continue
             if (rate := self._rate(point)) < -was:
                 heapq.heappush(waiting, (-rate, order))
-            elif pool.takes_repeats or share_within(pair_set(point.text), self._pairs_said) < REPEATED:
+            elif pool.takes_repeats or share_within(self._pairs(point.text), self._pairs_said) < REPEATED:
                 needs = self._needs([point])
                 yield needs
                 for outer in filter(self.taken.__contains__, needs):

@@ -31,6 +31,8 @@ class Point:
     source: Material
     parent: "Point | None" = None
     """What must be printed above it."""
+    heading: "Point | None" = None
+    """The nearest at or above it."""
     order: int = 0
     at: int = -1
     """The index of its passage in the document."""
@@ -120,6 +122,7 @@ class _Layout:
 
     def _add(self, point: Point) -> Point:
         point.order = len(self.points)
+        point.heading = point.parent.heading if point.parent and not point.is_heading else point
         self.points.append(point)
         return point
 
