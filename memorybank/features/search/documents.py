@@ -2,10 +2,12 @@
 
 import enum
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from memorybank.markdown.ids import Origin
 from memorybank.markdown.outline import Digest, Entry, Section
+
+if TYPE_CHECKING:
+    from memorybank.markdown.ids import Origin
 
 Ranged = TypeVar("Ranged", Entry, Section, Digest)
 
@@ -31,7 +33,7 @@ class Document(NamedTuple):
     """The first lines of the closed entries."""
     archived: bool = False
     digests: Sequence[Digest] = ()
-    stood_at: Origin | None = None
+    stood_at: "Origin | None" = None
     """For an archived original, what the ids of its blocks depend on."""
 
 

@@ -9,8 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memorybank.markdown.passages import PassageKind
-
 TOPIC_BITS = 24
 
 _BELOW = 1.1
@@ -112,14 +110,14 @@ def match(found: Iterable[Sequence[Postings]], rows: int, sizes: Mapping[int, in
     return {row: value + _TOPIC * by_topic[topic_of(row)] for row, value in by_row.items()}
 
 
-def merit(kind: PassageKind, length: int, log_odds: float, *, dated: bool, stale: bool) -> float:
+def merit(length: int, log_odds: float, *, prose: bool, dated: bool, stale: bool) -> float:
     """What a row's match is multiplied by, whatever the query.
 
     `log_odds` are those that it is worth keeping. `stale` is closed, or only a digest.
     """
     value = math.exp(_WORTH * (min(log_odds, _HIGHEST_ODDS) - _USUAL_ODDS))
     value /= 1 + length / _HALVING_LENGTH  # a long row has more words by chance
-    if kind is not PassageKind.TEXT:
+    if not prose:
         value *= _NOT_PROSE
     if dated:
         value *= _DATED

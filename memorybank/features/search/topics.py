@@ -153,7 +153,7 @@ class _Indexer:
         line = passage.line
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
-            value = merit(passage.kind, len(text), odds, dated=dated, stale=stale)
+            value = merit(len(text), odds, prose=passage.kind is PassageKind.TEXT, dated=dated, stale=stale)
             yield Row(at, line if in_file else 0, text, value, block, own, above)
             line += text.count("\n")
 
