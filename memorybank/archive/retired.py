@@ -54,7 +54,7 @@ class Coverage:
         self._by_id: dict[str, list[Retired]] = defaultdict(list)
         self._by_first_line: dict[tuple[str, str], list[Retired]] = defaultdict(list)
         for each in retired:
-            if each.retirement.key:
+            if each.retirement.key:  # one with no key hides no archived copy
                 self._by_key[each.file, each.retirement.key].append(each)
                 self._by_id[each.entry.id].append(each)
                 if each.entry.form == UNDATED:

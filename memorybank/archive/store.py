@@ -112,14 +112,18 @@ class Archives:
         return Coverage(self.retired)
 
     def load(self, name: str) -> Archive:
-        """The archive without forgotten or closed text, which a branch that did not know may have put in."""
+        """The archive without forgotten or closed text, which a branch that did not know may have put in.
+
+        `stored` gives it with that text.
+        """
         if not self.forgotten and not self.coverage:
             return self.stored(name)
         if name not in self._loaded:
             stored = self.stored(name)
             pieces = [self.coverage.remainder(stored.file, piece) for piece in stored.pieces]
             for at, entry in enumerate(self.entries(name) if self.forgotten else ()):
-                if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(stored.pieces[at]):
+                is_forgotten = entry and self.forgotten.intersection(entry.all_ids)
+                if is_forgotten and is_named_whole(stored.pieces[at]):
                     pieces[at] = FORGOTTEN_PIECE
             self._loaded[name] = stored._replace(pieces=pieces)
         return self._loaded[name]

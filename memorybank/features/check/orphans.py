@@ -145,10 +145,18 @@ def _section_for(file: Node, first: Piece, conventions: Conventions) -> Node | N
     return None
 
 
+def _add_children(parent: Node, added: list[Node], newline: str) -> None:
+    """Place the nodes by merging them in, as if another branch had added them."""
+    versions = Versions([], parent.children, added)
+    # The merge pairs nodes by a key. These are all different, so each is its own.
+    siblings = versions.map(lambda nodes: [Sibling(node, node) for node in nodes])
+    parent.children = arrange({node: node for node in (*parent.children, *added)}, siblings, newline)
+
+
 def _with_digest(text: str, digest: str, first: Piece, conventions: Conventions) -> str | None:
     """None if the digest would not be read as one there. `first` is the first of its originals."""
-    end, level = line_end(text), heading_level(first.text)
-    file = read_nodes(ready_for_more(text, end), conventions)
+    newline, level = line_end(text), heading_level(first.text)
+    file = read_nodes(ready_for_more(text, newline), conventions)
     parent = _section_for(file, first, conventions)
     if parent is None:
         title = next((node for node in file.children if node.key == TITLE), None)
@@ -156,10 +164,7 @@ def _with_digest(text: str, digest: str, first: Piece, conventions: Conventions)
         if level not in (1, 2):
             heading = conventions.title_of(first.section) if first.section else _NO_SECTION
             digest = f"## {heading}\n\n{digest}"
-    # It is placed as if another branch had added it.
-    added = read_nodes(with_line_end(f"\n{digest}", end), conventions).children
-    rows = Versions([], parent.children, added).map(lambda nodes: [Sibling(node, node) for node in nodes])
-    parent.children = arrange({node: node for node in (*parent.children, *added)}, rows, end)
+    _add_children(parent, read_nodes(with_line_end(f"\n{digest}", newline), conventions).children, newline)
     return file.render() if reads_back(file, conventions) else None
 
 

@@ -23,6 +23,7 @@ from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import escape_markers
 from memorybank.markdown.lines import ending, split_lines, with_line_end
 from memorybank.markdown.outlining import read_outline
+from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 from memorybank.words.secrets import refuse_secrets
@@ -181,6 +182,17 @@ def _replace(revision: Revision, scope: _Scope, request: EditRequest) -> None:
         )
 
 
+def _edited_block(scope: _Scope, tree: Tree, start: int, length: int) -> Block | None:
+    """The block that has the new text, which is so many lines from `start`. None if it was only removed."""
+    if scope.block:
+        line = scope.block.start
+        return next(iter(tree.blocks_in(line, line + 1)), None) if line < start + length else None
+    if not length:
+        return None
+    # New lines that open no block belong to the block above them.
+    return next(iter(tree.blocks_in(start, start + length) or tree.blocks_in(0, start + 1)[-1:]), None)
+
+
 def _report(revision: Revision, scope: _Scope) -> EditReport:
     unfolded, path = scope.unfolded, scope.unfolded.file.path
     if path not in revision.revised:
@@ -188,15 +200,11 @@ def _report(revision: Revision, scope: _Scope) -> EditReport:
     replacements, tree, after = revision.revised[path]
     first = replacements.all[0]
     retirements = [retirement for _, retirement, _ in revision.retired_texts()]
-    if scope.block:
-        line = scope.block.start
-        blocks = tree.blocks_in(line, line + 1) if line < first.start + len(first.lines) else []
-    else:
-        line = first.start
-        blocks = tree.blocks_in(line, line + len(first.lines)) or tree.blocks_in(0, line + 1)[-1:]
-        blocks = blocks if first.lines else []
-    id = (blocks[0].entry.id if blocks[0].entry else tree.ids[blocks[0]]) if blocks else None
-    shown = unfolded.shown_line(line) if line < len(unfolded.lines) else len(unfolded.live_lines) + 2
+    block = _edited_block(scope, tree, first.start, len(first.lines))
+    id = (block.entry.id if block.entry else tree.ids[block]) if block else None
+    line = scope.block.start if scope.block else first.start
+    after_last_gap = len(unfolded.live_lines) + 2  # where a section that is added at the end begins
+    shown = unfolded.shown_line(line) if line < len(unfolded.lines) else after_last_gap
     warnings = [*revision.warnings, *(overflow(revision.memory.bank, {path: after}) if after.live else ())]
     return EditReport(id, path, shown, True, [each.id for each in retirements], warnings)
 

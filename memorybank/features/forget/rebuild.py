@@ -31,7 +31,7 @@ class Unsummarised(NamedTuple):
     """The tokens of the lines that went."""
 
 
-def _folds(memory: Memory, file: BankFile, gaps: Mapping[str, Unsummarised]) -> Folded:
+def _folds(memory: Memory, file: BankFile, unsummarised: Mapping[str, Unsummarised]) -> Folded:
     expansion = memory.expand(file)
     tree = Tree(expansion.text, memory.bank.workspace.config.conventions)
     closed_refs = {record.ref for record in memory.records if record.closed}
@@ -40,20 +40,20 @@ def _folds(memory: Memory, file: BankFile, gaps: Mapping[str, Unsummarised]) -> 
     folds: list[Fold] = []
     for expanded in expansion.digests:
         fold = fold_of(expanded, split_lines(file.text))
-        if gap := gaps.get(expanded.record.address):
-            starts = {placed.start for placed in expanded.placed if placed.original.ref in gap.sources}
+        if missing := unsummarised.get(expanded.record.address):
+            starts = {placed.start for placed in expanded.placed if placed.original.ref in missing.sources}
             sources = [source for source in history.archived if source.entry.start in starts]
-            summary = Summariser(memory.bank.count)(sources, gap.size)
-            said = [each for source in sources for each in summary.get(source.entry.start, ())]
-            fold = fold._replace(body=[*fold.body, *set_out(said)])
+            summary = Summariser(memory.bank.count)(sources, missing.size)
+            statements = [each for source in sources for each in summary.get(source.entry.start, ())]
+            fold = fold._replace(body=[*fold.body, *set_out(statements)])
         folds.append(fold)
     return Folded(expansion, tree, folds)
 
 
-def rebuilt(bank: Bank, gaps: Mapping[str, Mapping[str, Unsummarised]]) -> Iterator[Change]:
-    """`gaps` are by file, and then by the digest's address."""
+def rebuilt(bank: Bank, unsummarised: Mapping[str, Mapping[str, Unsummarised]]) -> Iterator[Change]:
+    """`unsummarised` are by file, and then by the digest's address."""
     memory = Memory(bank)
-    for path, in_file in gaps.items():
+    for path, in_file in unsummarised.items():
         file = bank.files[path]
         is_sound = all(fault.file != path for fault in memory.faults)
         stored = is_sound and store_folded(bank, memory.archives, file, _folds(memory, file, in_file), Cuts())

@@ -8,7 +8,7 @@ from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import DigestLine, Fold
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.roles import decision_log
-from memorybank.features.compress.fit.sorting import SortedFile
+from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import Count
 from memorybank.features.connect.connections import project_rules
@@ -35,8 +35,11 @@ def existing_list(history: History) -> Fold | None:
     return next((fold for fold in history.other_folds if fold.kind is StandsFor.FILES), None)
 
 
-def files_that_must_stay(bank: Bank, files: Sequence[SortedFile]) -> list[str]:
-    """The first of them gets the list of those that go."""
+def files_that_must_stay(bank: Bank, files: Sequence[ClassifiedFile]) -> list[str]:
+    """Those that may be thinned, but never go whole. The first of them gets the list of those that go.
+
+    They have a role, are named in an agent's rules, are links, or are shared otherwise than that first one.
+    """
     listing = [file.path for file in files if existing_list(file.history)]
     with_roles = [file.path for file in files if file.file.role]
     # `mb update --decision` writes to the decision log, so it counts as a file with a role.
@@ -59,14 +62,14 @@ def files_that_must_stay(bank: Bank, files: Sequence[SortedFile]) -> list[str]:
     return list(dict.fromkeys(staying))
 
 
-def _list_line(file: SortedFile, archive: str) -> DigestLine:
+def _list_line(file: ClassifiedFile, archive: str) -> DigestLine:
     titles = (block for block in file.units.title_blocks if block.kind is Kind.SECTION)
     title = shorten(plain("".join(own_words(file.history.tree, block) for block in titles)), _TITLE_WIDTH)
     named = f"- `{' '.join(file.path.split())}` ({archive})"
     return DigestLine(f"{named}: {title.replace('`', '')}" if title else named)
 
 
-def list_lines(host: SortedFile, listed: Mapping[SortedFile, str]) -> list[DigestLine]:
+def list_lines(host: ClassifiedFile, listed: Mapping[ClassifiedFile, str]) -> list[DigestLine]:
     """A line for each file that goes, by the name of its archive, and then those of the host's old list.
 
     - `notes/auth.md` (9f3a61c2): Signing in
@@ -76,7 +79,9 @@ def list_lines(host: SortedFile, listed: Mapping[SortedFile, str]) -> list[Diges
     return [*(_list_line(file, archive) for file, archive in listed.items()), *old_lines]
 
 
-def file_list(host: SortedFile, listed: Mapping[SortedFile, str], room: int, count: Count) -> Fold | None:
+def file_list(
+    host: ClassifiedFile, listed: Mapping[ClassifiedFile, str], room: int, count: Count
+) -> Fold | None:
     """The host's list with these files added, with as many of its lines as fit the room."""
     old = existing_list(host.history)
     archives = [*(old.files if old else ()), *listed.values()]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from memorybank.bank.roles import ROLES
-from memorybank.features.compress.fit.sorting import SortedFile
+from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.fit.units import Sort, Unit
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.notes import CATEGORIES
@@ -15,7 +15,7 @@ _SHORTEST = 32
 _ROLE_OF_SECTION = {category.section: category.role for category in CATEGORIES.values()}
 
 
-def _misfit(file: SortedFile, unit: Unit) -> tuple[bool, bool, int]:
+def _misfit(file: ClassifiedFile, unit: Unit) -> tuple[bool, bool, int]:
     """Sorts first the copy that is live state, then one in the file where its kind of section belongs."""
     line, role = unit.blocks[0].start, file.file.role
     kinds = [section.kind for section in file.history.outline.sections if section.start <= line < section.end]
@@ -23,9 +23,9 @@ def _misfit(file: SortedFile, unit: Unit) -> tuple[bool, bool, int]:
     return line not in file.state_lines, not is_at_home, ROLES.index(role) if role else len(ROLES)
 
 
-def mark_duplicates(files: Sequence[SortedFile], to_cut: Collection[str]) -> None:
+def mark_duplicates(files: Sequence[ClassifiedFile], to_cut: Collection[str]) -> None:
     """Make all copies but one DUPLICATE. A copy in a file that is not `to_cut` stays anyway."""
-    copies: dict[str, list[tuple[SortedFile, Unit]]] = defaultdict(list)
+    copies: dict[str, list[tuple[ClassifiedFile, Unit]]] = defaultdict(list)
     for file in files:
         tree = file.history.tree
         for unit in file.in_place:

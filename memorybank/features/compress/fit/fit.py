@@ -11,10 +11,10 @@ from memorybank.features.compress.fit.archived_files import (
     files_that_must_stay,
     list_lines,
 )
+from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.fit.duplicates import mark_duplicates
 from memorybank.features.compress.fit.priorities import Spender
 from memorybank.features.compress.fit.selection import Selection, give_way
-from memorybank.features.compress.fit.sorting import SortedFile
 from memorybank.features.compress.fit.thinning import Thinner
 from memorybank.features.compress.fit.units import with_needs
 from memorybank.features.compress.layout import lay_out
@@ -31,22 +31,23 @@ _LEAST_TO_APPRAISE = 0.02
 """In a log with less of its lines outside entries than this, judging them is not worth reading all of it."""
 
 
-def _sorted_files(work: Workload) -> list[SortedFile]:
+def _classified_files(work: Workload) -> list[ClassifiedFile]:
     files = []
     for done, (path, history) in enumerate(work.histories.items()):
         work.progress("Judging", done, len(work.histories))
-        file, lines = work.bank.files[path], len(history.tree.lines)
-        dated = sum(entry.lead_end - entry.start + 1 for entry in history.outline.entries)
-        is_all_history = lines - dated < _LEAST_TO_APPRAISE * lines
+        file, line_count = work.bank.files[path], len(history.tree.lines)
+        # Each entry is counted with one blank line below it.
+        lines_in_entries = sum(entry.lead_end - entry.start + 1 for entry in history.outline.entries)
+        is_all_history = line_count - lines_in_entries < _LEAST_TO_APPRAISE * line_count
         chances = {} if is_all_history else keep_chances([Appraised(path, file.role, history.tree)])
-        files.append(SortedFile(file, history, chances, work.bank.count))
+        files.append(ClassifiedFile(file, history, chances, work.bank.count))
     return files
 
 
 class _Fit:
     def __init__(self, work: Workload, summarise: Summarise | None) -> None:
         self._work, self._summarise, self._count, self._sizes = work, summarise, work.bank.count, work.before
-        everything = _sorted_files(work)
+        everything = _classified_files(work)
         room = self._bank_room()
         # Where cutting each file to its own budget is enough, the others are not touched and none goes whole.
         own_sizes = sum(min(size, self._limit(path) or size) for path, size in self._sizes.items())
@@ -80,10 +81,10 @@ class _Fit:
             return budget
         return int(budget * FITTED_SHARE)
 
-    def _listed_in(self, path: str, gone: Sequence[SortedFile]) -> Sequence[SortedFile]:
+    def _listed_in(self, path: str, gone: Sequence[ClassifiedFile]) -> Sequence[ClassifiedFile]:
         return gone if path == self._staying[0] else []
 
-    def _floor(self, file: SortedFile) -> int:
+    def _floor(self, file: ClassifiedFile) -> int:
         """The file with only its title, and the markers that say where the rest is."""
         listed = dict.fromkeys(self._listed_in(file.path, self._side_files), COSTLIEST_NAME)
         taken = with_needs([file.units.base, *self._pinned[file.path]])
@@ -105,7 +106,7 @@ class _Fit:
             message = f"The titles and markers alone take {floor:,} tokens. Nothing was written."
             yield Finding("below-floor", None, None, message, f"the least budget that would work is {floor}")
 
-    def _list_room(self, file: SortedFile, gone: Sequence[SortedFile], room: int) -> int:
+    def _list_room(self, file: ClassifiedFile, gone: Sequence[ClassifiedFile], room: int) -> int:
         """The tokens for the lines of the file's list of archived files, if it has one."""
         listed = dict.fromkeys(self._listed_in(file.path, gone), COSTLIEST_NAME)
         wanted = sum(self._count(f"{line.text}\n") for line in list_lines(file, listed))
@@ -145,7 +146,7 @@ class _Fit:
                 selection.spend(richest, -lacking)
 
     def _fit_file(
-        self, file: SortedFile, selection: Selection, listed: Mapping[SortedFile, str], list_room: int
+        self, file: ClassifiedFile, selection: Selection, listed: Mapping[ClassifiedFile, str], list_room: int
     ) -> Fitted | None:
         """Units cost only about what was reckoned. The last ones taken give way until the true count fits."""
         path, count, size = file.path, self._count, self._sizes[file.path]
@@ -198,7 +199,7 @@ class _Fit:
         return Outcome(fitted, gone)
 
 
-def _archived(work: Workload, file: SortedFile) -> GoneFile:
+def _archived(work: Workload, file: ClassifiedFile) -> GoneFile:
     history, cuts = file.history, Cuts(closed=file.history.closed, copy_of=file.copy_of)
     name, change = store_whole_file(
         work.bank, work.memory.archives, file.file, history.expansion, history.tree, cuts

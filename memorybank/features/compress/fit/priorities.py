@@ -12,8 +12,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from memorybank.features.compress.budgeting import DIGEST_SHARE
+from memorybank.features.compress.fit.classifying import ClassifiedFile, staying_entries
 from memorybank.features.compress.fit.selection import Selection
-from memorybank.features.compress.fit.sorting import SortedFile, staying_entries
 from memorybank.features.compress.fit.units import Sort, Unit
 from memorybank.features.compress.history import outermost
 from memorybank.features.compress.workload import Workload
@@ -43,7 +43,7 @@ def _importance(unit: Unit) -> tuple[int, tuple[str, bool, int]]:
 class Spender:
     """Fills a selection that so far has only what must stay."""
 
-    def __init__(self, files: Sequence[SortedFile], work: Workload) -> None:
+    def __init__(self, files: Sequence[ClassifiedFile], work: Workload) -> None:
         self._files = {file.path: file for file in files}
         self._work, self._summariser, self._count = work, work.summariser, work.bank.count
 
@@ -84,7 +84,7 @@ class Spender:
                 spent[unit.path] += cost
                 state_room -= cost
 
-    def _history_units(self, file: SortedFile, selection: Selection) -> Iterator[Unit]:
+    def _history_units(self, file: ClassifiedFile, selection: Selection) -> Iterator[Unit]:
         """The open tasks of the file's history, and room for each statement that a digest would say."""
         sources = outermost(
             [*file.history.archived, *file.movable(staying_entries(selection.taken[file.path]))]

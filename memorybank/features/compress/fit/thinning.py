@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import Fold, stretches_of
-from memorybank.features.compress.fit.sorting import SortedFile, staying_entries
+from memorybank.features.compress.fit.classifying import ClassifiedFile, staying_entries
 from memorybank.features.compress.fit.units import Unit, with_needs
 from memorybank.features.compress.history import History, Source, outermost
 from memorybank.features.compress.layout import FileLayout
@@ -38,21 +38,24 @@ def _gap_to_keep(lines: Sequence[str], above: int, below: int, gone: Collection[
     """Of the blank lines and rules between two lines that stay, those that still set them apart.
 
     Where blocks go in between, that is the gap above the lower line, or failing that the gap below the upper.
+    So of `A`, a gap, `B`, a gap and `C`, where `B` goes, the second gap stays.
     """
 
     def is_gap(at: int) -> bool:
         return at not in gone and is_filler(lines[at].lstrip("> "))
 
-    upper = list(itertools.takewhile(is_gap, range(above + 1, below)))
-    if len(upper) == below - above - 1:
-        return upper
-    lower = list(itertools.takewhile(is_gap, range(below - 1, above, -1)))[::-1]
+    first_gap = list(itertools.takewhile(is_gap, range(above + 1, below)))
+    if len(first_gap) == below - above - 1:
+        return first_gap
+    last_gap = list(itertools.takewhile(is_gap, range(below - 1, above, -1)))[::-1]
     if above < 0 or below == len(lines):
         return []
     # A rule right under text would underline it, and an LF would fuse with a lone CR above it.
-    while lower and (is_rule(lines[lower[0]]) or (lines[above].endswith("\r") and lines[lower[0]] == "\n")):
-        del lower[0]
-    return lower or upper
+    while last_gap and (
+        is_rule(lines[last_gap[0]]) or (lines[above].endswith("\r") and lines[last_gap[0]] == "\n")
+    ):
+        del last_gap[0]
+    return last_gap or first_gap
 
 
 def _with_gaps(history: History, content: Iterable[int]) -> set[int]:
@@ -67,7 +70,7 @@ class Thinner:
     """Makes the layouts of one file for one choice of units."""
 
     def __init__(
-        self, file: SortedFile, taken: Collection[Unit], target: int, file_list: Fold | None, count: Count
+        self, file: ClassifiedFile, taken: Collection[Unit], target: int, file_list: Fold | None, count: Count
     ) -> None:
         self._file, self._history, self._tree = file, file.history, file.history.tree
         self._taken, self._target, self._file_list, self._count = taken, target, file_list, count

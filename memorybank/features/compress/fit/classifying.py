@@ -24,7 +24,7 @@ _TASK_LABEL = 20
 """And those of its line `Open from 2025-03-17 Add login:`."""
 
 
-class SortedFile:
+class ClassifiedFile:
     def __init__(
         self, file: BankFile, history: History, chances: Mapping[Block, float], count: Count
     ) -> None:
