@@ -38,8 +38,14 @@ class Archives:
 
     @functools.cached_property
     def forgotten(self) -> frozenset[str]:
-        """The ids that `mb forget` has left tombstones for."""
-        return frozenset(self._bank.workspace.listing("forgotten"))
+        """The ids that `mb forget` has left tombstones for. One may name other banks, which it spares."""
+        workspace = self._bank.workspace
+
+        def spares_this_bank(id: str) -> bool:
+            spared = read_text(workspace.state(f"forgotten/{id}")).text
+            return workspace.bank_name in spared.splitlines()
+
+        return frozenset(id for id in workspace.listing("forgotten") if not spares_this_bank(id))
 
     @functools.cached_property
     def lineage(self) -> "Lineage":

@@ -2,6 +2,7 @@
 
 import functools
 
+from memorybank.archive.contents import Ref
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
 from memorybank.markdown.lines import split_lines
@@ -48,6 +49,10 @@ class ClosedLines:
         words = normal_words(text)
         return any(closed in words for closed in self._closed_words)
 
+    def _is_closed(self, ref: Ref) -> bool:
+        """Or is a copy of closed text, which a branch that did not know has archived. That loads as empty."""
+        return ref in self._closed_originals or not self._memory.archives.lineage.piece(ref).text.strip()
+
     def _in_digest(self, lines: list[str], digest: Digest) -> set[int]:
         """A digest may have been written before its entries were closed."""
         from memorybank.archive.digest_body import read_body
@@ -55,7 +60,7 @@ class ClosedLines:
         closed: set[int] = set()
         for line in read_body(lines, digest, self._memory.archives.lineage.of_digest(digest)):
             sources = {cited.ref for telling in line.tellings for cited in telling}
-            closed_sources = sources & self._closed_originals.keys()
+            closed_sources = set(filter(self._is_closed, sources))
             if sources and len(closed_sources) in (0, len(sources)):
                 is_closed = bool(closed_sources)
             else:  # it is from an older format, or a model wrote it from several entries

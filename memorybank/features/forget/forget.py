@@ -26,7 +26,7 @@ from memorybank.features.forget.erase import (
     unquoted,
 )
 from memorybank.features.forget.rebuild import Unsummarised, rebuilt
-from memorybank.features.forget.targets import Targets, own_archives
+from memorybank.features.forget.targets import Targets, other_banks, own_archives
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.held import outermost
 from memorybank.features.guard.holdings import holdings, holdings_in
@@ -200,7 +200,9 @@ def forget(
                 edits[path] = file.content.changed_to(text)
         archives = list(eraser.archive_changes())
         tombstones = [workspace.state(f"forgotten/{id}") for id in targets.ids]
-        changes = [*(Change(path, read_bytes(path), b"") for path in tombstones), *edits.values(), *archives]
+        spared = "".join(f"{bank}\n" for bank in other_banks(memory)).encode()
+        changes = [Change(path, read_bytes(path), spared) for path in tombstones]
+        changes += [*edits.values(), *archives]
         names = [change.path.stem for change in archives]
         warnings = [*dict.fromkeys(_unread_archives(memory)), *_reopened(memory, targets.ids)]
         gaps.update(eraser.gaps)

@@ -201,3 +201,9 @@ def test_what_a_summary_may_say(summary, fault):
     source = "2025/03/17: the API's retry_policy has 1,200 tries for a JWT, on Postgres 1.5."
     found = fault_in(summary, Job("id", FILE, 100, source, (), "", frozenset()), tokens)
     assert fault in found and bool(found) == bool(fault)
+
+
+def test_a_summary_may_join_a_number_to_its_unit(project):
+    project.put(FILE, f"# Progress\n\n### 2019-01-01 - Memory\n\nThe build needs 8 GB.\n\n{chores(40)}")
+    project.mb(*COMPRESS, "--summarizer", script(project, "print('The build needs 8GB.')"))
+    assert "needs 8GB" in project.get(FILE)

@@ -246,3 +246,13 @@ def test_a_digest_of_version_1_is_reached_by_its_words(project):
     project.mb("check")
     project.mb("restore")
     assert "Chore 6" not in project.read("notes/now.md") and "Chore 5" in project.read("notes/now.md")
+
+
+def test_a_second_bank_in_the_same_root_keeps_its_archived_copy(project):
+    project.put(FILE, HEAD + SECRET + REST)
+    project.write(f"cline_docs/{FILE}", HEAD + SECRET + REST)
+    project.mb("compress", "--budget", 400, "--bank", "cline_docs")
+    project.mb("forget", id_of(project, "Zanzibar"))
+    project.mb("restore", "--bank", "cline_docs")
+    assert project.read(f"cline_docs/{FILE}") == HEAD + SECRET + REST
+    assert "zanzibar" not in project.get(FILE).lower()

@@ -18,6 +18,8 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _WORD = re.compile(r"[\w$@/.-]*\w", re.ASCII)
 _LIKE_A_NAME = re.compile(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]|/.*/")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_WITH_UNIT = re.compile(r"([\d.]+)([A-Za-z]+)")
+"""`8GB`, where the source has `8 GB`."""
 _MOST_REPEATS = 2
 
 
@@ -47,6 +49,8 @@ def _inventions(text: str, job: Job) -> Iterator[str]:
     source = job.text.lower()
     code = {word for span in re.findall("`([^`\n]+)`", text) for word in _WORD.findall(span)}
     for word in _WORD.findall(text):
+        if (amount := _WITH_UNIT.fullmatch(word)) and f"{amount[1]} {amount[2]}".lower() in source:
+            continue
         # `API-based` and `JWTs` only need `API` and `JWT`.
         for name in [word] if word in code or word.startswith("--") else word.split("-"):
             if word in code or _LIKE_A_NAME.search(name):
