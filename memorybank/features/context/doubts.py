@@ -13,7 +13,7 @@ from memorybank.memory.disagreements import Witnesses, signs_of_age
 from memorybank.words.display import printable
 from memorybank.words.worth import Head, chance, evidence
 
-_HALVING, _STEEPNESS = 0.26, 8
+_HALVING, _STEEPNESS = 0.24, 8
 """With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
 _OLD = 30
 """In days."""
