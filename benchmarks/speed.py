@@ -102,6 +102,30 @@ def appends(peers: Path | None) -> None:
         print(f"| `{name}` | {statistics.median(times[name] for times in rounds[1:]):.1f} |")
 
 
+def keeping_it_true(megabytes: float) -> dict[str, tuple[float, float]]:
+    """On a bank of its own, so that no write changes what the other rows measure."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        make_bank(root, megabytes)
+        results = {
+            "`review`, first run": ratio(root, [MB, "review"]),
+            "`review`": ratio(root, [MB, "review"]),
+        }
+        measure(root, [MB, "status"])
+        listed = subprocess.run(
+            [MB, "log", "activeContext", "--json"], cwd=root, capture_output=True, check=True
+        )
+        first, second, *_ = (entry["id"] for entry in json.loads(listed.stdout)["entries"])
+        steps = {
+            "`update`, for comparison": update(),
+            "`edit`": [MB, "edit", first, "-m", "It backs off to ten seconds."],
+            "`close`": [MB, "close", second],
+            "`diff`": [MB, "diff"],
+            "`undo`": [MB, "undo"],
+        }
+        return results | {name: ratio(root, command) for name, command in steps.items()}
+
+
 def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
     search = [MB, "search", "why did the ledger time out"]
     with tempfile.TemporaryDirectory() as folder:
@@ -123,6 +147,7 @@ def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
             "`compress --fit`": [MB, "compress", "--fit"],
         }
         results = {name: ratio(root, command) for name, command in steps.items()}
+    results |= keeping_it_true(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         make_bank(Path(folder), megabytes, dated=False)
         measure(Path(folder), [MB, "status"])

@@ -21,6 +21,7 @@ from memorybank.features.diff import diff as _diff
 from memorybank.features.edit import close as _close
 from memorybank.features.edit import edit as _edit
 from memorybank.features.init import init as _init
+from memorybank.features.review import review as _review
 from memorybank.features.search import search as _search
 from memorybank.features.status import status as _status
 from memorybank.features.undo import undo as _undo
@@ -67,6 +68,7 @@ def update(
     spec: str | None = None,
     by: str | None = None,
     files: str | Sequence[str] = (),
+    rank: int | None = None,
     allow_secret: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
@@ -86,6 +88,7 @@ def update(
         by,
         allow_secret,
         _several(files),
+        rank,
     )
     return _update.update(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
@@ -122,6 +125,21 @@ def close(
     workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
     return _close.close(
         workspace, ids, today, reason=reason, by=by, allow_secret=allow_secret, dry_run=dry_run
+    )
+
+
+def review(
+    *files: str,
+    limit: int = 20,
+    fix: bool = False,
+    dismiss: str | Sequence[str] = (),
+    bank: _Path | None = None,
+    dry_run: bool = False,
+) -> _review.ReviewReport:
+    """What is probably no longer true or needed. `fix` archives what is closed, and exact copies."""
+    request = _review.ReviewRequest(files, limit, fix, _several(dismiss))
+    return _review.review(
+        open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
     )
 
 

@@ -42,6 +42,7 @@ FEATURES = {
     "init": {"connect"},
     "merge": set(),
     "problems": set(),
+    "review": {"edit"},
     "search": {"problems"},
     "specs": set(),
     "status": {"connect", "guard", "problems"},

@@ -70,3 +70,21 @@ def test_a_newer_format_is_refused_and_left_alone(frozen, path, old, command):
     before = frozen.snapshot()
     assert "newer than this mb" in frozen.mb(*command, code=2).err
     assert frozen.snapshot() == before
+
+
+def test_closed_and_edited_text_still_opens(project):
+    shutil.copytree(FROZEN / "closed", project.root, dirs_exist_ok=True)
+    closings = {}
+    for entry in project.json("log", "--archived")["entries"]:
+        if entry["closed"]:
+            closed = project.json("show", entry["id"])["closed"]
+            closings[entry["title"]] = closed["how"], closed["reason"], closed["successor_text"]
+    assert closings == {
+        "Node 18": ("edited", "End of life", "Node 22"),
+        "Jobs wait in Redis.": ("closed", "No queue any more", ""),
+        "[ ] Renew the certificate": ("ticked", "Renewed", ""),
+        "RSA for tokens": ("closed", "", "EdDSA, for speed"),
+        "A slip": ("undone", "`mb update` was taken back", ""),
+    }
+    assert [result["closed"] for result in project.json("search", "Redis")["results"]] == [True]
+    assert not project.warnings() and project.json("review")["total"] == 0

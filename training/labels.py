@@ -17,6 +17,8 @@ class Label(NamedTuple):
     briefing: bool
     of_a_log: bool
     """Whether it was chosen from one log, as against from the whole bank."""
+    by: str = ""
+    """For an outdated statement, the one that shows it to be false."""
 
     @property
     def is_outdated(self) -> bool:
@@ -44,10 +46,16 @@ def _read(file: Path) -> str:
     return file.read_bytes().decode("utf-8-sig", "replace")
 
 
+def _quote(root: Path, place: dict[str, Any]) -> str:
+    start, end = place["span"]
+    return str(_read(root / place["file"]).split("\n")[place["line"] - 1][start:end])
+
+
 def _label(root: Path, row: dict[str, Any]) -> Label:
-    line = _read(root / row["file"]).split("\n")[row["line"] - 1]
-    start, end = row["span"]
-    return Label(row["file"], line[start:end], row["kind"], row.get("briefing", False), row.get("log", False))
+    by = _quote(root, row["by"]) if "by" in row else ""
+    return Label(
+        row["file"], _quote(root, row), row["kind"], row.get("briefing", False), row.get("log", False), by
+    )
 
 
 def read_banks(checkouts: Path, labels: Path = HERE) -> list[LabelledBank]:

@@ -9,9 +9,9 @@ import argparse
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -160,7 +160,7 @@ def learn(examples: Sequence[Example]) -> Weights:
     return weights
 
 
-def write_weights(weights: Weights, file: Path) -> None:
+def write_weights(weights: Mapping[Any, dict[str, int]], file: Path) -> None:
     rows = [["sign", *weights]]
     for sign in sorted(set().union(*weights.values())):
         rows.append([sign, *(str(of_head.get(sign, "")) for of_head in weights.values())])

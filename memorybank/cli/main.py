@@ -17,7 +17,7 @@ from memorybank.errors import MbError, from_os_error
 PANELS = {
     "Main commands": ("init", "update", "compress", "status"),
     "Reading": ("context", "search", "log", "show"),
-    "Keeping it true": ("edit", "close", "diff", "undo"),
+    "Keeping it true": ("edit", "close", "review", "diff", "undo"),
     "Upkeep": ("check", "restore", "forget"),
     "Git": ("commit", "tag"),
     "Agents": ("connect", "problem", "spec", "serve"),

@@ -79,6 +79,9 @@ def command(
             autocompletion=completion.entry_ids,
         ),
     ] = None,
+    rank: Annotated[
+        int | None, typer.Option(metavar="N", help="Put the --principle in this place. Default: last.")
+    ] = None,
     date: Annotated[str | None, typer.Option(metavar="D", help="The entry's date. Default: today.")] = None,
     spec: Annotated[str | None, typer.Option(metavar="ID", help="The spec that this belongs to.")] = None,
     files: Annotated[
@@ -132,7 +135,19 @@ def command(
             composing.edit(f"{title or ''}\n\n{body}".strip(), workspace.local("drafts")).strip(),
         )
     request = UpdateRequest(
-        title or "", body, phase, to, section, notes, closes or (), date, spec, by, allow_secret, files or ()
+        title or "",
+        body,
+        phase,
+        to,
+        section,
+        notes,
+        closes or (),
+        date,
+        spec,
+        by,
+        allow_secret,
+        files or (),
+        rank,
     )
     report = update(workspace, request, today, dry_run=dry_run)
     if as_json:

@@ -28,6 +28,8 @@ class Draft:
     """Whether it goes among the entries of its date, not with the newest."""
     join_log: bool = False
     """Whether, for want of its section, it goes beside the entries that the file has."""
+    rank: int | None = None
+    """For a principle, its place among the others, from 1."""
 
 
 def _drop_closing_rules(lines: list[str], spans: list[Span]) -> None:

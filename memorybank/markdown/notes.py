@@ -61,7 +61,7 @@ class Suffixes(NamedTuple):
     by: str | None = None
 
     def render(self) -> str:
-        closes = "".join(f" (closes {id}: {words})" for id, words in self.closes)
+        closes = "".join(f" (closes {id}{words and ': '}{words})" for id, words in self.closes)
         fields = [f"{name}: {value}" for name, value in (("spec", self.spec), ("by", self.by)) if value]
         return closes + (f" ({'; '.join(fields)})" if fields else "")
 

@@ -96,6 +96,8 @@ def _with_headings(outline: Outline) -> list[Entry | Digest]:
 
 def _entry_to_follow(siblings: Sequence[Entry], digests: Sequence[Digest], draft: Draft) -> Entry | None:
     """The entry that the draft goes above, to keep the section's order. None where it goes last."""
+    if draft.category == "Principle":  # they stand in the order of their rank, whatever their dates
+        return siblings[draft.rank - 1] if draft.rank and draft.rank <= len(siblings) else None
     day = draft.date.isoformat()
     if runs_newest_first(siblings, digests):
         followers = [entry for entry in siblings if not draft.backdated or (entry.date or "") <= day]

@@ -14,6 +14,7 @@ from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.edit import close, edit
+from memorybank.features.review import review
 from memorybank.features.search import search
 from memorybank.features.status import status
 from memorybank.features.update import update
@@ -60,13 +61,13 @@ class BankTools:
         reader: str | None = None,
         files: Sequence[str] = (),
     ) -> str:
-        """Project memory within a token budget. Call before a task. files: notes on paths."""
+        """Project memory in a token budget."""
         request = ContextRequest(budget, task, spec, category, days, reader=reader, files=tuple(files))
         report = context.context(self._session.workspace(required=False), request, datetime.date.today())
         return with_warnings(report.text or "Nothing fits in that budget. Raise it.", report.warnings)
 
     def search(self, query: str, limit: int = 10, all_projects: bool = False) -> str:
-        """Search live and archived entries, commits and problems."""
+        """Search all memory, live or archived."""
         self._session.check_reach(all_projects)
         request = search.SearchRequest(query, limit, all_projects=all_projects)
         report = search.search(self._session.workspace(required=False), request)
@@ -75,12 +76,12 @@ class BankTools:
         return as_json({"results": results, "warnings": report.warnings})
 
     def show(self, id: str) -> str:
-        """Full text of a block or a digest's originals; or, given a file, its blocks' ids."""
+        """A block, a digest, or a file with ids."""
         report = show.show(self._session.workspace(required=False), id)
         return redact(f"{report.closing_note}\n\n{report.text}" if report.closed else report.text)
 
     def status(self) -> str:
-        """Token counts, open items and warnings."""
+        """Sizes, open items and warnings."""
         report = status.status(self._session.workspace(), datetime.date.today())
         # Hosts cut long answers, and a bank can have thousands of files.
         long = {
@@ -102,7 +103,7 @@ class BankTools:
         by: str | None = None,
         files: Sequence[str] = (),
     ) -> str:
-        """Record a plan or result (phase act, the default). notes maps decision, constraint, principle, open,
+        """Record a result, or a plan. notes maps decision, constraint, principle, open,
         next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids.
         files: globs."""
         listed = notes_by_category({name: _facts(given) for name, given in (notes or {}).items()})
@@ -120,13 +121,19 @@ class BankTools:
         old: str | None = None,
         new: str | None = None,
     ) -> str:
-        """Replace a block or a section with text, or old with new. target: id or file."""
+        """Replace a block, a section or old text. target: id or file."""
         request = edit.EditRequest(target, text and with_line_breaks(text), section, old, new)
         return as_json(edit.edit(self._session.workspace(), request, datetime.date.today()))
 
     def close(self, ids: Sequence[str], reason: str = "") -> str:
         """Tick tasks; archive outdated blocks."""
         return as_json(close.close(self._session.workspace(), ids, datetime.date.today(), reason=reason))
+
+    def review(self, fix: bool = False) -> str:
+        """List what may be outdated. fix archives the certain."""
+        request = review.ReviewRequest(fix=fix)
+        report = review.review(self._session.workspace(), request, datetime.date.today())
+        return as_json(replace(report, fixed=report.fixed[:_MOST_ROWS]))
 
     def compress(
         self,
@@ -137,7 +144,7 @@ class BankTools:
         fit: bool = False,
         dry_run: bool = False,
     ) -> str:
-        """Archive old entries behind digests. fit thins all else too, to meet the budget. Loses nothing."""
+        """Archive old entries, losslessly. fit always meets the budget."""
         request = CompressRequest(files, budget, before=before, undated=undated, fit=fit)
         report = compress.compress(self._session.workspace(), request, datetime.date.today(), dry_run=dry_run)
         return _in_brief(report)
@@ -150,11 +157,11 @@ class BankTools:
         fit: bool = False,
         page: int = 1,
     ) -> str:
-        """Get texts to summarise yourself, for compress_apply."""
+        """Texts to summarise for compress_apply."""
         request = CompressRequest(files, budget, undated=undated, fit=fit)
         return as_json(plan_summaries(self._session.workspace(), request, datetime.date.today(), page))
 
     def compress_apply(self, plan: str, summaries: dict[str, str]) -> str:
-        """Compress as planned, with summaries by job id."""
+        """Apply summaries, by job id."""
         answer = {"plan": plan, "summaries": summaries}
         return _in_brief(apply_summaries(self._session.workspace(), answer, datetime.date.today()))

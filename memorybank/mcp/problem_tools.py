@@ -60,7 +60,7 @@ class ProblemTools:
         return with_warnings(report.briefing, report.warnings)
 
     def current_problem(self) -> str:
-        """Briefing on the problem in hand (the default problem_id), or the open ones."""
+        """The problem in hand, or the open ones."""
         try:
             report = self._show(None)
         except NoneChosen as none:
@@ -68,24 +68,24 @@ class ProblemTools:
         return with_warnings(report.briefing, report.warnings)
 
     def continue_problem(self, problem_id: str) -> str:
-        """Take up a problem and get its briefing."""
+        """Take up a problem."""
         return self._take_up(self._show(problem_id))
 
     def resume_problem(self, ctx: Context, problem_id: str, expected_version: str | None = None) -> str:
-        """Move a problem back to INVESTIGATING and take it up."""
+        """Move a problem back to INVESTIGATING."""
         how = _writing(ctx, expect=expected_version)
         return self._take_up(self._set(problem_id, events.INVESTIGATING, how, ""))
 
     def start_problem(
         self, ctx: Context, title: str, description: str = "", key: str | None = None, by: str | None = None
     ) -> str:
-        """Open a problem and see similar earlier ones."""
+        """Open a problem."""
         report = start_problem(self._workspace(), title, description, _writing(ctx, by, key))
         self._session.choose(report.id)
         return _receipt(report)
 
     def recall_similar_experience(self, query: str, all_projects: bool = False) -> str:
-        """Similar earlier problems, with dead ends and verified fixes."""
+        """Similar problems and their fixes."""
         self._session.check_reach(all_projects)
         report = recall(self._workspace(), query, all_projects=all_projects)
         text = as_text(report.similar) if report.similar else "No earlier problem is like this."
@@ -100,7 +100,7 @@ class ProblemTools:
         key: str | None = None,
         by: str | None = None,
     ) -> str:
-        """Record a step on a problem. key makes a retry safe."""
+        """Record a step. key makes a retry safe."""
         how = _writing(ctx, by, key)
         return _receipt(add_event(self._workspace(), self._id(problem_id), type, summary, how))
 
@@ -114,8 +114,7 @@ class ProblemTools:
         key: str | None = None,
         by: str | None = None,
     ) -> str:
-        """Report whether a check passed. For real evidence run `mb problem verify ID -- COMMAND` in a
-        shell."""
+        """Report a check. For real evidence, run `mb problem verify`."""
         kind = one_of(type, KINDS, "kind of verification")
         if self._session.remote and kind != events.USER_CONFIRMATION:
             raise MbError(
@@ -142,8 +141,8 @@ class ProblemTools:
         expected_version: str | None = None,
         accept_reported: bool = False,
     ) -> str:
-        """End or pause a problem. VERIFIED needs FIX_CANDIDATE and a pass after the latest FIX; a reported
-        pass counts only with accept_reported."""
+        """End or pause a problem. VERIFIED needs FIX_CANDIDATE, and a pass since the last FIX:
+        run, or with accept_reported."""
         state, how = one_of(state, _ENDINGS, "state to close with"), _writing(ctx, expect=expected_version)
         report = self._set(problem_id, state, how, summary, accept_reported)
         if report.id == self._session.chosen and not MOVES[report.state]:

@@ -65,6 +65,7 @@ class Server(MCPServer[Any]):
             (bank.update, _ADDS),
             (bank.edit, _CHANGES),
             (bank.close, _CHANGES),
+            (bank.review, _CHANGES),
             (bank.search, _READS),
             (bank.show, _READS),
             (bank.status, _READS),

@@ -10,16 +10,17 @@ must not drop it. Each statement is compared with a few others, found by an inde
 """
 
 import enum
+import functools
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memorybank.markdown.passages import Passage, passages_of
 from memorybank.memory.appraisal import Appraised, Survey
 from memorybank.memory.assertions import Assertion, Stance, assertion_of
-from memorybank.words.likeness import FULFILLED, OVERTAKEN, RECOUNTED, share_within
+from memorybank.words.likeness import FULFILLED, OVERTAKEN, RECOUNTED
 from memorybank.words.signs import steps_passed
 
 _COMMON = 50
@@ -52,6 +53,20 @@ class Objection(NamedTuple):
     """How much of the earlier one's subject is in the later, from 0 to 1. The more, the surer."""
 
 
+class Near(NamedTuple):
+    """A statement on the same subject as another."""
+
+    at: int
+    share: float
+    """How much of the other's subject it has, from 0 to 1."""
+    share_of_other: float
+    """How much of its own subject the other has."""
+    terms: int
+    """How many they share."""
+    rarity: float
+    """The weight of those, where a term that only one statement has weighs 1."""
+
+
 class Hearing(NamedTuple):
     objection: Objection | None
     """The strongest."""
@@ -59,7 +74,7 @@ class Hearing(NamedTuple):
     """The most of its subject that any later report has, whether or not they are seen to disagree."""
 
 
-def _is_later(one: Assertion, than: Assertion) -> bool:
+def is_later(one: Assertion, than: Assertion) -> bool:
     """Undated text is taken to be older than any news, since reference text is seldom brought up to date."""
     return one.date > than.date if than.date else one.is_news
 
@@ -72,7 +87,7 @@ def _numbers_by_word(assertion: Assertion) -> dict[str, set[tuple[int, ...]]]:
     return numbers
 
 
-def _has_other_number(earlier: Assertion, later: Assertion) -> bool:
+def has_other_number(earlier: Assertion, later: Assertion) -> bool:
     """Where the dates do not say which came first, it takes a higher number: counts and versions grow."""
     old, new = _numbers_by_word(earlier), _numbers_by_word(later)
     for word in old.keys() & new.keys():
@@ -88,7 +103,7 @@ def _swaps_one_term(earlier: Assertion, later: Assertion) -> bool:
     return len(gone) == 1 and not min(gone).isdigit() and 0 < len(new - old) <= len(old)
 
 
-def _may_expire(assertion: Assertion) -> bool:
+def may_expire(assertion: Assertion) -> bool:
     """What happened on a day stays true."""
     return not (assertion.date and assertion.stance in _TELLING_OF_WORK)
 
@@ -98,7 +113,7 @@ def _can_object(assertion: Assertion) -> bool:
     return assertion.is_news and has_something_new
 
 
-def _reason(earlier: Assertion, later: Assertion, share: float) -> Reason | None:
+def reason_for(earlier: Assertion, later: Assertion, share: float) -> Reason | None:
     if earlier.stance == Stance.AWAITS and later.stance in _TELLING_OF_WORK and share >= FULFILLED:
         return Reason.DONE
     if earlier.stance == later.stance == Stance.CHOOSES and _swaps_one_term(earlier, later):
@@ -106,7 +121,7 @@ def _reason(earlier: Assertion, later: Assertion, share: float) -> Reason | None
     is_settled = earlier.stance in (Stance.STATES, Stance.CHOOSES)
     if is_settled and later.stance == Stance.REVISES and share >= OVERTAKEN:
         return Reason.CHANGED
-    if earlier.figures and share >= RECOUNTED and _has_other_number(earlier, later):
+    if earlier.figures and share >= RECOUNTED and has_other_number(earlier, later):
         return Reason.NUMBER
     return None
 
@@ -114,49 +129,60 @@ def _reason(earlier: Assertion, later: Assertion, share: float) -> Reason | None
 class Witnesses:
     """All that a bank asserts, indexed by subject. Statements that stand together must be given in order."""
 
-    def __init__(self, assertions: Sequence[Assertion]) -> None:
+    def __init__(
+        self, assertions: Sequence[Assertion], can_object: Callable[[Assertion], bool] = _can_object
+    ) -> None:
         self._assertions = assertions
+        self._rarity = functools.cache(self._rarity_of)
         self._counts = Counter(" ".join(assertion.subject for assertion in assertions).split())
         self._objectors: dict[str, list[int]] = defaultdict(list)
         for at, assertion in enumerate(assertions):
-            if assertion.subject and _can_object(assertion):
+            if assertion.subject and can_object(assertion):
                 for term in assertion.subject.split():
                     self._objectors[term].append(at)
 
-    def _later_on_subject(self, at: int) -> Iterator[tuple[int, float]]:
-        """The later statements that have the most of this one's subject, each with that share."""
-        earlier = self._assertions[at]
-        rarity = {
-            term: math.log(1 + len(self._assertions) / self._counts[term]) for term in earlier.subject.split()
-        }
+    def _rarity_of(self, term: str) -> float:
+        return math.log(1 + len(self._assertions) / self._counts[term])
+
+    def _weigh(self, terms: Set[str]) -> float:
+        return math.fsum(map(self._rarity, terms))
+
+    def on_subject(self, at: int) -> Iterator[Near]:
+        """The statements that have the most of this one's subject, but for those written with it."""
+        own = self._assertions[at]
+        subject = dict.fromkeys(own.subject.split()).keys()
         in_common: dict[int, float] = defaultdict(float)
-        for term, weight in rarity.items():
+        for term in subject:
             if len(self._objectors[term]) <= _COMMON:
+                weight = self._rarity(term)
                 for other in self._objectors[term]:
                     in_common[other] += weight
 
-        def weigh(terms: Set[str]) -> float:
-            return math.fsum(map(rarity.__getitem__, terms))
-
-        least = _LEAST_RARE_SHARE * weigh(rarity.keys())
-        close = [other for other, weight in in_common.items() if weight >= least]
+        whole = self._weigh(subject)
+        close = [other for other, weight in in_common.items() if weight >= _LEAST_RARE_SHARE * whole]
         for other in heapq.nlargest(_MOST_COMPARED, close, key=in_common.__getitem__):
-            later = self._assertions[other]
-            written_together = abs(other - at) <= _NEIGHBOURS and later.date == earlier.date
-            shared = rarity.keys() & later.subject.split()
-            if _is_later(later, than=earlier) and not written_together and len(shared) >= _LEAST_SHARED:
-                yield other, share_within(rarity.keys(), shared, weigh)
+            written_together = abs(other - at) <= _NEIGHBOURS and self._assertions[other].date == own.date
+            theirs = set(self._assertions[other].subject.split())
+            if not written_together and len(shared := theirs & subject) >= _LEAST_SHARED:
+                weight = self._weigh(shared)
+                rarity = weight / math.log(1 + len(self._assertions))
+                yield Near(other, weight / whole, weight / self._weigh(theirs), len(shared), rarity)
+
+    def _later_on_subject(self, at: int) -> Iterator[tuple[int, float]]:
+        for near in self.on_subject(at):
+            if is_later(self._assertions[near.at], than=self._assertions[at]):
+                yield near.at, near.share
 
     def hear(self, at: int) -> Hearing:
         """What later statements make of the assertion at this index."""
         earlier = self._assertions[at]
-        if not _may_expire(earlier):
+        if not may_expire(earlier):
             return Hearing(None, 0)
         objections = []
         revisited = 0.0
         for by, share in self._later_on_subject(at):
             revisited = max(revisited, share)
-            if reason := _reason(earlier, self._assertions[by], share):
+            if reason := reason_for(earlier, self._assertions[by], share):
                 objections.append(Objection(by, reason, share))
         return Hearing(max(objections, key=lambda objection: objection.share, default=None), revisited)
 

@@ -87,7 +87,7 @@ def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:
             oldest = "; ".join(f"{r.entry.id} {shorten(r.entry.title, 30)}" for r in notes[:_OLDEST_LISTED])
             message = f"{len(notes)} standing notes crowd the budget. The oldest: {oldest}"
             yield Finding(
-                "standing-notes", path, notes[0].line, message, "mb update --closes ID, for each that is past"
+                "standing-notes", path, notes[0].line, message, "mb close ID, for each that is past"
             )
 
 

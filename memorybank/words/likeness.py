@@ -25,6 +25,8 @@ ABSORBED = 0.75
 """Of its rare pairs: with so much of it in new text, a block lives on there."""
 REPEATED = 0.85
 """Of its pairs: with more than this said already, a statement adds nothing to a digest."""
+SAME_SUBJECT = 0.5
+"""Of its rare terms: a new note with so many of an open one's may repeat, reverse or finish it."""
 NAMED = 0.7
 """Of a title's words: a statement with so many of them names the subject by itself."""
 SURVIVING = 0.5

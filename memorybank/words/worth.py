@@ -59,11 +59,15 @@ def _columns(file: Path) -> dict[str, list[str]]:
     return {cells[at]: cells[at + width :: width] for at in range(width)}
 
 
+def read_column(file: Path, name: str) -> dict[str, int]:
+    """By sign. An empty cell is a weight of nothing."""
+    signs, cells = _columns(file)["sign"], _columns(file)[name]
+    return dict(zip(itertools.compress(signs, cells), map(int, filter(None, cells)), strict=True))
+
+
 @functools.cache
 def weights_of(head: Head) -> dict[str, int]:
-    """By sign. An empty cell is a weight of nothing."""
-    signs, cells = _columns(WEIGHTS)["sign"], _columns(WEIGHTS)[head]
-    return dict(zip(itertools.compress(signs, cells), map(int, filter(None, cells)), strict=True))
+    return read_column(WEIGHTS, head)
 
 
 def evidence(signs: Iterable[str], head: Head) -> float:

@@ -32,6 +32,7 @@ WRITES = {
     "update": {"title": "Sneaked in"},
     "edit": {"target": "activeContext", "section": "Decided", "text": "Sneaked in"},
     "close": {"ids": ["0123abcd"]},
+    "review": {"fix": True},
     "compress": {"budget": 1},
     "compress_apply": {"plan": "x", "summaries": {}},
     "resume_problem": {"problem_id": "x"},
@@ -170,7 +171,7 @@ def test_the_tool_list_is_small_and_hinted(served):
         name: name in READS for name in [*READS, *WRITES]
     }
     destructive = [name for name, hint in hints.items() if name in WRITES and hint["destructiveHint"]]
-    assert destructive == ["edit", "close", "compress", "compress_apply", "close_problem"]
+    assert destructive == ["edit", "close", "review", "compress", "compress_apply", "close_problem"]
 
 
 @pytest.mark.parametrize(

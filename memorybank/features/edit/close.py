@@ -17,6 +17,7 @@ from memorybank.features.edit.locating import Locator, Target
 from memorybank.features.edit.replacements import Replacement, Why
 from memorybank.features.edit.revision import Revision
 from memorybank.features.edit.unfolded import Unfolded, end_of
+from memorybank.markdown.blocks import Block
 from memorybank.markdown.inline import first_line_title
 from memorybank.markdown.lines import is_rule, with_gap
 from memorybank.markdown.tasks import is_open_task
@@ -56,8 +57,8 @@ def _with_spacing(lines: Sequence[str], start: int, end: int) -> range:
     return range(start, span.stop)
 
 
-def remove(revision: Revision, unfolded: Unfolded, lines: range, why: Why) -> None:
-    span = _with_spacing(unfolded.lines, lines.start, lines.stop)
+def remove(revision: Revision, unfolded: Unfolded, block: Block, why: Why) -> None:
+    span = _with_spacing(unfolded.lines, block.start, end_of(block, unfolded.tree))
     revision.replace(unfolded, Replacement(span.start, span.stop, [], why))
 
 
@@ -79,8 +80,7 @@ def _close_block(revision: Revision, id: str, target: Target, reason: str) -> Cl
             unfolded, Replacement(block.start, block.start + 1, [ticked], Why(How.TICKED, reason))
         )
     else:
-        lines = range(block.start, end_of(block, unfolded.tree))
-        remove(revision, unfolded, lines, why_closed(target, revision.memory, reason))
+        remove(revision, unfolded, block, why_closed(target, revision.memory, reason))
     title = first_line_title(redact(first))
     return ClosedBlock(id, unfolded.file.path, unfolded.shown_line(block.start), title, ticks)
 

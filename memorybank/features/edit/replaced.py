@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, How, Piece, Retirement
 from memorybank.features.edit.replacements import Replacement, Replacements
-from memorybank.markdown.blocks import Block
+from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Identity, identities, scope_of
 from memorybank.markdown.lines import fingerprint
 from memorybank.markdown.prompts import is_prompt
@@ -69,7 +69,9 @@ class Replaced:
             if block.start >= done:
                 went_whole = all(each in self._causes and not each.entry for each in block.descendants())
                 done = block.end if went_whole and not block.entry else _own_end(block)
-                yield Gone(block, done, cause)
+                is_bare_heading = block.kind is Kind.SECTION and not block.entry and done == block.own_end
+                if not (is_bare_heading and cause.why.how is How.UNDONE):  # `update` had added its section
+                    yield Gone(block, done, cause)
 
     def successor(self, gone: Gone) -> Block | None:
         """The block that stands in its place."""

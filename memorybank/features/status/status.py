@@ -15,6 +15,7 @@ from memorybank.features.problems.store import read_problems
 from memorybank.features.problems.warnings import warnings_of
 from memorybank.markdown.chronology import recency
 from memorybank.memory import health
+from memorybank.memory.leftovers import leftover_count, needs_review
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import newest, unrecorded_work
 from memorybank.reports import Finding
@@ -63,6 +64,8 @@ class StatusReport:
     next_steps: list[Item]
     problems: list[OpenProblem]
     hosts: list[Connection]
+    findings: int
+    """Those of `mb review` that cost nothing to count."""
     warnings: list[Finding]
     context_tokens: int
     """About what `mb context` would print."""
@@ -117,11 +120,13 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         for file in bank.files.values()
     ]
     problems = read_problems(workspace, bank.cache)
+    findings = leftover_count(memory)
     warnings = [
         *lost_since_head(memory),
         *health.over_budget(bank, tokens),
         *health.crowding(memory, tokens),
         *health.in_memory(memory),
+        *needs_review(findings),
         *health.unshared_archives(memory),
         *(finding for problem in problems for finding in warnings_of(problem)),
         *unrecorded_work(bank, last),
@@ -148,6 +153,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
             if problem.events and problem.is_open
         ],
         hosts=connections(bank),
+        findings=findings,
         warnings=sorted(
             workspace.config.heeded(warnings),
             key=lambda finding: finding.code not in (LOST, *health.DAMAGE, "credential"),

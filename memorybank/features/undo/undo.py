@@ -19,6 +19,7 @@ from memorybank.features.merge.diff3 import merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown.lines import line_end
+from memorybank.memory.leftovers import DISMISSED
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 
@@ -85,10 +86,10 @@ def _plan(bank: Bank, past: PastWrite, today: datetime.date) -> tuple[list[Chang
             file = bank.file_at(change.path.relative_to(workspace.bank).as_posix())
             files[file.path] = _taken_back(bank, file, change, past)
     dropped = [Change(each.path, read_bytes(each.path), None) for each in past.changes if _only_retires(each)]
-    tombstones = [
+    marks = [
         Change(each.path, read_bytes(each.path), each.before)
         for each in past.changes
-        if each.path.parent == workspace.root / ".mb/forgotten"
+        if each.path.parent in (workspace.root / ".mb/forgotten", workspace.root / ".mb" / DISMISSED)
     ]
 
     revision = Revision(Memory(bank), today)
@@ -99,7 +100,7 @@ def _plan(bank: Bank, past: PastWrite, today: datetime.date) -> tuple[list[Chang
         why = Why(How.UNDONE, f"`mb {past.what.split()[0]}` was taken back")
         for replacement in replacements_between(now.lines, Unfolded(later, file).lines, why):
             revision.replace(now, replacement)
-    changes = [*revision.changes(), *dropped, *tombstones]
+    changes = [*revision.changes(), *dropped, *marks]
     closed = [retirement.id for _, retirement, _ in revision.retired_texts()]
     return changes, UndoReport(past.what, past.by, past.at, list(files), closed, revision.warnings)
 

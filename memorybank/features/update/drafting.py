@@ -14,6 +14,7 @@ from memorybank.markdown.dates import parse_day
 from memorybank.markdown.drafts import Draft
 from memorybank.markdown.notes import CATEGORIES, CLOSED, Category, Closure, Suffixes, first_words
 from memorybank.markdown.outline import Entry
+from memorybank.markdown.sections import section_kind
 
 
 class Addition(NamedTuple):
@@ -27,6 +28,17 @@ class Addition(NamedTuple):
         closures = tuple(Closure(entry.id, first_words(entry.title)) for entry in entries)
         suffixes = self.draft.suffixes._replace(closes=closures)
         return Addition(self.file, replace(self.draft, suffixes=suffixes))
+
+    def finishing(self, open_plans: Sequence[Entry]) -> "Addition":
+        """The same, with a `(closes …)` for its plan where the dates would not show that it is the result."""
+        draft = self.draft
+        day, (closes, spec, by) = draft.date.isoformat(), draft.suffixes
+        is_in_the_log = self.file.role == "activeContext" and section_kind(draft.section) == "recent"
+        for plan in open_plans if not draft.category else ():
+            is_own_plan = (plan.spec, plan.by) == (spec, by) and (plan.date or "") <= day
+            if is_own_plan and (plan.date == day or not is_in_the_log):
+                closes = (*closes, Closure(plan.id, ""))
+        return Addition(self.file, replace(draft, suffixes=draft.suffixes._replace(closes=closes)))
 
 
 def _file_of_role(bank: Bank, role: str) -> BankFile:
@@ -98,6 +110,7 @@ class Drafter:
             self._conventions.title_of(section_kind),
             category=category,
             suffixes=Suffixes(spec=self._request.spec, by=self._request.by),
+            rank=self._request.rank if category == "Principle" else None,
             backdated=self._date < self._today,
         )
 

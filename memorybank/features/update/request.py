@@ -28,6 +28,7 @@ class UpdateRequest:
     allow_secret: bool = False
     files: Sequence[str] = ()
     """Paths or globs that the entry and the notes are about."""
+    rank: int | None = None
 
 
 def _one_line(text: str | None) -> str:
@@ -66,6 +67,8 @@ def checked(request: UpdateRequest) -> UpdateRequest:
             "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
         )
     _refuse_bad_names(request)
+    if request.rank is not None and (request.rank < 1 or [n.category for n in notes].count("Principle") != 1):
+        raise MbError("--rank places one new principle, from 1.", "Pass one --principle TEXT with it.")
     if not request.allow_secret:
         refuse_secrets(*texts)
     return replace(

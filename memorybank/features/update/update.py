@@ -4,6 +4,7 @@ request.py      tidies and checks what was asked
 drafting.py     makes a draft of each part, and chooses its file
 repeats.py      finds those that the bank already has
 insertions.py   splices the others in
+hints.py        names what they seem to repeat, reverse or finish
 """
 
 import datetime
@@ -19,6 +20,7 @@ from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.update.budget_warning import overflow
 from memorybank.features.update.drafting import Drafter
+from memorybank.features.update.hints import hints
 from memorybank.features.update.insertions import Insertions, Written
 from memorybank.features.update.repeats import find_repeat
 from memorybank.features.update.request import UpdateRequest, checked
@@ -43,6 +45,7 @@ class _PlannedUpdate(NamedTuple):
     insertions: Insertions
     already: list[Written]
     closed: list[str]
+    hints: list[Finding]
 
 
 def _still_open(memory: Memory, ids: Sequence[str]) -> list[Entry]:
@@ -76,10 +79,16 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
     else:
         additions = [drafter.closing_line(entry) for entry in to_close]
 
+    staying_open = [r for r in memory.records if not r.closed and r.entry.id not in closed_ids]
+    if additions and request.phase == "act":
+        additions[0] = additions[0].finishing(
+            [record.entry for record in staying_open if record.entry.is_plan]
+        )
+
     insertions = Insertions(bank)
     for addition in additions:
         insertions.add(addition)
-    return _PlannedUpdate(insertions, already, closed_ids)
+    return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions)))
 
 
 def _lifted_tombstones(workspace: Workspace, written: Sequence[Written]) -> list[Change]:
@@ -120,7 +129,7 @@ def update(
 
     planned, diff = write(workspace, attempt, dry_run=dry_run, deed=_deed(request))
     insertions = planned.insertions
-    warnings = list(insertions.warnings)
+    warnings = [*insertions.warnings, *planned.hints]
     if insertions.edited:
         note_head(insertions.bank, next(iter(insertions.edited.values())))
         warnings += overflow(insertions.bank, insertions.edited)

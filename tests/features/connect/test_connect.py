@@ -65,11 +65,13 @@ def listed(project):
     return connections(Bank(open_workspace(cwd=project.root)))
 
 
-def test_init_teaches_the_whole_routine_within_450_tokens(repo):
+def test_init_teaches_the_whole_routine_within_500_tokens(repo):
     assert repo.json("init")["rules"] == [{"path": "AGENTS.md", "outcome": "created"}]
     rule = repo.read("AGENTS.md")
-    assert tokens(rule) <= 450
+    assert tokens(rule) <= 500
     for step in ("mb context", "--phase plan", "--closes", "English", "--principle", "not installed"):
+        assert step in rule
+    for step in ("mb edit", "mb close", "mb review --fix", "compress --fit", "--risk", "--pattern", "--rank"):
         assert step in rule
     assert '"update memory bank"' in rule and '"compress memory bank"' in rule
     assert not (repo.root / "CLAUDE.md").exists()

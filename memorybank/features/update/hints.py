@@ -1,0 +1,80 @@
+"""Say what a new note seems to repeat, reverse or finish, so that the writer can close it.
+
+These are guesses from shared rare words, so `mb update` only names them.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memorybank.features.update.insertions import Insertions, Written
+from memorybank.markdown.inline import BULLET, OPEN_BOXES, split_box
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.notes import CLOSED
+from memorybank.memory.memory import Record
+from memorybank.memory.subjects import Subjects
+from memorybank.reports import Finding
+from memorybank.words.display import shorten
+
+
+class _OpenItem(NamedTuple):
+    """An open note, task or next step."""
+
+    file: str
+    line: int
+    text: str
+    id: str = ""
+    """Undated text has none until its file is parsed."""
+
+
+def _likest(text: str, candidates: Sequence[_OpenItem]) -> _OpenItem | None:
+    at = Subjects(each.text for each in candidates).likest(text) if candidates else None
+    return None if at is None else candidates[at]
+
+
+def _undated_work(insertions: Insertions) -> Iterator[_OpenItem]:
+    """The open tasks and next steps, at the lines that they have after the update."""
+    bank = insertions.bank
+    for file in (bank.files | insertions.edited).values():
+        if not file.live:
+            continue
+        work = {mark.line: mark.text for mark in bank.outline(file).items if mark.kind == "next"}
+        has_boxes = any(f"[{box}]" in file.text for box in OPEN_BOXES)
+        for at, line in enumerate(split_lines(file.text) if has_boxes else ()):
+            box, text = split_box(line[bullet.end() :]) if (bullet := BULLET.match(line)) else ("", "")
+            if box in OPEN_BOXES:
+                work[at] = text
+        yield from (_OpenItem(file.path, at + 1, text) for at, text in work.items())
+
+
+def _id_of(item: _OpenItem, insertions: Insertions) -> str:
+    """Nothing for a line in a digest or in code."""
+    bank = insertions.bank
+    tree = bank.tree((bank.files | insertions.edited)[item.file])
+    for block in tree.blocks_in(item.line - 1, item.line):
+        if not any(outer.digest for outer in block.ancestors()):
+            return tree.ids[block]
+    return ""
+
+
+def _open_notes(records: Sequence[Record], category: str) -> list[_OpenItem]:
+    notes = (record for record in records if record.entry.category == category)
+    return [_OpenItem(note.file, note.line, note.entry.title, note.entry.id) for note in notes]
+
+
+def _hint(note: Written, records: Sequence[Record], insertions: Insertions) -> Iterator[Finding]:
+    if note.category == "Done":
+        match = _likest(note.title, [*_open_notes(records, "Next"), *_undated_work(insertions)])
+        code, seems_to = "finishes-task", "finish"
+    else:
+        match = _likest(note.title, _open_notes(records, note.category or ""))
+        code, seems_to = "similar-note", "repeat or reverse"
+    if match and (id := match.id or _id_of(match, insertions)):
+        message = f"This seems to {seems_to} {id}, which is still open: {shorten(match.text, 80)}"
+        yield Finding(code, note.file, note.line, message, f"mb close {id}")
+
+
+def hints(open_records: Sequence[Record], insertions: Insertions) -> Iterator[Finding]:
+    """`open_records` are those that were open before the update, and that it does not close."""
+    for written in insertions.written:
+        if written.category not in (None, CLOSED):
+            yield from _hint(written, open_records, insertions)

@@ -1,0 +1,135 @@
+"""What keeps the routine clean: hints, finished plans, ranked principles, and a long life."""
+
+import datetime
+import os
+import random
+
+import pytest
+
+import memorybank
+from tests.support import today
+
+
+@pytest.fixture
+def bank(project):
+    project.put("activeContext.md", "# Active\n\n## Next Steps\n\n- Index the tide tables\n")
+    project.put("progress.md", "# Progress\n\n- [ ] Move uploads to S3\n- [x] Renew the certificate\n")
+    return project
+
+
+def hints(project, *args):
+    return [warning["fix"] for warning in project.json("update", *args)["warnings"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_named"),
+    [
+        ("Use Redis for the queue", "Use Postgres for the queue", True),
+        ("Sign tokens with RSA", "Tokens are signed with EdDSA, for speed", True),
+        ("Retry at most 3 times", "Retry at most 5 times", True),
+        ("Use Redis for the queue", "Use Vite for the build", False),
+        ("Redis for queue 1", "NATS for queue 2", False),
+    ],
+)
+def test_a_note_names_the_open_one_that_it_may_repeat_or_reverse(bank, old, new, is_named):
+    id = bank.json("update", "--decision", old)["written"][0]["id"]
+    assert hints(bank, "--decision", new, "--closes", id, "--dry-run") == []
+    assert hints(bank, "--decision", new) == [f"mb close {id}"] * is_named
+    assert len(bank.titles()) == 2
+
+
+def test_done_names_the_task_or_next_step(bank):
+    bank.mb("update", "--next", "Write the harbour map")
+    for done, file, words in (
+        ("Uploads moved to S3", "progress", "[ ] Move"),
+        ("The tide tables are indexed", "activeContext", "- Index"),
+        ("Harbour map", "activeContext", "Next: Write"),
+    ):
+        assert hints(bank, "--done", done) == [f"mb close {bank.id_of(file, words)}"]
+    assert hints(bank, "--done", "Renewed the certificate") == []
+
+
+@pytest.mark.parametrize("days_ago", [0, 3])
+def test_a_plan_is_finished_by_the_next_result_of_its_author_and_spec(bank, days_ago):
+    bank.mb("update", "Earlier result", "--by", "ana", "--date", today(days=-days_ago))
+    plan = ["update", "Marmalade", "--phase", "plan", "--by", "ana"]
+    bank.mb(*plan, "--date", today(days=-days_ago))
+    bank.mb("update", "Other work", "--by", "bo")
+    bank.mb("update", "Other spec", "--by", "ana", "--spec", "Q-1")
+    bank.mb("update", "--gotcha", "Only a note", "--by", "ana")
+    assert "Marmalade" in bank.mb("context").out
+    bank.mb("update", "Jarred", "--by", "ana")
+    assert "Marmalade" not in bank.mb("context").out
+    bank.mb(*plan)
+    assert "Marmalade" in bank.mb("context").out
+
+
+def test_principles_stand_in_the_order_of_their_rank(bank):
+    bank.mb("update", "--principle", "Brevity", "--date", "2025-01-01")
+    bank.mb("update", "--principle", "Safety", "--rank", 1)
+    bank.mb("update", "--principle", "Speed")
+    bank.mb("update", "--principle", "Clarity", "--rank", 2)
+    for text in (bank.get("activeContext.md"), bank.mb("context").out):
+        assert sorted(["Brevity", "Clarity", "Safety", "Speed"], key=text.index) == [
+            "Safety",
+            "Clarity",
+            "Brevity",
+            "Speed",
+        ]
+    assert "--rank places one" in bank.mb("update", "Title", "--rank", 1, code=2).err
+
+
+PARTS = [
+    "queue",
+    "cache",
+    "ledger",
+    "mailer",
+    "router",
+    "parser",
+    "search",
+    "billing",
+    "upload",
+    "export",
+    "login",
+    "backup",
+]
+
+
+def test_300_tasks_with_reversals_leave_the_bank_true_and_within_budget(project, monkeypatch):
+    """The agent follows the rule, and closes nothing but what `update` names."""
+    chance, bank = random.Random(14), project.bank
+    memorybank.init(name="Tides", agents="none", layout="core", bank=bank)
+    project.write(".mb/config.toml", "[budgets]\nfile = 900\n")  # small files are quick to parse
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    decided, past, written = {}, [], []
+    for task in range(300):
+        part, day = chance.choice(PARTS), datetime.date(2024, 1, 1) + datetime.timedelta(days=task // 3)
+        plan, result, tool = f"plan{task}x", f"result{task}x", f"tool{task}x"
+        memorybank.update(f"Rework {part}", f"Steps of {plan}.", phase="plan", date=day, bank=bank)
+        notes = {"decision": f"The {part} store is {tool}"} if chance.random() < 0.25 else {}
+        body = f"Finished {result}, since retries piled up. Added tests and tidied the imports of the module."
+        report = memorybank.update(f"Reworked {part}", body, notes=notes, date=day, bank=bank)
+        for warning in report.warnings:
+            if warning.code == "similar-note":
+                memorybank.close(warning.fix.removeprefix("mb close "), reason="Reversed", bank=bank)
+        past.append(plan)
+        written += [plan, result]
+        if notes:
+            past += [decided[part]] if part in decided else []
+            decided[part] = tool
+            written.append(tool)
+        if task % 15 == 14:  # "compress memory bank"
+            memorybank.review(fix=True, bank=bank)
+            memorybank.compress(fit=True, bank=bank)
+
+    project.mb("check")
+    markdown = "".join(data.decode() for data in project.snapshot("memory-bank").values())
+    context = memorybank.context(bank=bank).text
+    assert len(past) > 350 and "mb:digest" in markdown
+    assert [word for word in past if word in markdown or word in context] == []
+    assert [word for word in decided.values() if word not in markdown or word not in context] == []
+    for start in range(0, len(written), 100):
+        words = written[start : start + 100]
+        results = memorybank.search(" ".join(words), limit=400, bank=bank).results
+        texts = " ".join(result.text for result in results)
+        assert [word for word in words if word not in texts] == []
