@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memorybank.cli import close, composing, edit, options, output
+from memorybank.cli import close, completion, composing, edit, options, output
 from memorybank.errors import MbError
 from memorybank.words.display import shorten
 
@@ -87,7 +87,10 @@ def command(
         bool, typer.Option("--fix", help="Archive what is closed, and exact copies. Nothing else.")
     ] = False,
     dismiss: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Silence a finding until its text changes.")
+        list[str] | None,
+        typer.Option(
+            metavar="ID", help="Silence a finding until its text changes.", autocompletion=completion.ids
+        ),
     ] = None,
     bank: options.Bank = None,
     as_json: options.Json = False,
