@@ -5,6 +5,7 @@ only looks like a disagreement, if the learned weights think much of it. So thes
 the likeliest come first. Notes are held to the stricter rules alone.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -34,6 +35,7 @@ _LEAST_STRENGTH = 0.3
 """In log odds above the best pair of an average statement."""
 _LEAST_CHANGED = 0.3
 _SAID_AGAIN = 0.45
+_TIME_OF_DAY = re.compile(r"\d:\d\d")
 _CROWDING = 0.1
 """Each further finding in one list counts for so much less, so that one old list does not fill the review."""
 _OF_A_NOTE = 100.0
@@ -93,7 +95,8 @@ def _loose_reason(line: Reviewed, later: Reviewed, share: float) -> Reason | Non
     old, new = line.assertion, later.assertion
     if old.stance == Stance.AWAITS:
         is_work = old.is_news or "listed as work" in line.traits
-        if is_work and "finished" in later.traits and not (new.date and new.date < old.date):
+        is_reported = "finished" in later.traits or "under finished" in later.traits
+        if is_work and is_reported and not (new.date and new.date < old.date):
             return Reason.DONE
     if share < _LEAST_CHANGED or not is_later(new, than=old):
         return None
@@ -104,14 +107,23 @@ def _loose_reason(line: Reviewed, later: Reviewed, share: float) -> Reason | Non
 
 
 def _is_mistaken(line: Reviewed, later: Reviewed, reason: Reason, near: Near) -> bool:
-    """Agents keep logs and reports under Current Focus, where all looks like work under way."""
-    if reason is not Reason.DONE:
-        return line.is_heading and reason is Reason.CHANGED
-    if line.category or "listed as work" in line.traits:
+    """The usual false alarms: timestamps, titles, and the logs that agents keep under Current Focus."""
+    is_pending = "pending" in line.traits
+    if reason is Reason.NUMBER:
+        return bool(_TIME_OF_DAY.search(line.text))
+    if line.is_heading and not is_pending:
+        return True
+    if reason is not Reason.DONE or line.category:
         return False
-    is_logged = line.is_dated and "pending" not in line.traits
+    if "finished" not in later.traits and not later.is_dated:
+        return True
+    if "listed as work" in line.traits:
+        return False
+    is_logged = line.is_dated and not is_pending
     is_said_again = "finished" in line.traits and min(near.share, near.share_of_other) >= _SAID_AGAIN
-    return is_logged or is_said_again or "preamble" in line.traits
+    return (
+        is_logged or is_said_again or "preamble" in line.traits or not (is_pending or line.section == "focus")
+    )
 
 
 def _objections(lines: Sequence[Reviewed], at: int, witnesses: Witnesses) -> Iterator[Suspect]:

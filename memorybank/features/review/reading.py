@@ -23,8 +23,9 @@ _NUMBERED = re.compile(r"[\s>]*\d+[.)] ")
 _TRAITS = {
     "finished": {
         *("mark:ticked box", "mark:struck", "symbol:✅", "symbol:✓", "cue:done", "cue:replaced"),
-        *("parent cue:done", "section:works", "section:recent"),
+        *("section:works", "section:recent"),
     },
+    "under finished": {"parent cue:done"},
     "listed as work": {
         *("mark:open box", "symbol:🚧", "symbol:⏳", "symbol:🔄", "symbol:⬜", "parent cue:pending"),
         *("section:next", "section:left", "section:open", "section:issues", "label cue:pending"),

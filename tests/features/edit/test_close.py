@@ -247,3 +247,42 @@ def test_compress_and_restore_at_any_point_change_nothing_in_the_end(tmp_path, s
         assert "orphaned-archive" not in compressed.warnings()
     compressed.mb("restore")
     assert compressed.get("progress.md") == plain.get("progress.md") != text
+
+
+FACT = "Uploads must stay under two megabytes, or the marmalade proxy drops them."
+
+
+@pytest.fixture
+def fitted(repo):
+    """One copy of FACT stays live, and the other is archived as its duplicate."""
+    parts = "".join(
+        f"## Part {n}\n\nWidget{n} sits in the panel folder, beside its tests.\n\n" for n in range(60)
+    )
+    repo.put("techContext.md", f"# Tech\n\n## Constraints\n\n- {FACT}\n")
+    repo.put("systemPatterns.md", f"# Harbour\n\n{parts}## Uploads\n\n- {FACT}\n- They are resized.\n")
+    repo.put("side.md", "# Side\n\n" + parts.replace("Widget", "Gadget"))
+    before = repo.snapshot("memory-bank")
+    repo.mb("compress", "--fit", "--budget", 200)
+    repo.commit()
+    assert FACT in repo.get("techContext.md") and FACT not in repo.get("systemPatterns.md")
+    return {name.removeprefix("memory-bank/"): data.decode() for name, data in before.items()}
+
+
+def test_restore_revives_no_copy_of_a_corrected_fact(repo, fitted):
+    repo.mb("edit", "techContext", "--old", "two", "--new", "five")
+    repo.mb("check", "--only", "loss")
+    repo.mb("restore")
+    assert repo.get("systemPatterns.md") == fitted["systemPatterns.md"].replace(f"- {FACT}\n", "")
+
+
+def test_thinned_text_and_that_of_an_archived_file_can_be_closed(repo, fitted):
+    results = [repo.json("search", word)["results"][0] for word in ("Widget41", "Gadget41")]
+    assert all(result["archived"] for result in results)
+    repo.mb("close", *(result["block"] for result in results))
+    repo.mb("edit", "systemPatterns", "--old", "Widget42", "--new", "Sprocket42")
+    repo.mb("check", "--only", "loss")
+    assert repo.json("show", results[1]["block"])["closed"] and "orphaned-archive" not in repo.warnings()
+    repo.mb("restore")
+    for name, thing in (("systemPatterns.md", "Widget"), ("side.md", "Gadget")):
+        expected = fitted[name].replace(f"{thing}41 sits in the panel folder, beside its tests.\n\n", "")
+        assert repo.get(name) == expected.replace("Widget42", "Sprocket42")

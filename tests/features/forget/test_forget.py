@@ -256,3 +256,35 @@ def test_a_second_bank_in_the_same_root_keeps_its_archived_copy(project):
     project.mb("restore", "--bank", "cline_docs")
     assert project.read(f"cline_docs/{FILE}") == HEAD + SECRET + REST
     assert "zanzibar" not in project.get(FILE).lower()
+
+
+def test_it_names_the_decision_that_is_open_again(project):
+    project.put("activeContext.md", "# Active\n")
+    old = project.json("update", "--decision", "Keep logins in Memcached")["written"][0]["id"]
+    new = project.json("update", "--decision", "Signed cookies", "--closes", old)["written"][0]["id"]
+    assert f"{old} is open again" in project.mb("forget", new).err
+
+
+def test_a_commits_note_does_not_come_back_into_a_cache(repo):
+    repo.put("activeContext.md", "# Active\n")
+    repo.commit("Work\n\n## Context (AI-Developer Memory)\n- Gotcha: The marmalade server reboots")
+    repo.mb("forget", repo.json("log")["entries"][0]["id"])
+    repo.mb("search", "active")
+    assert not any(b"marmalade" in path.read_bytes() for path in repo.root.glob(".mb/**/*") if path.is_file())
+
+
+@pytest.mark.parametrize("named", ["Staffing", "night pilot"])
+def test_a_models_digest_is_rebuilt_from_the_other_entries(project, named):
+    rule = "### 2019-05-01 - Queue\n\nWe must never run more than 4 workers, because the lock starves.\n\n"
+    staffing = "### 2019-05-02 - Staffing\n\nThe night pilot was dismissed.\n\nThe rota changed.\n\n"
+    project.put("progress.md", "# Log\n\n" + rule + staffing + chores(30))
+    id = project.id_of("progress", named)
+    plan = project.json("compress", "progress", "--budget", 500, "--plan")
+    summary = "- Queues were moved to other shards.\n- A crew member lost their job after dozing off."
+    answer = {"plan": plan["plan"], "summaries": {job["id"]: summary for job in plan["jobs"]}}
+    project.mb("compress", "--apply", project.write("answer.json", json.dumps(answer)))
+    assert "dozing" in project.get("progress.md") and "4 workers" not in project.get("progress.md")
+    project.mb("forget", id)
+    assert "dozing" not in project.get("progress.md") and "4 workers" in project.get("progress.md")
+    project.mb("restore")
+    assert "night pilot" not in project.get("progress.md") and project.get("progress.md").endswith(chores(30))
