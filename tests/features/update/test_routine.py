@@ -105,27 +105,29 @@ def test_300_tasks_with_reversals_leave_the_bank_true_and_within_budget(project,
     for task in range(300):
         part, day = chance.choice(PARTS), datetime.date(2024, 1, 1) + datetime.timedelta(days=task // 3)
         plan, result, tool = f"plan{task}x", f"result{task}x", f"tool{task}x"
-        memorybank.update(f"Rework {part}", f"Steps of {plan}.", phase="plan", date=day, bank=bank)
+        if chance.random() < 0.3:  # a small task needs no plan
+            memorybank.update(f"Rework {part}", f"Steps of {plan}.", phase="plan", date=day, bank=bank)
+            past.append(plan)
+            written.append(plan)
         notes = {"decision": f"The {part} store is {tool}"} if chance.random() < 0.25 else {}
         body = f"Finished {result}, since retries piled up. Added tests and tidied the imports of the module."
         report = memorybank.update(f"Reworked {part}", body, notes=notes, date=day, bank=bank)
         for warning in report.warnings:
             if warning.code == "similar-note":
                 memorybank.close(warning.fix.removeprefix("mb close "), reason="Reversed", bank=bank)
-        past.append(plan)
-        written += [plan, result]
+        written.append(result)
         if notes:
             past += [decided[part]] if part in decided else []
             decided[part] = tool
             written.append(tool)
-        if task % 15 == 14:  # "compress memory bank"
+        if task % 20 == 19:  # "compress memory bank"
             memorybank.review(fix=True, bank=bank)
             memorybank.compress(fit=True, bank=bank)
 
     project.mb("check")
     markdown = "".join(data.decode() for data in project.snapshot("memory-bank").values())
     context = memorybank.context(bank=bank).text
-    assert len(past) > 350 and "mb:digest" in markdown
+    assert len(past) > 120 and "mb:digest" in markdown
     assert [word for word in past if word in markdown or word in context] == []
     assert [word for word in decided.values() if word not in markdown or word not in context] == []
     for start in range(0, len(written), 100):
