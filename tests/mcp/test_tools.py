@@ -78,6 +78,12 @@ def test_compress(project, call):
     assert project.get("progress.md").encode() == original
 
 
+def test_compress_can_fit_what_has_no_dates(project, call):
+    project.put("techContext.md", "# Tech\n\n" + "".join(f"- Screen {n} looks nice.\n" for n in range(200)))
+    report = json.loads(call("compress", files=["techContext"], budget=300, fit=True))
+    assert report["met"] and 200 < report["tokens_after"] <= 300
+
+
 def test_compress_by_plan_and_apply(project, call):
     project.put("progress.md", "# Progress\n\n" + chores(40))
     plan = json.loads(call("compress_plan", files=["progress"], budget=800))

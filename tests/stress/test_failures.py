@@ -16,6 +16,7 @@ from tests.support import MB, Project, chores
 
 UPDATE = ("update", "Login", "--constraint", "No cookies", "--risk", "Replay")
 COMPRESS = ("compress", "--budget", 700)
+FIT = ("compress", "--fit", "--budget", 400)
 WRITES = pytest.mark.parametrize("command", [UPDATE, COMPRESS, ("restore",)], ids=lambda command: command[0])
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and resource limits")
 STEPS = ("fsync", "link", "replace", "chmod", "mkdir")
@@ -46,6 +47,7 @@ def copies(tmp_path):
     first.put("progress.md", "## Log\n\n" + chores(20, first=20) + "## Known Issues\n")
     first.put("techContext.md", "## Constraints\n")
     first.mb("compress", "--budget", 1500)
+    first.put("ideas.md", "# Ideas\n\n" + "".join(f"- Screen {n} looks nice.\n" for n in range(20)))
     shutil.rmtree(first.root / ".mb/local")
     numbers = itertools.count()
     return lambda: Project(shutil.copytree(first.root, tmp_path / str(next(numbers))))
@@ -57,6 +59,11 @@ def outcomes(copies, command):
     project.mb(*command)
     assert sum(old.get(name) != data for name, data in project.snapshot().items()) > 1
     return old, project.snapshot()
+
+
+def test_the_fit_that_is_tried_here_removes_a_file(copies):
+    old, new = outcomes(copies, FIT)
+    assert [name for name in old if name not in new] == ["memory-bank/ideas.md"]
 
 
 @contextlib.contextmanager
@@ -77,7 +84,7 @@ def failing(step, error):
         yield struck
 
 
-@WRITES
+@pytest.mark.parametrize("command", [UPDATE, FIT, ("restore",)], ids=lambda command: command[0])
 def test_after_a_crash_at_any_step_the_next_command_finds_old_or_new(copies, command):
     old, new = outcomes(copies, command)
     seen = []

@@ -19,7 +19,8 @@ for number in range(10):
     title = f"Writer {sys.argv[1]} entry {number}"
     assert run(["update", title, "-m", f"Body of {title}.", "--risk", f"Risk of {title}"]) == 0
     if int(sys.argv[1]) % 8 == 0 and number % 4 == 1:
-        assert run(["compress", "activeContext", "--budget", "600"]) in (0, 1)
+        how = ["--fit"] if number == 5 else []
+        assert run(["compress", "activeContext", "--budget", "600", *how]) in (0, 1)
 """
 
 
