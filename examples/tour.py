@@ -17,7 +17,12 @@ STEPS = [
         'update "Early-closing notices" -m "Booked windows are recomputed on each surge update."'
         ' --gotcha "Phones in battery saver get a push up to 15 minutes late"',
     ),
-    ("Bring it within budget. Old entries move to .mb/archive/, behind a digest.", "compress"),
+    ("Ask what is no longer true, and archive what is certain.", "review --fix"),
+    (
+        "Correct a fact. The old words are archived.",
+        'edit techContext --old "PostgreSQL 16" --new "PostgreSQL 17"',
+    ),
+    ("Make it fit. What goes is kept in .mb/archive/, behind a digest.", "compress --fit"),
     ("Archived text is still found.", 'search "which time zone does the feed use?" --limit 1'),
     ("And the gate for CI now passes.", "check"),
 ]

@@ -96,6 +96,12 @@ def has_other_number(earlier: Assertion, later: Assertion) -> bool:
     return False
 
 
+def agrees_in_number(earlier: Assertion, later: Assertion) -> bool:
+    """`PostgreSQL 17` is not outdated by `Upgraded to PostgreSQL 17`, nor by `Upgraded to PostgreSQL 16`."""
+    counts_the_same = _numbers_by_word(earlier).keys() & _numbers_by_word(later).keys()
+    return bool(counts_the_same) and not has_other_number(earlier, later)
+
+
 def _swaps_one_term(earlier: Assertion, later: Assertion) -> bool:
     """`Redis` for `Postgres`. A number in place of a number is not a choice."""
     old, new = set(earlier.subject.split()), set(later.subject.split())

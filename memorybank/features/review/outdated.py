@@ -19,6 +19,7 @@ from memorybank.memory.disagreements import (
     Near,
     Reason,
     Witnesses,
+    agrees_in_number,
     has_other_number,
     is_later,
     may_expire,
@@ -111,6 +112,8 @@ def _is_mistaken(line: Reviewed, later: Reviewed, reason: Reason, near: Near) ->
     is_pending = "pending" in line.traits
     if reason is Reason.NUMBER:
         return bool(_TIME_OF_DAY.search(line.text))
+    if reason is Reason.CHANGED and agrees_in_number(line.assertion, later.assertion):
+        return True
     if line.is_heading and not is_pending:
         return True
     if reason is not Reason.DONE or line.category:

@@ -293,3 +293,14 @@ def test_the_archive_grows_in_step_with_the_text(project, flags):
         project.mb("compress", "--budget", 600, *flags)
     stored = sum(path.stat().st_size for path in project.root.glob(".mb/archive/*.md"))
     assert tokens(project.get("progress.md")) <= 600 and 0 < stored <= 2.5 * len("".join(entries[:-3]))
+
+
+def test_a_heading_whose_entries_went_to_a_digest_needs_no_marker(project):
+    text = f"# Progress\n\n## What Works\n\n- 2019-01-01: Renamed a module.\n\n## Log\n\n{chores(40)}"
+    project.put("progress.md", text)
+    fit(project, 500)
+    assert project.get("progress.md").count("<!-- mb:digest") == 1 and "What Works" not in project.get(
+        "progress.md"
+    )
+    project.mb("restore")
+    assert project.get("progress.md") == text

@@ -208,3 +208,13 @@ def test_a_terminal_walks_through_the_findings(stale, monkeypatch):
         and (stale.root / ".mb/dismissed" / second).exists()
     )
     assert [finding["id"] for finding in stale.json("review")["findings"]] == [third]
+
+
+@pytest.mark.parametrize(("version", "findings"), [(15, 1), (16, 0), (17, 0)])
+def test_an_upgrade_outdates_only_an_older_version(project, version, findings):
+    project.put("techContext.md", f"# Tech\n\n## Stack\n\n- The ledger database is PostgreSQL {version}\n")
+    upgrade = (
+        "### 2020-06-01 - Upgrades\n\nUpgraded the ledger database to PostgreSQL 16, and removed helpers.\n\n"
+    )
+    project.put("progress.md", "# Progress\n\n" + chores(20) + upgrade)
+    assert len(found(project)) == findings

@@ -115,7 +115,9 @@ class Thinner:
         digests = [d._replace(stretches=stretches_of(set().union(*d.stretches) - kept)) for d in digests]
 
         thinned = set(range(len(lines))).difference(kept, *(s for d in digests for s in d.stretches))
-        if digests and all(is_filler(lines[at]) for at in thinned):  # no marker is needed for blank lines
+        # No marker is needed for blank lines, or for the headings that the digests have emptied.
+        headings = {section.start for section in history.outline.sections}
+        if digests and all(at in headings or is_filler(lines[at]) for at in thinned):
             digests[0] = digests[0]._replace(stretches=stretches_of(thinned.union(*digests[0].stretches)))
             thinned = set()
         folds = [self._marker(thinned)] if thinned else []
