@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -52,6 +53,15 @@ def test_the_tour_runs_and_leaves_the_example_as_it_was():
     for shown in ("over its budget of 1,200", "Wrote Gotcha note", "local time with no offset", "passes"):
         assert shown in tour.stdout
     assert {path: path.read_bytes() for path in example.rglob("*.md")} == before
+
+
+def test_the_readme_shows_what_a_fit_of_the_example_really_does(project):
+    shutil.copytree(REPOSITORY / "examples/tidewatch", project.root, dirs_exist_ok=True)
+    readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
+    before, run, after = re.findall(r"```\w+\n(.*?)```", readme, re.DOTALL)[:3]
+    assert before in project.get("progress.md")
+    assert run.removeprefix("$ mb compress --fit\n") in project.mb("compress", "--fit").out
+    assert after in project.get("progress.md") and before not in project.get("progress.md")
 
 
 def test_version_and_completion(project):
