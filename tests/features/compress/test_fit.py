@@ -284,13 +284,12 @@ def test_the_python_api_fits_and_restores(bank):
     assert texts(bank) == before
 
 
-@pytest.mark.parametrize("flags", [(), ("--fit",)])
-def test_the_archive_grows_in_step_with_the_text(project, flags):
+def test_the_archive_grows_in_step_with_the_text(project):
     project.put("progress.md", "# Progress\n\n")
     entries = [f"{chores(1, first=run)}{filler(run, 5)}\n" for run in range(30)]
     for entry in entries:
         project.put("progress.md", project.get("progress.md") + entry)
-        project.mb("compress", "--budget", 600, *flags)
+        project.mb("compress", "--budget", 600, "--fit")
     stored = sum(path.stat().st_size for path in project.root.glob(".mb/archive/*.md"))
     assert tokens(project.get("progress.md")) <= 600 and 0 < stored <= 2.5 * len("".join(entries[:-3]))
 

@@ -1,6 +1,7 @@
 import codecs
 import os
 import random
+import re
 import shutil
 import sys
 
@@ -183,7 +184,8 @@ def play(repo, way, seed, folder):
     assert sorted(repo.titles("--archived")) == sorted(team.titles)
     repo.mb("restore")
     assert sorted(repo.titles()) == sorted(team.titles)
-    text = repo.get(FILE)
+    # A result on the day of its plan says that it closes the plan.
+    text = re.sub(r" \(closes \w{8}\)", "", repo.get(FILE))
     assert {text.count(whole.rstrip()) for whole in (*old, *team.bodies)} == {1}
     headings = [line for line in text.splitlines() if line.startswith("## ")]
     assert len(headings) == len(set(headings))

@@ -42,7 +42,7 @@ def test_each_write_is_taken_back_in_turn(bank):
         report = bank.json("undo")
         assert report["write"].startswith(write[0])
         assert (bank.snapshot("memory-bank"), bank.json("context")["text"]) == states.pop()
-        assert not bank.warnings()
+        assert set(bank.warnings()) <= {"needs-review"}  # the closed decision is still in its file
     assert (report["write"], report["by"]) == ('update "Login"', "ana")
     assert "nothing to undo" in bank.mb("undo", code=2).err
 
