@@ -58,12 +58,16 @@ class Behind(NamedTuple):
 
 
 class Memory:
-    def __init__(self, bank: Bank, *, commits: bool = False, without: Collection[str] = ()) -> None:
+    def __init__(
+        self, bank: Bank, *, commits: bool = False, without: Collection[str] = (), archived: bool = True
+    ) -> None:
         """With `commits`, `records` also has the notes that only commit messages hold.
 
-        `without` names archives that are about to be deleted.
+        `without` names archives that are about to be deleted. With `archived` false, `records` lacks the
+        archived entries, which saves parsing them where it only matters where the originals are.
         """
         self.bank = bank
+        self._reads_archived = archived
         self.archives = Archives(bank, without)
         self.forgotten = self.archives.forgotten
         self.faults: list[Fault] = []
@@ -84,7 +88,7 @@ class Memory:
         self.forgotten = with_current_ids(self.forgotten, self.aliases)
         in_bank, ids = len(found), {id for record in (*found, *self.retired) for id in record.entry.all_ids}
         closes_a_commit = any(closure.id not in ids for record in found for closure in record.entry.closes)
-        if commits or closes_a_commit:
+        if commits or (closes_a_commit and archived):
             found = self._with_commits(found)
         closed = find_closed([record.entry for record in found], self.forgotten, self.archives.retired)
         self.closer_of = closed.closer_of
@@ -127,7 +131,7 @@ class Memory:
             self.reachable[ref] = place
             if piece.damage is not Damage.NONE:
                 self.damaged[ref] = piece.damage
-            if piece.form and (entry := self.archives.entries(ref.archive)[ref.at]):
+            if self._reads_archived and piece.form and (entry := self.archives.entries(ref.archive)[ref.at]):
                 rank = _BEFORE_ANY_LIVE + len(self.reachable) * (-1 if newest_first else 1)
                 yield Record(entry._replace(rank=rank), *place, text_of(piece), archived=True, ref=ref)
 

@@ -116,7 +116,8 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
     """`names` are roles, paths or ids. With none, everything comes back."""
 
     def plan() -> tuple[list[Change], RestoreReport]:
-        memory = Memory(Bank(workspace, dry_run=dry_run))
+        # Only an id, which is one kind of name, needs the archived entries to be parsed.
+        memory = Memory(Bank(workspace, dry_run=dry_run), archived=bool(names))
         wanted = Wanted(memory)
         for name in names:
             wanted.add(name)
