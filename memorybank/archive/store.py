@@ -11,6 +11,7 @@ from memorybank.archive.retired import Coverage, Retired, retired_from_json
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
+from memorybank.bank.tombstones import forgotten_ids
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
@@ -38,14 +39,8 @@ class Archives:
 
     @functools.cached_property
     def forgotten(self) -> frozenset[str]:
-        """The ids that `mb forget` has left tombstones for. One may name other banks, which it spares."""
-        workspace = self._bank.workspace
-
-        def spares_this_bank(id: str) -> bool:
-            spared = read_text(workspace.state(f"forgotten/{id}")).text
-            return workspace.bank_name in spared.splitlines()
-
-        return frozenset(id for id in workspace.listing("forgotten") if not spares_this_bank(id))
+        """The ids that `mb forget` has deleted from this bank."""
+        return forgotten_ids(self._bank.workspace)
 
     @functools.cached_property
     def lineage(self) -> "Lineage":
@@ -57,6 +52,15 @@ class Archives:
         """Two banks with one root share the folder. An archive whose bank has been renamed is anyone's."""
         workspace = self._bank.workspace
         return archive.bank == workspace.bank_name or not workspace.inside(archive.bank).is_dir()
+
+    def other_banks(self, in_use: Collection[str] = ()) -> set[str]:
+        """The banks with the same root that have archives, other than those `in_use` by this one."""
+        banks = set()
+        for name in set(self.names).difference(in_use):
+            with contextlib.suppress(MbError):
+                if not self.is_own(archive := self.stored(name)):
+                    banks.add(archive.bank)
+        return banks
 
     def file(self, name: str) -> TextFile:
         if name not in self._files:

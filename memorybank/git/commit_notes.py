@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_bytes
+from memorybank.bank.tombstones import forgotten_ids
 from memorybank.bank.workspace import Workspace
 from memorybank.git.run import ask_git, own_paths
 from memorybank.markdown.notes import FORGOTTEN, note_id, split_suffixes
@@ -93,7 +94,7 @@ def commit_entries(bank: Bank) -> list[tuple[str, Entry]]:
     """Each note in the history of HEAD with its place, `git:` and a short hash, the newest first."""
     if not (tip := _tip(bank.workspace)):
         return []
-    forgotten = frozenset(bank.workspace.listing("forgotten"))
+    forgotten = forgotten_ids(bank.workspace)
     tombstones = content_key(*sorted(forgotten))
     key, history = bank.cache.get("commits", "", tombstones) or ("", {})
     if key != tip.key:

@@ -12,8 +12,9 @@ from memorybank.archive.digest_body import read_body
 from memorybank.archive.format import render_archive
 from memorybank.archive.lineage import DigestRecord, Lineage
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import Change, read_bytes
+from memorybank.bank.files import Change
 from memorybank.bank.lock import locked
+from memorybank.bank.tombstones import lay_tombstone
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
@@ -26,7 +27,7 @@ from memorybank.features.forget.erase import (
     unquoted,
 )
 from memorybank.features.forget.rebuild import Unsummarised, rebuilt
-from memorybank.features.forget.targets import Targets, other_banks, own_archives
+from memorybank.features.forget.targets import Targets, own_archives
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.held import outermost
 from memorybank.features.guard.holdings import holdings, holdings_in
@@ -199,9 +200,8 @@ def forget(
             if (text := eraser.text_of(file)) != file.text:
                 edits[path] = file.content.changed_to(text)
         archives = list(eraser.archive_changes())
-        tombstones = [workspace.state(f"forgotten/{id}") for id in targets.ids]
-        spared = "".join(f"{bank}\n" for bank in other_banks(memory)).encode()
-        changes = [Change(path, read_bytes(path), spared) for path in tombstones]
+        other_banks = memory.archives.other_banks(in_use=list(own_archives(memory)))
+        changes = [lay_tombstone(workspace, id, other_banks) for id in targets.ids]
         changes += [*edits.values(), *archives]
         names = [change.path.stem for change in archives]
         warnings = [*dict.fromkeys(_unread_archives(memory)), *_reopened(memory, targets.ids)]

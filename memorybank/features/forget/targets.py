@@ -27,15 +27,6 @@ def own_archives(memory: Memory) -> Iterator[str]:
                 yield name
 
 
-def other_banks(memory: Memory) -> list[str]:
-    """The banks with the same root that have archives of their own."""
-    banks = set()
-    for name in set(memory.archives.names).difference(own_archives(memory)):
-        with contextlib.suppress(MbError):
-            banks.add(memory.archives.stored(name).bank)
-    return sorted(banks)
-
-
 def _between_additions(entry: Entry, entries: Sequence[Entry], lines: Sequence[str]) -> set[int]:
     """The entry's own text below the first of the dated bullets that were added in its body."""
     nested = [other for other in entries if entry.start < other.start < entry.end]

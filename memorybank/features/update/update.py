@@ -12,8 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
-from memorybank.bank.files import Change, read_bytes
+from memorybank.bank.files import Change
+from memorybank.bank.tombstones import lift_tombstone
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
@@ -91,11 +93,11 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
     return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions)))
 
 
-def _lifted_tombstones(workspace: Workspace, written: Sequence[Written]) -> list[Change]:
+def _lifted_tombstones(bank: Bank, written: Sequence[Written]) -> list[Change]:
     """To write again what was forgotten is to remember it."""
-    ids = {item.id for item in written}.intersection(workspace.listing("forgotten"))
-    tombstones = [workspace.state(f"forgotten/{id}") for id in sorted(ids)]
-    return [Change(path, read_bytes(path), None) for path in tombstones]
+    archives = Archives(bank)
+    ids = archives.forgotten.intersection(item.id for item in written)
+    return [lift_tombstone(bank.workspace, id, archives.other_banks()) for id in sorted(ids)]
 
 
 def _deed(request: UpdateRequest) -> Deed:
@@ -124,7 +126,7 @@ def update(
     def attempt() -> tuple[list[Change], _PlannedUpdate]:
         """The writer calls this again if a file changes meanwhile."""
         planned = _plan(Bank(workspace, dry_run=dry_run), request, today)
-        tombstones = _lifted_tombstones(workspace, planned.insertions.written)
+        tombstones = _lifted_tombstones(planned.insertions.bank, planned.insertions.written)
         return planned.insertions.changes() + tombstones, planned
 
     planned, diff = write(workspace, attempt, dry_run=dry_run, deed=_deed(request))
