@@ -54,6 +54,7 @@ class _Changes:
         self._rewrites: list[Change] = []
         self._removals: list[Change] = []
         self._files = {path: Compressed(path, tokens, tokens) for path, tokens in work.before.items()}
+        self._texts = {file.path: file.text for file in work.bank.live_files}
         self._still_live = StillLive()
         self._given_up: list[GivenUp] = []
         self.warnings = list(work.warnings)
@@ -63,6 +64,7 @@ class _Changes:
         departures = Departures(self._bank.files[path], history, kept, layout)
         reasons = departures.reasons(self._bank.count)
         self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)
+        self._texts[path] = text
         self._still_live.add(path, history, kept, text)
         if self._work.request.fit:
             self._given_up += departures.given_up(text)
@@ -102,7 +104,7 @@ class _Changes:
             budget=work.budget or sum(limit or 0 for limit in work.limits.values()),
             met=is_met,
             files=list(self._files.values()),
-            kept=self._still_live.result(),
+            kept=self._still_live.result(self._texts.values()),
             model_written=model_written,
             warnings=[
                 *self.warnings,

@@ -6,19 +6,23 @@ in a decision log, or one with a `Decision` heading or label in it.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from memorybank.archive.digest_body import task_box
 from memorybank.features.compress.history import History
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.statements import statements
 from memorybank.markdown.tasks import open_tasks
 from memorybank.words.normal import without_markup
 
 _KEY_OF_CATEGORY = {"Decision": "decisions", "Constraint": "constraints", "Risk": "risks"}
 _KEY_OF_SECTION = {"decided": "decisions", "constraints": "constraints", "issues": "risks"}
+SHORTEST_REPEAT = 32
+"""Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
 _OPEN_TASKS = "open_tasks"
+_OPEN_BOXES = (" ", "~", "-")
 _DECISION_LOG = re.compile(r"decision|(?<![a-z])adrs?(?![a-z])", re.IGNORECASE)
 _DECISION_LABEL = re.compile(r"^[-*# \t]*\**decision\b\**(?:[:：]|\s*$)", re.IGNORECASE | re.MULTILINE)
 
@@ -49,11 +53,30 @@ def _counted_blocks(path: str, history: History) -> Iterator[tuple[str, Block]]:
                     yield key, block
 
 
+class _Archived(NamedTuple):
+    """Something counted that has left its file, though another file may say the same."""
+
+    key: str
+    words: str
+    statements: list[str]
+    first_line: str = ""
+    """Of a task, whose copy must be open too."""
+
+
+def _folded(text: str) -> str:
+    return without_markup(text).casefold()
+
+
+def _open_task_lines(text: str) -> set[str]:
+    return {_folded(line) for line in split_lines(text) if task_box(line) in _OPEN_BOXES}
+
+
 class StillLive:
-    """A repeat counts once."""
+    """A repeat counts once, and is live if any copy of it is."""
 
     def __init__(self) -> None:
         self._is_live: dict[str, dict[str, bool]] = defaultdict(dict)
+        self._archived: list[_Archived] = []
 
     def _note(self, key: str, text: str, live: bool) -> None:
         self._is_live[key][text] = live or self._is_live[key].get(text, False)
@@ -62,18 +85,35 @@ class StillLive:
         """Count one file. `kept` are its lines that stay, and `text` is the result, digests and all."""
         tree, staying, live = history.tree, set(kept), without_markup(text)
         for key, block in _counted_blocks(path, history):
-            blocks = [block, *block.descendants()]
-            is_live = all(each.start in staying for each in blocks)
-            if not is_live and block.entry and block.entry.category:
-                is_live = without_markup(block.entry.title) in live
-            elif not is_live and (said := [without_markup(each.text) for each in statements(tree, blocks)]):
-                is_live = all(words in live for words in said)
-            self._note(key, without_markup(tree.text(block)), is_live)
+            blocks, words = [block, *block.descendants()], without_markup(tree.text(block))
+            if all(each.start in staying for each in blocks):
+                self._note(key, words, True)
+                continue
+            if block.entry and block.entry.category:
+                said = [without_markup(block.entry.title)]
+            else:
+                said = [without_markup(each.text) for each in statements(tree, blocks)]
+            self._note(key, words, bool(said) and all(each in live for each in said))
+            self._archived.append(_Archived(key, words, said))
         carried = with_line_end(text)
         for task in open_tasks(tree, 0, len(tree.lines)):
             words = without_markup(task.text)
             self._note(_OPEN_TASKS, words, task.line in staying or task.text in carried)
+            self._archived.append(_Archived(_OPEN_TASKS, words, [words], _folded(tree.lines[task.line])))
 
-    def result(self) -> dict[str, Kept]:
+    def _find_copies(self, texts: Collection[str]) -> None:
+        missing = [each for each in self._archived if not self._is_live[each.key][each.words]]
+        if not missing:
+            return
+        live = "\n".join(map(_folded, texts))
+        open_lines = set().union(*map(_open_task_lines, texts))
+        for each in missing:
+            is_distinctive = len("".join(each.statements).encode()) >= SHORTEST_REPEAT
+            if is_distinctive and (not each.first_line or each.first_line in open_lines):
+                self._note(each.key, each.words, all(said.casefold() in live for said in each.statements))
+
+    def result(self, texts: Collection[str]) -> dict[str, Kept]:
+        """`texts` are those of all the live files as they will be, whether or not they change."""
+        self._find_copies(texts)
         keys = (*_KEY_OF_CATEGORY.values(), _OPEN_TASKS)
         return {key: Kept(sum(self._is_live[key].values()), len(self._is_live[key])) for key in keys}

@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 from memorybank.bank.roles import ROLES
 from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.fit.units import Sort, Unit
+from memorybank.features.compress.still_live import SHORTEST_REPEAT
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.words.normal import without_markup
 
-_SHORTEST = 32
-"""Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
 _ROLE_OF_SECTION = {category.section: category.role for category in CATEGORIES.values()}
 
 
@@ -32,7 +31,7 @@ def mark_duplicates(files: Sequence[ClassifiedFile], to_cut: Collection[str]) ->
             first = unit.blocks[0]
             words = "".join(without_markup(tree.own_text(block)) for block in unit.blocks).casefold()
             stands_alone = not first.children or first.kind is Kind.TABLE
-            if stands_alone and first.kind is not Kind.ROW and len(words.encode()) >= _SHORTEST:
+            if stands_alone and first.kind is not Kind.ROW and len(words.encode()) >= SHORTEST_REPEAT:
                 # A task that is open in one place and ticked in another is no repeat.
                 copies[f"{unit.sort is Sort.TASK}{words}"].append((file, unit))
     for same in copies.values():
