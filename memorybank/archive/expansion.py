@@ -5,7 +5,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.anchors import Skeleton
 from memorybank.archive.digest_body import BodyLine, read_body, task_box
@@ -15,7 +15,12 @@ from memorybank.markdown.lines import ending, heading_level, line_end, split_lin
 from memorybank.markdown.outline import Digest, Outline
 from memorybank.words.normal import without_markup
 
+if TYPE_CHECKING:
+    from memorybank.markdown.spans import Located
+
 _OPEN_BOXES = (" ", "~", "-")
+_MAY_OPEN_A_BLOCK = re.compile(r"```|~~~|<[!?a-zA-Z]")
+"""Text with none of these is not parsed."""
 
 
 class Placed(NamedTuple):
@@ -97,6 +102,54 @@ def _ended(lines: Sequence[str], end: str) -> list[str]:
     return result
 
 
+def _open_block(text: str) -> "Located | None":
+    """The text parsed, if it ends in a fence or an HTML block that was never closed."""
+    if not _MAY_OPEN_A_BLOCK.search(text):
+        return None
+    from memorybank.markdown.spans import locate
+
+    located = locate(text)
+    return located if located.closer else None
+
+
+def with_block_closed(text: str, end: str) -> str:
+    """The text with its last line ended and no block left open, so that more can follow."""
+    located = _open_block(text)
+    ended = text if ending(text[-1:]) or not text else text + end
+    return ended + located.closer + end if located else ended
+
+
+def _would_hide_later_text(last: Placed, lines: Sequence[str]) -> bool:
+    """Whether an original leaves a block open, and text has been added below it since it ended the file."""
+    if not any(map(str.strip, lines[last.end :])) or not _open_block(last.original.text):
+        return False
+    # A fence in a list item needs no closing line, and only the text above shows that it is in one.
+    in_place = _open_block("".join(lines[: last.end]))
+    return bool(in_place and in_place.unclosed >= last.start)
+
+
+def _with_last_closed(expansion: Expansion) -> Expansion:
+    """A block that is left open runs to the end of its file, so only the last original can have one."""
+    last = next((each for each in reversed(expansion.placed) if each.original.text.strip()), None)
+    if not last or not _would_hide_later_text(last, expansion.lines):
+        return expansion
+    text = with_block_closed(last.original.text, expansion.line_end)
+    lines = [*expansion.lines[: last.start], *split_lines(text), *expansion.lines[last.end :]]
+
+    def moved(each: Placed) -> Placed:
+        if each is last:
+            return Placed(last.start, last.end + 1, last.original._replace(text=text))
+        return each if each.start < last.end else Placed(each.start + 1, each.end + 1, each.original)
+
+    digests = [
+        each._replace(line=each.line + (each.line >= last.end), placed=list(map(moved, each.placed)))
+        for each in expansion.digests
+    ]
+    return Expansion(
+        _ended(lines, expansion.line_end), expansion.line_end, list(map(moved, expansion.placed)), digests
+    )
+
+
 class _LiveText:
     """A file without its digests, and the places in it where originals go."""
 
@@ -173,7 +226,7 @@ def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
         result[-1] = result[-1].rstrip("\r\n")  # its line end was added only to make way for the digest
     expanded = [Expanded(d, records[d], line_at_position[live.position_of[d]], placed[d]) for d in records]
     in_order = sorted(itertools.chain(*placed.values()), key=lambda each: (each.start, each.end))
-    return Expansion(_ended(result, end), end, in_order, expanded)
+    return _with_last_closed(Expansion(_ended(result, end), end, in_order, expanded))
 
 
 def _widest_first(records: dict[Digest, DigestRecord]) -> list[Digest]:

@@ -10,19 +10,18 @@ That is a merge, which knows how to order entries by date and to bring their sec
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from memorybank.archive.expansion import with_block_closed
 from memorybank.features.merge.merge import reads_back, with_ended_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import line_end
-from memorybank.markdown.tree import Tree
 
 
 def ready_for_more(text: str, end: str) -> str:
     """The text with its last line ended and no code fence left open, so that more can follow."""
-    closer = Tree(text).outline.closer
-    return with_ended_lines(text, end) + (closer + end if closer else "")
+    return with_block_closed(with_ended_lines(text, end), end)
 
 
 def _table_header(siblings: Sequence[Node], row: int) -> Iterator[Node]:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from memorybank.archive.contents import Damage
-from memorybank.archive.expansion import Expansion, expand_whole_file
+from memorybank.archive.expansion import Expansion, expand_whole_file, with_block_closed
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, TextFile
 from memorybank.bank.undo_history import Deed
@@ -14,7 +14,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.compress.restore_names import Wanted
-from memorybank.markdown.lines import ending, split_lines
+from memorybank.markdown.lines import split_lines
 from memorybank.memory.health import damaged_originals
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
@@ -63,8 +63,9 @@ class _Restorer:
             return with_mark.changed_to(text)._replace(before=None), restored
         self._wanted.in_full.pop(file.path, None)
         since = self._wanted.expansion(file.path).text
-        gap = expansion.line_end if ending(text[-1:]) else expansion.line_end * 2
-        return file.content.changed_to(since if text in since else text + gap + since), restored
+        if text not in since:
+            since = with_block_closed(text, expansion.line_end) + expansion.line_end + since
+        return file.content.changed_to(since), restored
 
     def _in_part(self, file: BankFile) -> list[Change]:
         from memorybank.archive.pieces import Cuts
