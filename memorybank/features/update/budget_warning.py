@@ -1,14 +1,10 @@
-"""Warn, straight after a write, that a budget is exceeded, without loading the full tokenizer."""
+"""Warn, straight after a write, that a budget is exceeded. Files are counted only where that is in doubt."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.reports import Finding
-from memorybank.words.tokens import is_little
-
-_KnownCounts = Mapping[str, int | None]
-"""By path, a file's exact count if that costs nothing."""
 
 
 class _Budgeted(NamedTuple):
@@ -24,45 +20,48 @@ class _Budgeted(NamedTuple):
         return Finding("over-budget", None, None, f"The bank {says}", "mb compress --fit")
 
 
-def _was_over(bank: Bank, budgeted: _Budgeted, known: _KnownCounts) -> bool:
-    """Whether even the least that it can have had before the write is too much."""
-    before = [bank.files[file.path] for file in budgeted.files if file.path in bank.files]
-    return sum(known[file.path] or bank.count.bounds(file.text)[0] for file in before) > budgeted.budget
+class _Sizes:
+    """What is known of the files' counts without the tokenizer."""
 
+    def __init__(self, bank: Bank, files: Sequence[BankFile]) -> None:
+        self._bank = bank
+        self._bounds: dict[str, tuple[int, int]] = {}
+        """By a file's key, the least and the most that it can count."""
+        for file in files:
+            if (tokens := bank.cached_tokens(file)) is not None:
+                self._bounds[file.key] = (tokens, tokens)
 
-def _may_be_over(bank: Bank, budgeted: _Budgeted, known: _KnownCounts) -> bool:
-    return (
-        sum(known[file.path] or bank.count.bounds(file.text)[1] for file in budgeted.files) > budgeted.budget
-    )
+    def _of(self, file: BankFile) -> tuple[int, int]:
+        if file.key not in self._bounds:
+            self._bounds[file.key] = self._bank.count.bounds(file.text)
+        return self._bounds[file.key]
 
+    def least(self, files: Sequence[BankFile]) -> int:
+        return sum(self._of(file)[0] for file in files)
 
-def _count_closely(bank: Bank, in_doubt: Sequence[_Budgeted], known: _KnownCounts) -> Iterator[Finding]:
-    """Exactly where little text is uncounted, and otherwise by an estimate that says it is one."""
-    uncounted = {}
-    for budgeted in in_doubt:
-        uncounted.update({file.path: file for file in budgeted.files if known[file.path] is None})
-    is_exact = is_little(bank.count.unknown(file.text for file in uncounted.values()))
-    if is_exact:
-        known = {**known, **bank.tokens(list(uncounted.values()))}
-    for budgeted in in_doubt:
-        tokens = sum(known[file.path] or bank.count.estimate(file.text) for file in budgeted.files)
-        if tokens > budgeted.budget:
-            count = f"{tokens:,} tokens" if is_exact else f"about {round(tokens, -1):,} tokens (an estimate)"
-            yield budgeted.finding(f"now has {count}, over its budget of {budgeted.budget:,}.")
+    def most(self, files: Sequence[BankFile]) -> int:
+        return sum(self._of(file)[1] for file in files)
 
 
 def _overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
     live_files = [file for file in (bank.files | dict(edited)).values() if file.live]
-    known = {file.path: bank.cached_tokens(file) for file in live_files}
+    sizes = _Sizes(bank, live_files)
     each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items() if file.live]
     whole_bank = _Budgeted(None, live_files, bank.workspace.config.bank_budget)
-    in_doubt = []
+    to_count = []
     for budgeted in (*each_file, whole_bank):
-        if _was_over(bank, budgeted, known):
+        before = [bank.files[file.path] for file in budgeted.files if file.path in bank.files]
+        if sizes.least(budgeted.files) > budgeted.budget and sizes.least(before) > budgeted.budget:
             yield budgeted.finding(f"is still over its budget of {budgeted.budget:,} tokens.")
-        elif _may_be_over(bank, budgeted, known):
-            in_doubt.append(budgeted)
-    yield from _count_closely(bank, in_doubt, known)
+        elif sizes.most(budgeted.files) > budgeted.budget:
+            to_count.append(budgeted)
+
+    # On a cold cache this loads the full tokenizer, and fills the cache so that the next write need not.
+    counts = bank.tokens(list({file.path: file for each in to_count for file in each.files}.values()))
+    for budgeted in to_count:
+        tokens = sum(counts[file.path] for file in budgeted.files)
+        if tokens > budgeted.budget:
+            yield budgeted.finding(f"now has {tokens:,} tokens, over its budget of {budgeted.budget:,}.")
 
 
 def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> list[Finding]:

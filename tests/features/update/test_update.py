@@ -211,11 +211,6 @@ def test_crossing_a_budget_is_saved_and_warned_of_at_once(project):
     assert "Overflows" in project.mb("context").out
 
 
-def test_on_a_cold_cache_the_warning_says_that_it_estimates(project):
-    project.put(FILE, "## Recent Changes\n\n" + chores(300))
-    assert "an estimate" in project.mb("update", "One").err
-
-
 def test_a_secret_is_refused_unechoed_and_a_commit_hash_is_not(started):
     key, before = "ghp_" + "a1B2" * 9, started.snapshot()
     result = started.mb("update", "Deploy", "--gotcha", f"use {key}", code=2)
