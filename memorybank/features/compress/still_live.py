@@ -53,7 +53,7 @@ def _counted_blocks(path: str, history: History) -> Iterator[tuple[str, Block]]:
                     yield key, block
 
 
-class _Archived(NamedTuple):
+class _Departed(NamedTuple):
     """Something counted that has left its file, though another file may say the same."""
 
     key: str
@@ -76,7 +76,7 @@ class StillLive:
 
     def __init__(self) -> None:
         self._is_live: dict[str, dict[str, bool]] = defaultdict(dict)
-        self._archived: list[_Archived] = []
+        self._departed: list[_Departed] = []
 
     def _note(self, key: str, text: str, live: bool) -> None:
         self._is_live[key][text] = live or self._is_live[key].get(text, False)
@@ -94,15 +94,15 @@ class StillLive:
             else:
                 said = [without_markup(each.text) for each in statements(tree, blocks)]
             self._note(key, words, bool(said) and all(each in live for each in said))
-            self._archived.append(_Archived(key, words, said))
+            self._departed.append(_Departed(key, words, said))
         carried = with_line_end(text)
         for task in open_tasks(tree, 0, len(tree.lines)):
             words = without_markup(task.text)
             self._note(_OPEN_TASKS, words, task.line in staying or task.text in carried)
-            self._archived.append(_Archived(_OPEN_TASKS, words, [words], _folded(tree.lines[task.line])))
+            self._departed.append(_Departed(_OPEN_TASKS, words, [words], _folded(tree.lines[task.line])))
 
     def _find_copies(self, texts: Collection[str]) -> None:
-        missing = [each for each in self._archived if not self._is_live[each.key][each.words]]
+        missing = [each for each in self._departed if not self._is_live[each.key][each.words]]
         if not missing:
             return
         live = "\n".join(map(_folded, texts))
