@@ -1,19 +1,15 @@
 """Exact `o200k_base` token counts, offline, loading no more of the tokenizer than the text needs."""
 
-import binascii
 import functools
 import itertools
 import re
-import zlib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from memorybank.words.ranks import ENCODING, all_ranks, ranks_of
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
-
-ENCODING = "o200k_base"
-TABLE = Path(__file__).parent.parent / "tokenizer" / f"{ENCODING}.tiktoken.gz"
 
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
@@ -34,15 +30,6 @@ _MOST_SUBSTRINGS = 150_000
 """Beyond this, finding the ranks that a text needs is slower than loading them all."""
 
 
-def _table() -> list[bytes]:
-    """The tokens in base64, in order of rank."""
-    return zlib.decompress(TABLE.read_bytes(), wbits=31).split()[::2]
-
-
-_kept_table = functools.cache(_table)
-"""A command that loads a part of the tokenizer often needs another part soon after."""
-
-
 def _encoding(ranks: dict[bytes, int]) -> "Encoding":
     from tiktoken import Encoding
 
@@ -51,7 +38,7 @@ def _encoding(ranks: dict[bytes, int]) -> "Encoding":
 
 @functools.cache
 def full_encoding() -> "Encoding":
-    return _encoding({binascii.a2b_base64(token): rank for rank, token in enumerate(_table())})
+    return _encoding(all_ranks())
 
 
 def _words(texts: Iterable[str]) -> set[bytes]:
@@ -66,16 +53,19 @@ def is_little(texts: Sequence[str], most_characters: int = _MOST_SUBSTRINGS // 1
     return substrings < _MOST_SUBSTRINGS
 
 
-def partial_encoding(texts: Iterable[str]) -> "Encoding":
-    """An encoding of just the ranks that occur in the texts, which counts those texts the same."""
-    wanted = set()
+def _substrings(texts: Iterable[str]) -> set[bytes]:
+    """All that could be a token of the texts."""
+    found = set()
     for word in _words(texts) | {"\ufffd".encode()}:
         for start in range(len(word)):
             for end in range(start + 1, min(len(word), start + _LONGEST_TOKEN) + 1):
-                wanted.add(binascii.b2a_base64(word[start:end], newline=False))
-    table = _kept_table()
-    found = itertools.compress(enumerate(table), map(wanted.__contains__, table))
-    return _encoding({binascii.a2b_base64(token): rank for rank, token in found})
+                found.add(word[start:end])
+    return found
+
+
+def partial_encoding(texts: Iterable[str]) -> "Encoding":
+    """An encoding of just the ranks that occur in the texts, which counts those texts the same."""
+    return _encoding(ranks_of(_substrings(texts)))
 
 
 def _count(encoding: "Encoding", text: str) -> int:

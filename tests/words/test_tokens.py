@@ -1,4 +1,4 @@
-import gzip
+import hashlib
 import inspect
 from unittest import mock
 
@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-from memorybank.words import tokens
+from memorybank.words import ranks, tokens
 from memorybank.words.tokens import TokenCounter, full_encoding, partial_encoding
 
 AWKWARD = [
@@ -33,18 +33,17 @@ TEXTS = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=30).ma
 
 
 def test_the_shipped_table_and_pattern_are_tiktokens_own():
-    import hashlib
-
-    assert hashlib.sha256(gzip.decompress(tokens.TABLE.read_bytes())).hexdigest() in inspect.getsource(
-        openai_public.o200k_base
-    )
+    lines = ranks.TABLE.read_bytes().splitlines(keepends=True)[1:]
+    as_published = b"".join(sorted(lines, key=lambda line: int(line.split()[1])))
+    assert hashlib.sha256(as_published).hexdigest() in inspect.getsource(openai_public.o200k_base)
     with mock.patch.object(openai_public, "load_tiktoken_bpe"):
         assert openai_public.o200k_base()["pat_str"] == tokens.PATTERN
 
 
-def test_the_table_is_in_order_of_rank():
-    ranks = gzip.decompress(tokens.TABLE.read_bytes()).split()[1::2]
-    assert list(map(int, ranks)) == list(range(199_998))
+def test_every_token_and_nothing_else_can_be_looked_up():
+    everything = ranks.all_ranks()
+    assert sorted(everything.values()) == list(range(199_998))
+    assert ranks.ranks_of([*everything, b"no such token", b"\xfb\xe0\x00", b"\xcf\xff\xff"]) == everything
 
 
 @given(TEXTS)

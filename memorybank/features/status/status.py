@@ -19,8 +19,8 @@ from memorybank.memory.leftovers import leftover_count, needs_review
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import newest, unrecorded_work
 from memorybank.reports import Finding
+from memorybank.words.ranks import ENCODING
 from memorybank.words.secrets import redact
-from memorybank.words.tokens import ENCODING
 
 
 class FileStatus(NamedTuple):
