@@ -17,6 +17,7 @@ from memorybank.markdown.outline import Outline, outline_from_json
 from memorybank.words.tokens import TokenCounter, chunks
 
 if TYPE_CHECKING:
+    from memorybank.markdown.spans import Located
     from memorybank.markdown.tree import Tree
 
 MOST_FILES = 5000
@@ -145,17 +146,18 @@ class Bank:
                 self.remember(file, tree.outline)
         return self._outlines[file.key]
 
+    def locate(self, path: str, text: str) -> "Located":
+        """The spans of a text that the file has or is about to have. Only what is new in it is parsed."""
+        from memorybank.markdown.commonmark import parse_commonmark
+        from memorybank.markdown.locating import locate_with
+
+        with self.cache.by_part("spans", path) as recall:
+            return locate_with(lambda stretch: recall(stretch, lambda: parse_commonmark(stretch)), text)
+
     def _parse(self, file: BankFile, outline: Outline | None) -> "Tree":
-        """Locating the spans is most of the work, so they are cached."""
-        from memorybank.markdown.spans import located_as_json, located_from_json
         from memorybank.markdown.tree import Tree
 
-        cached = self.cache.get("spans", file.path, file.key)
-        located = located_from_json(file.text, cached) if cached else None
-        tree = Tree(file.text, self.workspace.config.conventions, outline, located)
-        if not cached:
-            self.cache.put("spans", file.path, file.key, located_as_json(tree.located))
-        return tree
+        return Tree(file.text, self.workspace.config.conventions, outline, self.locate(file.path, file.text))
 
     def tree(self, file: BankFile) -> "Tree":
         """The file's tree. Where its outline has just been worked out, that parse is used."""

@@ -7,12 +7,15 @@ import json
 import os
 import stat
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+
+Recall = Callable[[str, Callable[[], object]], Any]
+"""Takes all that a result depends on, as a text, and a function to work the result out if it is new."""
 
 
 def content_key(*parts: bytes | str) -> str:
@@ -78,6 +81,29 @@ class Cache:
         if (value := self.get(kind, name, key)) is None:
             self.put(kind, name, key, value := compute())
         return value
+
+    @contextlib.contextmanager
+    def by_part(self, kind: str, name: str) -> Iterator[Recall]:
+        """As `memo`, for the many parts of one file, so that an edit costs only the parts that it changes.
+
+        The slot keeps just those that were asked for.
+        """
+        cached, used = self.get(kind, name, "") or {}, {}
+
+        def recall(part: str, compute: Callable[[], object]) -> Any:
+            key = content_key(part)
+            if key not in used:
+                used[key] = cached[key] if key in cached else compute()
+            return used[key]
+
+        yield recall
+        if used.keys() != cached.keys():
+            self.put(kind, name, "", used)
+
+
+def afresh(part: str, compute: Callable[[], object]) -> Any:
+    """A `Recall` that remembers nothing."""
+    return compute()
 
 
 def _header(key: str, data: bytes) -> bytes:

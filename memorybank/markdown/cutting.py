@@ -12,7 +12,8 @@ from typing import NamedTuple
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.inline import BULLET, is_table_rule, opens_with_label
 from memorybank.markdown.lines import heading_level, is_rule
-from memorybank.markdown.spans import Located, Span, locate
+from memorybank.markdown.locating import locate
+from memorybank.markdown.spans import Located, Span
 
 _HEADING = re.compile(r" {0,3}#{1,6}\s")
 _WRAPPER = re.compile(r"\s*(`{3,}|~{3,})(?:markdown|md)\s*", re.IGNORECASE)

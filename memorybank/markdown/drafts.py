@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from memorybank.markdown.digests import escape_markers
 from memorybank.markdown.footers import is_footer
 from memorybank.markdown.lines import split_lines, with_line_end
+from memorybank.markdown.locating import locate
 from memorybank.markdown.notes import CLOSED, Suffixes
-from memorybank.markdown.spans import Span, SpanKind, locate
+from memorybank.markdown.spans import Span, SpanKind
 
 AS_BULLET = 0
 """In place of a heading's level."""

@@ -26,6 +26,7 @@ def front_matter_end(lines: Sequence[str]) -> int:
     if not lines or lines[0].rstrip() != "---":
         return 0
     for at, line in enumerate(lines[1:], 1):
+        line = line.rstrip("\r\n")
         if line.rstrip() in ("---", "..."):
             return at + 1 if _opens_with_key(lines[1:at]) else 0
         if line.startswith(("TaskRef:", "## ")) or not _YAML_LINE.match(line):

@@ -4,14 +4,17 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-# str.splitlines() also breaks on form feeds and U+2028, where Markdown does not.
+_NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+"""str.splitlines() breaks on these too, where Markdown does not."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _TICKS = ("[x]", "[X]", "[-]", "[~]")
 
 
 def split_lines(text: str) -> list[str]:
     """The lines with their ends, so that joining them gives the text back."""
-    return _LINE.findall(text)
+    if any(character in text for character in _NOT_LINE_ENDS):
+        return _LINE.findall(text)
+    return text.splitlines(keepends=True)  # which is several times quicker
 
 
 def ending(line: str) -> str:

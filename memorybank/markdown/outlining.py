@@ -10,9 +10,10 @@ from memorybank.markdown.dates import settle_order
 from memorybank.markdown.entries import Scanned, scan
 from memorybank.markdown.flaws import find_flaws, find_links
 from memorybank.markdown.inline import split_box
+from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import Entry, Mark, Outline
 from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.spans import Located, SpanKind, locate
+from memorybank.markdown.spans import Located, SpanKind
 from memorybank.words.display import shorten
 
 _SEPARATOR_IN_DATE = re.compile(

@@ -1,15 +1,18 @@
 """Insert an entry or a note into a file's text, changing no byte that is already there."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.drafts import Draft, render_draft
 from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
+from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import Entry, Outline
-from memorybank.markdown.outlining import read_outline
+from memorybank.markdown.outlining import outline_of
 from memorybank.markdown.placing import InsertionPoint, slots_for
+from memorybank.markdown.spans import Located
 
 _BULLETS = ("- ", "* ")
 _CLOSING_RULE = "\n---\n"
@@ -61,29 +64,39 @@ def _only_added(before: Outline, after: Outline, new: Entry) -> bool:
 
 
 def _try_slot(
-    lines: list[str], outline: Outline, slot: InsertionPoint, new: str, conventions: Conventions
+    lines: list[str], outline: Outline, slot: InsertionPoint, new: str, read: Callable[[str], Outline]
 ) -> Spliced | None:
     """The text with `new` in the slot, if it then reads as one more entry and nothing else has changed."""
     closer = outline.closer if slot.line == len(lines) else ""
     text, start = _insert(lines, slot.line, slot.new_heading + new, closer)
     start += slot.new_heading.count("\n")
-    after = read_outline(text, conventions)
+    after = read(text)
     ends_like_a_footer = any(start < line < start + new.count("\n") for line in after.footers)
     if ends_like_a_footer and not new.endswith(_CLOSING_RULE):
-        return _try_slot(lines, outline, slot, new + _CLOSING_RULE, conventions)
+        return _try_slot(lines, outline, slot, new + _CLOSING_RULE, read)
     entry = next((entry for entry in after.entries if entry.start == start), None)
     if entry and entry.own and not entry.within and _only_added(outline, after, entry):
         return Spliced(text, after, entry, slot.section, closer)
     return None
 
 
-def splice(text: str, outline: Outline, draft: Draft, conventions: Conventions = USUAL) -> Spliced:
+def splice(
+    text: str,
+    outline: Outline,
+    draft: Draft,
+    conventions: Conventions = USUAL,
+    locate: Callable[[str], Located] = locate,
+) -> Spliced:
     """Add the draft to its section, or in a new one, and read the result to be sure of it."""
+
+    def read(spliced: str) -> Outline:
+        return outline_of(locate(spliced), conventions)
+
     lines = split_lines(text)
     separator = conventions.date_separator or outline.date_separator or "/"
     for slot in slots_for(draft, lines, outline, conventions):
         new = render_draft(draft, slot.level, separator)
-        if spliced := _try_slot(lines, outline, slot, new, conventions):
+        if spliced := _try_slot(lines, outline, slot, new, read):
             return spliced
     raise MbError(
         f"The text would not read back as one entry under '{draft.section}', so nothing was written.",

@@ -1,6 +1,6 @@
 """The one parse: a text as a tree of blocks, which every feature reads.
 
-    spans.py      markdown-it locates the top-level spans
+    locating.py   finds the top-level spans
     entries.py    finds the sections and the dated entries among them: the outline
     cutting.py    cuts the spans into blocks
     nesting.py    puts the blocks into each other
@@ -18,8 +18,9 @@ from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.ids import Origin, block_ids
 from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import EMPTY, Entry, Outline
-from memorybank.markdown.spans import Located, locate
+from memorybank.markdown.spans import Located
 
 
 class Tree:

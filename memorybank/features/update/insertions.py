@@ -1,5 +1,6 @@
 """Splice drafts into the bank's files one after another, in memory."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class Insertions:
         path = addition.file.path
         before = self.edited.get(path) or self._with_title_if_new(addition.file)
         conventions = self.bank.workspace.config.conventions
-        spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions)
+        locate = functools.partial(self.bank.locate, path)
+        spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions, locate)
         after = self.bank.edited(before, spliced.text)
         if len(after.content.data or b"") > LARGEST_FILE:
             raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
