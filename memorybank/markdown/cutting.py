@@ -13,6 +13,7 @@ from memorybank.markdown.blocks import Kind
 from memorybank.markdown.inline import BULLET, is_table_rule, opens_with_label
 from memorybank.markdown.lines import heading_level, is_rule
 from memorybank.markdown.locating import locate
+from memorybank.markdown.outline import Entry
 from memorybank.markdown.spans import Located, Span
 
 _HEADING = re.compile(r" {0,3}#{1,6}\s")
@@ -52,6 +53,24 @@ def unwrapped(located: Located) -> Located:
         lines[inner.unclosed] = "\n"
         inner = locate("".join(lines))
     return inner
+
+
+def spans_outside(entries: Sequence[Entry], spans: Sequence[Span]) -> Sequence[Span]:
+    """What is left of the spans without the entries' lines. One paragraph may hold many dated lines."""
+    if not entries:
+        return spans
+    taken = {line for entry in entries for line in range(entry.start, entry.end)}
+    left = []
+    for span in spans:
+        lines = range(span.start, span.end)
+        if taken.isdisjoint(lines):
+            left.append(span)
+        elif not taken.issuperset(lines):
+            for is_taken, run in itertools.groupby(lines, key=taken.__contains__):
+                numbers = list(run)
+                if not is_taken:
+                    left.append(span._replace(start=numbers[0], end=numbers[-1] + 1))
+    return left
 
 
 def _opened_by(line: str, above: Kind | None) -> Kind | None:

@@ -38,6 +38,11 @@ def _scope_line(block: Block, lines: Sequence[str]) -> str:
     return lines[block.start].strip()[:_LONGEST_IN_SCOPE]
 
 
+def scope_words(line: str) -> str:
+    """What counts of a heading, or of an entry's first line, in the ids of the blocks under it."""
+    return without_markup(line.strip()[:_LONGEST_IN_SCOPE])
+
+
 def scope_of(block: Block, lines: Sequence[str]) -> list[str]:
     """The lines that make the block's scope, as they are written, from the outside in."""
     scope = []
@@ -57,7 +62,7 @@ def identities(
     for block in blocks:
         outer = scope_within[block.parent]
         if block.children and (block.entry or block.kind is Kind.SECTION):
-            own = without_markup(_scope_line(block, lines)) + "\n"
+            own = scope_words(lines[block.start]) + "\n"
             scope_within[block] = own if block.entry else outer + own
         elif block.children:
             scope_within[block] = outer

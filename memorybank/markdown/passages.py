@@ -54,6 +54,8 @@ class Passage(NamedTuple):
     parent: int
     """The index of the heading, label, list item or first sentence that it needs above it."""
     block: Block
+    order: int = 0
+    """How many passages begin on its line before it."""
 
 
 def ancestors(passages: Sequence[Passage], at: int) -> Iterator[int]:
@@ -102,7 +104,8 @@ def passages_of(tree: "Tree") -> list[Passage]:
         parent = first_passage[block.parent]
         is_long = len(text) > _LONG and kind is PassageKind.TEXT
         for part in _sentence_slices(text) if is_long else [text]:
-            passages.append(Passage(line, part, kind, parent, block))
+            order = passages[-1].order + 1 if passages and passages[-1].line == line else 0
+            passages.append(Passage(line, part, kind, parent, block, order))
             line += part.count("\n")
             parent = first_passage[block]  # a later sentence needs the first
     return passages

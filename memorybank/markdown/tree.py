@@ -12,7 +12,7 @@ Each step is taken only when its result is first asked for, since `mb update` ne
 import bisect
 import functools
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
@@ -35,6 +35,8 @@ class Tree:
         self.located = located or locate(text)
         self.lines = self.located.lines
         self.origin: Origin | None = None
+        self.left_out: Sequence[Entry] = ()
+        """In order, the entries that have no blocks here."""
         if outline is None:
             from memorybank.markdown.outlining import outline_of
 
@@ -44,12 +46,19 @@ class Tree:
     @functools.cached_property
     def blocks(self) -> list[Block]:
         """All of them, in reading order."""
-        from memorybank.markdown.cutting import cut_spans, unwrapped
+        from memorybank.markdown.cutting import cut_spans, spans_outside, unwrapped
         from memorybank.markdown.nesting import nest
 
         located = unwrapped(self.located)
         breaks = {entry.start for entry in self.outline.entries}
-        return nest(cut_spans(located, located.spans, breaks), self.lines, self.outline)
+        spans = spans_outside(self.left_out, located.spans)
+        return nest(cut_spans(located, spans, breaks), self.lines, self.outline)
+
+    def without(self, entries: Sequence[Entry]) -> "Tree":
+        """The same text, less the blocks of these entries, none of which may hold another."""
+        tree = Tree("", outline=self.outline, located=self.located)
+        tree.origin, tree.left_out = self.origin, entries
+        return tree
 
     @functools.cached_property
     def ids(self) -> dict[Block, str]:
@@ -75,7 +84,7 @@ class Tree:
     def own_text(self, block: Block) -> str:
         return "".join(self.lines[block.start : block.own_end])
 
-    def text(self, block: Block) -> str:
+    def text(self, block: Block | Entry) -> str:
         """The block with all that is in it."""
         return "".join(self.lines[block.start : block.end])
 

@@ -5,7 +5,6 @@ bank, such as how rare a word is, were tried and added nothing.
 """
 
 import functools
-import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,11 +19,6 @@ from memorybank.markdown.tree import Tree
 from memorybank.words.signs import signs_in_code, signs_in_lead, signs_in_text, steps_passed
 from memorybank.words.worth import NOTE_VALUES, Head, chance, log_odds, signs_in_leads
 
-RECENT_HISTORY = 48_000
-"""In characters."""
-
-_MOST_OF_ONE_ENTRY = 8_000
-"""So that one huge entry does not make all the others old."""
 _FILE_KILOBYTES = (2, 4, 8, 16, 32, 64, 128)
 _HUNDREDS_BEFORE = (2, 6, 16, 40, 100, 250)
 """Hundreds of characters that come before a passage in its file."""
@@ -78,13 +72,24 @@ def signs_in_name(path: str, role: str | None) -> set[str]:
     return signs
 
 
+def _characters_before(passages: Sequence[Passage], tree: Tree) -> tuple[list[int], int]:
+    """For each passage, and in all. The entries that the tree leaves out count too."""
+    waiting = list(reversed(tree.left_out))
+    before, total = [], 0
+    for passage in passages:
+        while waiting and waiting[-1].start < passage.line:
+            total += len(tree.text(waiting.pop()))
+        before.append(total)
+        total += len(passage.text)
+    return before, total + sum(len(tree.text(entry)) for entry in waiting)
+
+
 class Survey:
     """Finds the signs of the passages of one file."""
 
     def __init__(self, file: Appraised, passages: Sequence[Passage]) -> None:
         self._passages = passages
-        self._before = list(itertools.accumulate((len(passage.text) for passage in passages), initial=0))
-        self._size = self._before[-1]
+        self._before, self._size = _characters_before(passages, file.tree)
         self._children: Counter[int] = Counter()
         self._elder_siblings = []
         for passage in passages:
@@ -97,8 +102,9 @@ class Survey:
         newest_first = sorted(outline.entries, key=recency, reverse=True)
         self._newer_entries = {entry.start: count for count, entry in enumerate(newest_first)}
         self._of_file = signs_in_name(file.path, file.role)
-        self._of_file.update(steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES))
+        self._file_size = steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES)
         self._handed_down = functools.cache(self._hand_down)
+        self._place_under = functools.lru_cache(maxsize=64)(self._place_of_children)
         self._shared_under = functools.lru_cache(maxsize=64)(self._signs_under)
 
     def _hand_down(self, at: int) -> _Inherited:
@@ -119,16 +125,19 @@ class Survey:
             return ()
         return steps_passed("newer entries", self._newer_entries[block.start], _NEWER_ENTRIES)
 
+    def _place_of_children(self, parent: int) -> list[str]:
+        inherited = self._handed_down(parent)
+        signs = [*inherited.section, *inherited.entry, *self._file_size]
+        signs += steps_passed("depth", inherited.depth, _DEPTHS)
+        signs += steps_passed("siblings", self._children[parent], _SIBLINGS)
+        if parent != NO_PARENT:
+            signs.append(f"under:{self._passages[parent].block.kind}")
+        return signs
+
     def _signs_under(self, parent: int) -> set[str]:
         """The signs that all of a passage's children have."""
-        inherited = self._handed_down(parent)
-        signs = self._of_file | signs_in_leads(inherited.leads)
-        signs.update(inherited.section, inherited.entry)
-        signs.update(steps_passed("depth", inherited.depth, _DEPTHS))
-        signs.update(steps_passed("siblings", self._children[parent], _SIBLINGS))
-        if parent != NO_PARENT:
-            signs.add(f"under:{self._passages[parent].block.kind}")
-        return signs
+        signs = self._of_file | signs_in_leads(self._handed_down(parent).leads)
+        return signs.union(self._place_under(parent))
 
     def _of_block(self, passage: Passage) -> list[str]:
         block = passage.block
@@ -143,32 +152,28 @@ class Survey:
             signs.append("later sentence")
         return signs
 
+    def _own_place(self, at: int) -> list[str]:
+        before = self._before[at]
+        return [
+            *self._of_block(self._passages[at]),
+            *(steps_passed("elder siblings", self._elder_siblings[at], _ELDER_SIBLINGS) or ["opening"]),
+            *steps_passed("hundreds before", before // 100, _HUNDREDS_BEFORE),
+            *steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
+        ]
+
     def signs(self, at: int) -> set[str]:
         """All that the passage at this index has."""
-        passage, before = self._passages[at], self._before[at]
+        passage = self._passages[at]
         signs = signs_in_passage(passage.text, passage.kind)
-        signs.update(
-            self._shared_under(passage.parent),
-            self._of_block(passage),
-            steps_passed("elder siblings", self._elder_siblings[at], _ELDER_SIBLINGS) or ["opening"],
-            steps_passed("hundreds before", before // 100, _HUNDREDS_BEFORE),
-            steps_passed("tenths before", 10 * before // self._size, _TENTHS_BEFORE),
-        )
+        signs.update(self._shared_under(passage.parent), self._own_place(at))
         return signs
 
-
-def old_history(tree: Tree) -> dict[int, int]:
-    """The lines that are too far back in a long log to be worth scoring while someone waits.
-
-    Each has the number of characters that are newer. Notes are never among them.
-    """
-    lines: dict[int, int] = {}
-    newer = 0
-    for entry in sorted(tree.outline.entries, key=recency, reverse=True):
-        if newer > RECENT_HISTORY and not entry.category:
-            lines.update(dict.fromkeys(range(entry.start, entry.lead_end), newer))
-        newer += min(sum(map(len, tree.lines[entry.start : entry.lead_end])), _MOST_OF_ONE_ENTRY)
-    return lines
+    def grounds(self, at: int) -> str:
+        """All that its signs depend on, but for the file's name. This is far quicker to find than they."""
+        passage = self._passages[at]
+        leads = self._handed_down(passage.parent).leads
+        place = " ".join((*self._place_under(passage.parent), *self._own_place(at)))
+        return "\0".join((passage.kind, place, passage.text, *leads))
 
 
 def note_value(block: Block) -> float:

@@ -114,7 +114,8 @@ def _figures(text: str) -> str:
     return " ".join(figures)
 
 
-def _date_of(block: Block) -> str:
+def date_of(block: Block) -> str:
+    """That of the nearest entry around it that has one."""
     for outer in (block, *block.ancestors()):
         if outer.entry and outer.entry.date:
             return outer.entry.date
@@ -126,7 +127,7 @@ def assertion_of(passage: Passage, signs: Set[str], file: Appraised) -> Assertio
     if passage.kind not in (PassageKind.TEXT, PassageKind.HEADING):
         return NOTHING
     entry = passage.block.entry
-    date = _date_of(passage.block) or date_in_path(file.path) or ""
+    date = date_of(passage.block) or date_in_path(file.path) or ""
     text, stance = passage.text[:_LONGEST_READ], _stance(signs, bool(date))
     if entry and entry.category and "later sentence" not in signs:
         text = entry.title[:_LONGEST_READ]

@@ -11,10 +11,9 @@ must not drop it. Each statement is compared with a few others, found by an inde
 
 import enum
 import functools
-import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.passages import Passage, passages_of
@@ -140,44 +139,56 @@ class Witnesses:
     ) -> None:
         self._assertions = assertions
         self._rarity = functools.cache(self._rarity_of)
+        self._subject = functools.cache(lambda at: frozenset(assertions[at].subject.split()))
         self._counts = Counter(" ".join(assertion.subject for assertion in assertions).split())
-        self._objectors: dict[str, list[int]] = defaultdict(list)
+        objectors: dict[str, list[int]] = defaultdict(list)
         for at, assertion in enumerate(assertions):
             if assertion.subject and can_object(assertion):
                 for term in assertion.subject.split():
-                    self._objectors[term].append(at)
+                    objectors[term].append(at)
+        self._objectors = {term: having for term, having in objectors.items() if len(having) <= _COMMON}
 
     def _rarity_of(self, term: str) -> float:
         return math.log(1 + len(self._assertions) / self._counts[term])
 
-    def _weigh(self, terms: Set[str]) -> float:
+    def _weigh(self, terms: Iterable[str]) -> float:
         return math.fsum(map(self._rarity, terms))
+
+    def _closest(self, at: int, whole: float) -> list[int]:
+        """Those that have the most of its rare terms. `whole` is the weight of all its terms."""
+        in_common: dict[int, float] = {}
+        for term in self._assertions[at].subject.split():
+            weight = self._rarity(term)
+            for other in self._objectors.get(term, ()):
+                in_common[other] = in_common.get(other, 0) + weight
+        least = _LEAST_RARE_SHARE * whole
+        close = [other for other, weight in in_common.items() if weight >= least]
+        return sorted(close, key=in_common.__getitem__, reverse=True)[:_MOST_COMPARED]
+
+    def _shared(self, at: int, other: int) -> frozenset[str]:
+        """The terms of both. Nothing if they are too few, or if the two were written together."""
+        if abs(other - at) <= _NEIGHBOURS and self._assertions[other].date == self._assertions[at].date:
+            return frozenset()
+        shared = self._subject(at) & self._subject(other)
+        return shared if len(shared) >= _LEAST_SHARED else frozenset()
 
     def on_subject(self, at: int) -> Iterator[Near]:
         """The statements that have the most of this one's subject, but for those written with it."""
-        own = self._assertions[at]
-        subject = dict.fromkeys(own.subject.split()).keys()
-        in_common: dict[int, float] = defaultdict(float)
-        for term in subject:
-            if len(self._objectors[term]) <= _COMMON:
-                weight = self._rarity(term)
-                for other in self._objectors[term]:
-                    in_common[other] += weight
-
-        whole = self._weigh(subject)
-        close = [other for other, weight in in_common.items() if weight >= _LEAST_RARE_SHARE * whole]
-        for other in heapq.nlargest(_MOST_COMPARED, close, key=in_common.__getitem__):
-            written_together = abs(other - at) <= _NEIGHBOURS and self._assertions[other].date == own.date
-            theirs = set(self._assertions[other].subject.split())
-            if not written_together and len(shared := theirs & subject) >= _LEAST_SHARED:
+        whole = self._weigh(self._subject(at))
+        for other in self._closest(at, whole):
+            if shared := self._shared(at, other):
                 weight = self._weigh(shared)
                 rarity = weight / math.log(1 + len(self._assertions))
-                yield Near(other, weight / whole, weight / self._weigh(theirs), len(shared), rarity)
+                yield Near(
+                    other, weight / whole, weight / self._weigh(self._subject(other)), len(shared), rarity
+                )
 
     def _later_on_subject(self, at: int) -> Iterator[tuple[int, float]]:
-        for near in self.on_subject(at):
-            if is_later(self._assertions[near.at], than=self._assertions[at]):
-                yield near.at, near.share
+        """Those of `on_subject` that are later, each with its `share`."""
+        own, whole = self._assertions[at], self._weigh(self._subject(at))
+        for other in self._closest(at, whole):
+            if is_later(self._assertions[other], than=own) and (shared := self._shared(at, other)):
+                yield other, self._weigh(shared) / whole
 
     def hear(self, at: int) -> Hearing:
         """What later statements make of the assertion at this index."""

@@ -58,7 +58,7 @@ def cues(text: str, family: str = "cue", stems: list[str] | None = None) -> dict
         for phrase, topic in lexicon.by_first_stem[first]:
             if phrase in spaced:
                 found.add((topic, first))
-    if not text.isascii() and max(text) >= SPACELESS:
+    if not text.isascii() and max(filter(str.isalpha, set(text)), default="") >= SPACELESS:
         for spaceless in lexicon.spaceless.findall(normal_form(text)):
             found.update((topic, spaceless) for topic in lexicon.topics_of_spaceless[spaceless])
     counts: dict[str, int] = {}

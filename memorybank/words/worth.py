@@ -6,7 +6,6 @@ are whole thousandths, so that a sum is the same in any order and on any machine
 
 import enum
 import functools
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -50,29 +49,41 @@ class Head(enum.StrEnum):
     OPEN = "open"
 
 
+class Weights(dict[str, int]):
+    """One column of a table, by sign. A cell is read when it is first asked for, since most never are."""
+
+    def __init__(self, file: Path, column: str) -> None:
+        self._rows = _rows(file)
+        self._column = self._rows["sign"].split("\t").index(column)
+
+    def __missing__(self, sign: str) -> int:
+        """An empty cell, or a sign that has no row, weighs nothing."""
+        row = self._rows.get(sign)
+        self[sign] = weight = int(row.split("\t")[self._column] or 0) if row else 0
+        return weight
+
+
 @functools.cache
-def _columns(file: Path) -> dict[str, list[str]]:
-    """The cells of each column, by its name."""
-    text = file.read_text(encoding="utf-8").removesuffix("\n")
-    width = text.partition("\n")[0].count("\t") + 1
-    cells = text.replace("\n", "\t").split("\t")
-    return {cells[at]: cells[at + width :: width] for at in range(width)}
+def _rows(file: Path) -> dict[str, str]:
+    """The rest of each line, by its first cell."""
+    lines = file.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    return dict(line.split("\t", 1) for line in lines)
 
 
 def read_column(file: Path, name: str) -> dict[str, int]:
-    """By sign. An empty cell is a weight of nothing."""
-    signs, cells = _columns(file)["sign"], _columns(file)[name]
-    return dict(zip(itertools.compress(signs, cells), map(int, filter(None, cells)), strict=True))
+    """All of it that is not empty, by sign."""
+    weights = Weights(file, name)
+    return {sign: weights[sign] for sign in _rows(file) if sign != "sign" and weights[sign]}
 
 
 @functools.cache
-def weights_of(head: Head) -> dict[str, int]:
-    return read_column(WEIGHTS, head)
+def weights_of(head: Head) -> Weights:
+    return Weights(WEIGHTS, head)
 
 
 def evidence(signs: Iterable[str], head: Head) -> float:
-    """What the signs add to the log odds. A sign that the head has not learned counts for nothing."""
-    return sum(map(weights_of(head).get, signs, itertools.repeat(0))) / UNIT
+    """What the signs add to the log odds."""
+    return sum(map(weights_of(head).__getitem__, signs)) / UNIT
 
 
 def log_odds(signs: Iterable[str], head: Head) -> float:

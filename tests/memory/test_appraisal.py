@@ -2,7 +2,7 @@ import pytest
 
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, keep_chances
-from memorybank.words.worth import ALWAYS, WEIGHTS, Head, weights_of
+from memorybank.words.worth import ALWAYS, WEIGHTS, Head, read_column, weights_of
 
 
 def chances(text, path="notes.md", role=None):
@@ -45,4 +45,4 @@ def test_an_unknown_language_is_judged_by_shape_and_place():
 @pytest.mark.parametrize("head", Head)
 def test_the_weights_are_small_and_have_every_head(head):
     assert WEIGHTS.stat().st_size <= 300_000
-    assert ALWAYS in weights_of(head) and len(weights_of(head)) > 100
+    assert weights_of(head)[ALWAYS] and len(read_column(WEIGHTS, head)) > 100

@@ -18,10 +18,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from memorybank.bank.cache import Recall
 from memorybank.features.context.claims import is_principle
+from memorybank.features.context.judging import Judged
 from memorybank.features.context.points import Point, name_of
 from memorybank.features.context.rendering import as_in_the_files
-from memorybank.features.context.sources import Made
+from memorybank.features.context.sources import Made, Material
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.passages import PassageKind
 from memorybank.memory.appraisal import signs_in_name, signs_in_passage
@@ -90,12 +92,18 @@ def _known_chapter(point: Point) -> Chapter | None:
     return _OF_SECTION.get(point.section_kind) or (Chapter.IDENTITY if opens_the_brief else None)
 
 
-def _chances(point: Point) -> dict[Chapter, float]:
-    passage = point.source.passages[point.at]
-    leads = [outer.text for outer in point.with_ancestors() if outer is not point and outer.parent]
+def _learned_chances(passage: Judged, leads: Sequence[str], source: Material) -> list[float]:
     signs = signs_in_passage(passage.text, PassageKind(passage.kind))
-    signs |= signs_in_leads(leads[::-1]) | signs_in_name(point.source.document.file, point.source.role)
-    chances = {chapter: chance(log_odds(signs, head)) for chapter, head in _LEARNED.items()}
+    signs |= signs_in_leads(leads) | signs_in_name(source.document.file, source.role)
+    return [chance(log_odds(signs, head)) for head in _LEARNED.values()]
+
+
+def _chances(recall: Recall, point: Point) -> dict[Chapter, float]:
+    source, passage = point.source, point.source.passages[point.at]
+    leads = [outer.text for outer in point.with_ancestors() if outer is not point and outer.parent][::-1]
+    grounds = repr((source.document.file, source.role, leads, str(passage.kind), passage.text))
+    learned = recall(grounds, lambda: _learned_chances(passage, leads, source))
+    chances = dict(zip(_LEARNED, learned, strict=True))
     usual = Chapter.STATE if point.entry or point.in_digest else _USUAL.get(point.source.role or "")
     if usual:
         chances[usual] *= _USUAL_ODDS
@@ -121,8 +129,8 @@ def _place(excerpt: _Excerpt) -> tuple[int, bool, int, int]:
 class Briefer:
     """Remembers what it has judged, since fitting a budget prints nearly the same points several times."""
 
-    def __init__(self) -> None:
-        self._chances = functools.cache(_chances)
+    def __init__(self, recall: Recall) -> None:
+        self._chances = functools.cache(functools.partial(_chances, recall))
 
     def _likeliest_chapter(self, points: Sequence[Point]) -> Chapter:
         chances = [self._chances(point) for point in points if point.stands]

@@ -1,6 +1,6 @@
 """Work a context out afresh.
 
-sources.py     chooses the documents, whose passages judging.py gives a value
+sources.py     chooses the documents, which live_file.py reads and judging.py gives values
 points.py      lays them out, less what closed.py finds
 admission.py   applies the filters
 doubts.py      marks what may no longer be true
@@ -10,6 +10,8 @@ briefing.py    prints the result by subject, or rendering.py as it is in the fil
 
 import datetime
 import functools
+import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -40,6 +42,8 @@ _MOST_BYTES_A_TOKEN = 10
 """A bank with more bytes than this for each token of the budget is not even tried whole."""
 _LONG = 0.1
 """An entry that would take more than this share of the budget is long."""
+_REACH = 2
+"""Old entries with so many times the context's size of newer ones in their file could not get in."""
 _TERSE_BELOW = 500
 
 
@@ -56,8 +60,8 @@ def _with_ancestors(points: Iterable[Point]) -> set[Point]:
 class _Printer:
     """Holds the printed text to the budget. Its points' counts need not add up to its own, which decides."""
 
-    def __init__(self, offered: Sequence[Point], frame: Frame, scales: Scales, budget: int) -> None:
-        self._inventory = Inventory(offered)
+    def __init__(self, inventory: Inventory, frame: Frame, scales: Scales, budget: int) -> None:
+        self._inventory = inventory
         self._frame = frame
         self._scales = scales
         self._budget = budget
@@ -142,30 +146,38 @@ def compose(
     size = min(budget * _BYTES_A_TOKEN, request.max_bytes or budget * _BYTES_A_TOKEN)
     long = int(size * _LONG)
 
-    hits = _hits(corpus, request, budget, is_filtered=wanted != Filter() or reader != Reader())
-    sources = materials(corpus, {hit.document for hit in hits}, wanted, request.spec or "", spec)
+    is_filtered = wanted != Filter() or reader != Reader()
+    hits = _hits(corpus, request, budget, is_filtered=is_filtered)
+    reach = math.inf if is_filtered else _REACH * size
+    sources = materials(corpus, hits, reach, wanted, request.spec or "", spec)
     points = lay_out(sources, long, ClosedLines(corpus).of)
     mark_ages(points, workspace, today)
     allowed = admitted(points, wanted, reader)
     offered = without_a_task(allowed)
-    by_address = {(point.source.key, point.at): point for point in allowed} if hits else {}
+    by_address = {point.address: point for point in allowed} if hits else {}
     task = [by_address[hit] for hit in hits if hit in by_address]
 
     frame = _frame(corpus, request, wanted, size)
     scales = Scales(corpus.bank, budget, request.max_bytes)
-    printer = _Printer(offered, frame, scales, budget)
+    unread = Counter(
+        {source.document.file: source.unread for source in sources if source.is_live and source.unread}
+    )
+    printer = _Printer(Inventory(offered, unread), frame, scales, budget)
     # Someone who asks for a category is given all of it that fits, so a doubt only marks.
     doubter = Doubter(points, lowers_value=not wanted.category)
     composed = None
-    if not request.summary and sum(len(point.text) for point in offered) < budget * _MOST_BYTES_A_TOKEN:
+    may_fit = not unread and sum(len(point.text) for point in offered) < budget * _MOST_BYTES_A_TOKEN
+    if may_fit and not request.summary:
         composed = _whole([*offered, *task], printer, doubter)
     if not composed:
         claimants = Claimants(offered, size=size, long=long, latest_day=latest_day(today))
         claims = claimants.in_a_summary(task) if request.summary else claimants.in_full(task)
         candidates = _candidates(claims, size)
         doubter.mark(candidates)
-        composed = printer.best(
-            claims, candidates, as_in_the_files if request.task or frame.terse else Briefer()
-        )
+        if request.task or frame.terse:
+            composed = printer.best(claims, candidates, as_in_the_files)
+        else:
+            with corpus.bank.cache.by_part("chapters", str(bool(request.max_bytes))) as recall:
+                composed = printer.best(claims, candidates, Briefer(recall))
     scales.save()
     return composed

@@ -1,7 +1,7 @@
 """What a context says of itself: that it is data, what it left out, and how to get that."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
@@ -28,10 +28,11 @@ def _file_of(point: Point) -> str:
 class Inventory:
     """The statements that a context could have, each once however often it is repeated."""
 
-    def __init__(self, points: Sequence[Point]) -> None:
+    def __init__(self, points: Sequence[Point], unread: Mapping[str, int] | None = None) -> None:
+        """`unread` has, by file, the number of those that were not made into points."""
         self._firsts = {point.key or point: point for point in reversed(points)}
         self.points = list(reversed(self._firsts.values()))
-        self._by_file = Counter(map(_file_of, self.points))
+        self._by_file = Counter(map(_file_of, self.points)) + Counter(unread)
         self._open_tasks = sum(point.is_open_task for point in self.points if "[" in point.text)
 
     def omitted(self, taken: Iterable[Point]) -> Omitted:

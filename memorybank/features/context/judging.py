@@ -1,14 +1,16 @@
-"""Judge each passage of a document once, so that a later context need not parse an unchanged file."""
+"""Judge each passage of a document, in a form that a cache can keep."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from memorybank.bank.cache import Recall, afresh
 from memorybank.markdown.inline import BULLET
 from memorybank.markdown.lines import short_hash
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
 from memorybank.markdown.prompts import is_prompt
-from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_history
-from memorybank.memory.assertions import NOTHING, Assertion, assertion_of
+from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.assertions import NOTHING, Assertion, assertion_of, date_of
+from memorybank.memory.old_history import RECENT_HISTORY, old_lines
 from memorybank.words.normal import normal_words
 from memorybank.words.worth import Head, chance, log_odds
 
@@ -37,6 +39,7 @@ class Judged(NamedTuple):
     """A passage without its tree."""
 
     line: int
+    order: int
     text: str
     kind: str
     parent: int
@@ -48,6 +51,10 @@ class Judged(NamedTuple):
     """The same for passages that repeat each other."""
     verdict: Verdict
     assertion: Assertion
+
+
+_Opinion = tuple[bool, str, Verdict, Assertion]
+"""The last four fields of `Judged`, which take the time."""
 
 
 def judged_from_json(row: Sequence[Any]) -> Judged:
@@ -75,19 +82,34 @@ def _verdict(signs: set[str]) -> Verdict:
     return Verdict(round(value, 6), round(log_odds(signs, Head.OUTDATED), 3), is_howto)
 
 
-def judge(file: Appraised) -> list[Judged]:
+def _scored(passage: Passage, signs: set[str], file: Appraised) -> _Opinion:
+    return _is_blank(passage), _key(passage), _verdict(signs), assertion_of(passage, signs, file)
+
+
+def _unscored(passage: Passage, newer: int) -> _Opinion:
+    verdict = Verdict(round(_UNREAD * RECENT_HISTORY / newer, 9))
+    return _is_blank(passage), _key(passage), verdict, NOTHING
+
+
+def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
     passages = passages_of(file.tree)
     survey = Survey(file, passages)
-    unread = old_history(file.tree)
+    old = old_lines(file.tree.outline.entries, file.tree.lines)
+
+    def opinion_of(at: int, passage: Passage) -> _Opinion:
+        if passage.line in old:
+            return _unscored(passage, old[passage.line])
+        entry = passage.block.entry
+        note = entry and f"{entry.category}: {entry.title}"
+        grounds = f"{file.role} {date_of(passage.block)} {note}\0{survey.grounds(at)}"
+        opinion: _Opinion = recall(grounds, lambda: _scored(passage, survey.signs(at), file))
+        return opinion
+
     judged = []
     for at, passage in enumerate(passages):
-        line, text, kind, parent, block = passage
-        if line in unread:
-            verdict, assertion = Verdict(round(_UNREAD * RECENT_HISTORY / unread[line], 9)), NOTHING
-        else:
-            signs = survey.signs(at)
-            verdict, assertion = _verdict(signs), assertion_of(passage, signs, file)
+        line, text, kind, parent, block, order = passage
         continues = parent != NO_PARENT and passages[parent].block is block
-        is_blank, key = _is_blank(passage), _key(passage)
-        judged.append(Judged(line, text, kind, parent, continues, is_blank, key, verdict, assertion))
+        judged.append(
+            judged_from_json((line, order, text, kind, parent, continues, *opinion_of(at, passage)))
+        )
     return judged

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from memorybank.features.context.judging import Judged, Verdict
-from memorybank.features.context.sources import Material
+from memorybank.features.context.sources import Address, Material
 from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
@@ -53,6 +53,10 @@ class Point:
     """The one that it is the state of. Entries nested in a section are not its state."""
     in_digest: bool = False
     is_doubted: bool = False
+
+    @property
+    def address(self) -> Address:
+        return Address(self.source.key, self.line, self.source.passages[self.at].order)
 
     @property
     def section_kind(self) -> str:

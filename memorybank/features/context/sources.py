@@ -1,16 +1,16 @@
 """Choose the texts that a context may draw on, and the passages in them that bear on a task."""
 
 import enum
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
-from memorybank.features.context.judging import Judged, judge, judged_from_json
+from memorybank.features.context.judging import Judged, judge
+from memorybank.features.context.live_file import Depth, has_open_task, read_file
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
-from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Section
-from memorybank.markdown.sections import LIVE_STATE
 from memorybank.markdown.tree import fragment_tree
 from memorybank.memory.appraisal import Appraised
 from memorybank.memory.filters import Filter
@@ -42,14 +42,16 @@ class Material(NamedTuple):
     """Whether all of it may be loaded without a task."""
     role: str | None = None
     sections: Sequence[Section] = ()
-    """In order, those of a known kind that say how things stand."""
+    unread: int = 0
+    """See `FileRead`, for these two."""
 
 
 class Address(NamedTuple):
     """Names a passage."""
 
     document: str
-    at: int
+    line: int
+    order: int
 
 
 def bearing_on(corpus: Corpus, task: str, most: int) -> list[Address]:
@@ -58,7 +60,7 @@ def bearing_on(corpus: Corpus, task: str, most: int) -> list[Address]:
 
     hits = consult(corpus, lambda index: index.hits(index.matches(index.query(task)), most))
     strong = [hit for hit in hits if hit.score >= _WEAKEST * hits[0].score]
-    return [Address(hit.document, hit.at) for hit in strong if not hit.digest]
+    return [Address(hit.document, hit.start, hit.order_on_line) for hit in strong if not hit.digest]
 
 
 def _is_live(corpus: Corpus, document: Document) -> bool:
@@ -71,20 +73,13 @@ def _may_be_open(document: Document) -> bool:
     """Whether it was archived with a standing note or an open task in it, which archiving does not close."""
     if document.provenance is not Provenance.ARCHIVE or document.closed:
         return False
-    return document.entries[0].is_standing or any(box in document.text for box in ("[ ]", "[~]", "[-]"))
+    return document.entries[0].is_standing or has_open_task(document.text)
 
 
-def _of_file(corpus: Corpus, key: str, document: Document) -> Material:
-    bank = corpus.bank
-    file = bank.files[document.file]
-    version = f"{file.key} {file.role} {bank.workspace.config.conventions}"
-    rows = bank.cache.memo(
-        "judged", file.path, version, lambda: judge(Appraised(file.path, file.role, bank.tree(file)))
-    )
-    outline = bank.outline(file)
-    lasting = [section for section in outline.sections if section.kind and section.kind not in LIVE_STATE]
-    sections = sorted({*live_state(outline), *lasting})
-    return Material(key, document, list(map(judged_from_json, rows)), file.live, file.role, sections)
+def _of_file(corpus: Corpus, key: str, document: Document, depth: Depth) -> Material:
+    file = corpus.bank.files[document.file]
+    passages, sections, unread = read_file(corpus.bank, file, document.closed, depth)
+    return Material(key, document, passages, file.live, file.role, sections, unread)
 
 
 def _of_fragment(corpus: Corpus, key: str, document: Document) -> Material:
@@ -127,14 +122,20 @@ def _place(material: Material) -> tuple[int, int, str]:
 
 
 def materials(
-    corpus: Corpus, also: Collection[str], wanted: Filter, spec_name: str, spec: str
+    corpus: Corpus, hits: Iterable[Address], reach: float, wanted: Filter, spec_name: str, spec: str
 ) -> list[Material]:
-    """The documents that are live or hold open work, and those whose keys are in `also`, in order."""
+    """The documents that are live, hold open work or have a hit, in order. `reach` is that of a `Depth`."""
+    lines_hit = defaultdict(list)
+    for hit in hits:
+        lines_hit[hit.document].append(hit.line)
     found = []
     for key, document in corpus.documents.items():
-        if key in also or _is_live(corpus, document) or _may_be_open(document):
-            read = _of_file if document.provenance is Provenance.FILE else _of_fragment
-            found.append(read(corpus, key, document))
+        if not (key in lines_hit or _is_live(corpus, document) or _may_be_open(document)):
+            continue
+        if document.provenance is Provenance.FILE:
+            found.append(_of_file(corpus, key, document, Depth(reach, lines_hit[key])))
+        else:
+            found.append(_of_fragment(corpus, key, document))
     on_demand = [_listing(corpus, file) for file in corpus.bank.files.values() if file.on_demand]
     found += [
         _made(Made.SPEC, f"Spec {spec_name}", spec),

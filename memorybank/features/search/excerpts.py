@@ -15,8 +15,9 @@ class Hit(NamedTuple):
     merit: float
     document: str
     """The key of its document."""
-    at: int
-    """The index of its passage in that document."""
+    start: int
+    """The line in that document, from 0, on which its passage begins."""
+    order_on_line: int
     file: str
     line: int
     archived: bool

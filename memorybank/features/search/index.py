@@ -19,8 +19,8 @@ from memorybank.memory.filters import EVERYTHING, Filter
 T = TypeVar("T")
 
 _HITS = f"""
-    SELECT row, text, merit, key, at, file, documents.line + passages.line, archived,
-        id, date, title, closed, digest, block
+    SELECT row, text, merit, key, topics.line + start, order_on_line,
+        file, documents.line + topics.line + passages.line, archived, id, date, title, closed, digest, block
     FROM passages JOIN topics ON topic = row >> {TOPIC_BITS} JOIN documents ON key = document"""
 _REACH = 24
 """How many rows on either side of a hit may join it in a result."""

@@ -14,7 +14,8 @@ from memorybank.features.search.ranking import merit
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
-from memorybank.memory.appraisal import Appraised, Survey, old_history
+from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.old_history import old_lines
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
 from memorybank.words.worth import Head, log_odds
@@ -28,10 +29,11 @@ _MOST_TERMS_ABOVE = 60
 
 
 class Row(NamedTuple):
-    at: int
-    """The index of its passage, which a long one shares among several rows."""
+    start: int
+    """The line on which its passage begins. A long passage has several rows."""
+    order_on_line: int
     line: int
-    """What to add to the document's."""
+    """What to add to the document's. Like `start`, it counts from its topic's."""
     text: str
     merit: float
     block: str
@@ -48,6 +50,8 @@ class Topic(NamedTuple):
     closed: bool
     digest: bool
     category: str | None
+    line: int
+    """Where it begins if it is an entry in a file, so that one number moves it; else 0."""
     rows: list[Row]
 
 
@@ -91,7 +95,7 @@ class _Indexer:
         self._closed = set(document.closed)
         self._passages = passages_of(tree)
         self._survey = Survey(Appraised(document.file, None, tree), self._passages)
-        self._unread = old_history(tree)
+        self._unread = old_lines(tree.outline.entries, tree.lines)
         self._terms = [terms(passage.text, language) for passage in self._passages]
         self._subject_terms = terms(_subject(document), language)[:_MOST_TERMS_ABOVE]
 
@@ -112,7 +116,8 @@ class _Indexer:
         # A solved problem is as useful as ever. A line that only closes something quotes it.
         is_over = is_closed and self._document.provenance is not Provenance.PROBLEM
         is_stale = bool(home.digest or is_over or (entry and entry.only_closes))
-        rows = [row for at in ats for row in self._rows(at, dated=bool(entry), stale=is_stale)]
+        line = entry.start if entry and self._document.provenance is Provenance.FILE else 0
+        rows = [row for at in ats for row in self._rows(at, line, dated=bool(entry), stale=is_stale)]
         return Topic(
             id=entry.id if entry else None,
             date=entry.date if entry else None,
@@ -120,6 +125,7 @@ class _Indexer:
             closed=is_closed,
             digest=bool(home.digest),
             category=entry.category if entry else None,
+            line=line,
             rows=rows,
         )
 
@@ -145,16 +151,16 @@ class _Indexer:
             return _UNREAD_ODDS
         return log_odds(self._survey.signs(at), Head.KEEP_ANYWHERE)
 
-    def _rows(self, at: int, *, dated: bool, stale: bool) -> Iterator[Row]:
+    def _rows(self, at: int, topic_line: int, *, dated: bool, stale: bool) -> Iterator[Row]:
         passage = self._passages[at]
         block, above = self._block_id(at), self._terms_above(at)
         odds = self._log_odds(at)
         in_file = self._document.provenance is Provenance.FILE
-        line = passage.line
+        start = line = passage.line - topic_line
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
             value = merit(len(text), odds, prose=passage.kind is PassageKind.TEXT, dated=dated, stale=stale)
-            yield Row(at, line if in_file else 0, text, value, block, own, above)
+            yield Row(start, passage.order, line if in_file else 0, text, value, block, own, above)
             line += text.count("\n")
 
 
