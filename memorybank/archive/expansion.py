@@ -106,7 +106,7 @@ def _open_block(text: str) -> "Located | None":
     """The text parsed, if it ends in a fence or an HTML block that was never closed."""
     if not _MAY_OPEN_A_BLOCK.search(text):
         return None
-    from memorybank.markdown.spans import locate
+    from memorybank.markdown.locating import locate
 
     located = locate(text)
     return located if located.closer else None
