@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.review.doubts import Code, Doubt, quoted
+from memorybank.features.review.open_work import could_finish, is_open_work
 from memorybank.features.review.ranking import Column, evidence_of
 from memorybank.features.review.reading import Reviewed
 from memorybank.markdown.chronology import recency
@@ -31,7 +32,6 @@ from memorybank.words.signs import steps_passed
 from memorybank.words.worth import ALWAYS
 
 CREDIT_SHARE = 0.5
-_PAIR_SHARE = 0.55
 _LEAST_STRENGTH = 0.3
 """In log odds above the best pair of an average statement."""
 _LEAST_CHANGED = 0.3
@@ -114,11 +114,15 @@ def _is_mistaken(line: Reviewed, later: Reviewed, reason: Reason, near: Near) ->
         return bool(_TIME_OF_DAY.search(line.text))
     if reason is Reason.CHANGED and agrees_in_number(line.assertion, later.assertion):
         return True
+    if reason is Reason.CHANGED and "only names a change" in later.traits:
+        return True
     if line.is_heading and not is_pending:
         return True
     if reason is not Reason.DONE or line.category:
         return False
     if "finished" not in later.traits and not later.is_dated:
+        return True
+    if not is_open_work(line) or not could_finish(later, line):
         return True
     if "listed as work" in line.traits:
         return False
@@ -142,7 +146,7 @@ def _objections(lines: Sequence[Reviewed], at: int, witnesses: Witnesses) -> Ite
             strength = evidence_of([ALWAYS, *signs_of_pair(line, later, near)], Column.PAIR)
             strength += CREDIT_SHARE * later.credit
             if strict or strength >= _LEAST_STRENGTH:
-                score = line.suspicion + _PAIR_SHARE * strength + (_OF_A_NOTE if line.category else 0)
+                score = line.suspicion + strength + (_OF_A_NOTE if line.category else 0)
                 yield Suspect(score, line, later, reason)
 
 

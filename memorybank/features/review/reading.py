@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from memorybank.bank.cache import content_key
 from memorybank.features.review.ranking import Column, evidence_of
+from memorybank.features.review.wording import traits_of_lead, traits_of_wording
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import short_hash
 from memorybank.markdown.passages import Passage, PassageKind, passages_of
@@ -19,12 +20,16 @@ from memorybank.words.normal import without_markup
 
 _SHORTEST_REPEAT = 32
 """Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
+_LONGEST_LEAD = 120
 _NUMBERED = re.compile(r"[\s>]*\d+[.)] ")
 _TRAITS = {
     "finished": {
         *("mark:ticked box", "mark:struck", "symbol:✅", "symbol:✓", "cue:done", "cue:replaced"),
         *("section:works", "section:recent"),
     },
+    "ticked": {"mark:ticked box", "mark:struck", "symbol:✅", "symbol:✓"},
+    "listed as finished": {"section:works", "section:recent"},
+    "marked as work": {"mark:open box", "symbol:🚧", "symbol:⏳", "symbol:🔄", "symbol:⬜"},
     "under finished": {"parent cue:done"},
     "listed as work": {
         *("mark:open box", "symbol:🚧", "symbol:⏳", "symbol:🔄", "symbol:⬜", "parent cue:pending"),
@@ -92,8 +97,24 @@ def _key(tree: Tree, block: Block) -> str:
     return short_hash(f"{is_ticked}{words}", 12) if len(words.encode()) >= _SHORTEST_REPEAT else ""
 
 
-def _traits(block: Block, signs: Set[str]) -> list[str]:
+def _traits_of_leads(tree: Tree, block: Block, *, opens_block: bool) -> set[str]:
+    """What it takes from its block's opening and what it is under, such as `**Completed**: the form`."""
+    found = set()
+    for lead in block.ancestors() if opens_block else (block, *block.ancestors()):
+        said = traits_of_lead(tree.lines[lead.start][:_LONGEST_LEAD])
+        if "says open" in said or "under way" in said:
+            found.add("under open work")
+        elif "says finished" in said and lead.kind is not Kind.SECTION:
+            found.add("in a report")
+        if "says partial" in said and lead.kind is not Kind.SECTION:
+            found.add("under partial work")
+    return found
+
+
+def _traits(tree: Tree, block: Block, text: str, signs: Set[str]) -> list[str]:
     traits = [trait for trait, its_signs in _TRAITS.items() if not its_signs.isdisjoint(signs)]
+    traits += traits_of_wording(text)
+    traits += sorted(_traits_of_leads(tree, block, opens_block="later sentence" not in signs))
     is_below_title = bool(block.parent and block.parent.level == 1 and block.parent.children[0] is block)
     if is_below_title and block.kind is Kind.PARAGRAPH:
         traits.append("preamble")  # `This file tracks the project's status.`
@@ -101,7 +122,7 @@ def _traits(block: Block, signs: Set[str]) -> list[str]:
 
 
 def _line(file: Appraised, passage: Passage, signs: set[str]) -> Reviewed:
-    """This adds its stance to `signs`."""
+    """This adds its stance and its wording to `signs`."""
     block, text = passage.block, passage.text.strip()
     around = [block, *block.ancestors()]
     entry = next((each.entry for each in around if each.entry), None)
@@ -110,6 +131,8 @@ def _line(file: Appraised, passage: Passage, signs: set[str]) -> Reviewed:
     is_under_heading = not block.parent or block.parent.kind is Kind.SECTION
     assertion = assertion_of(passage, signs, file)
     signs.update([f"stance:{int(assertion.stance)}", f"stance:{int(assertion.stance)} {assertion.is_news}"])
+    traits = _traits(file.tree, block, text, signs)
+    signs.update(f"trait:{trait}" for trait in traits if trait not in _TRAITS)
     return Reviewed(
         file=file.path,
         number=passage.line + 1,
@@ -125,7 +148,7 @@ def _line(file: Appraised, passage: Passage, signs: set[str]) -> Reviewed:
         is_heading=passage.kind is PassageKind.HEADING,
         is_plan=bool(block.entry and block.entry.is_plan),
         in_digest=in_digest,
-        traits=_traits(block, signs),
+        traits=traits,
         suspicion=evidence_of(signs, Column.SUSPICION),
         credit=evidence_of(signs, Column.CREDIT),
         assertion=assertion,

@@ -36,5 +36,6 @@ WORDS = {
     "cue.identity": "aplicação, aplicativo, ferramenta",
     "cue.done": "concluído, concluída, resolvido, feito",
     "cue.pending": "pendente, em andamento, planejado",
+    "work.partial": "inicial, parcial, parcialmente, primeira versão",
     "cue.replaced": "removido, substituído",
 }
