@@ -1,7 +1,10 @@
+import functools
+import gc
 import os
 import sysconfig
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 
 from tests.support import Project
@@ -20,6 +23,28 @@ _PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(He
 settings.register_profile("seeded", derandomize=True, max_examples=100, **_PATIENT)
 settings.register_profile("long", derandomize=False, max_examples=5000, **_PATIENT)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+def pytest_configure():
+    """Look for garbage as seldom as `mb` itself does."""
+    gc.set_threshold(200_000)
+
+
+def pytest_collection_finish():
+    """The modules and tests last as long as the process, so the collector need not go over them again."""
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_commands():
+    """Spare the thousands of commands run in this process two costs. One that is spawned pays both."""
+    with pytest.MonkeyPatch.context() as patch:
+        # Only a power cut could show that the disk was not waited for. A bad descriptor still fails.
+        patch.setattr(os, "fsync", os.fstat)
+        # Typer reads a command's signature several times in each run.
+        read_once = functools.cache(typer.main.get_params_from_function)
+        patch.setattr(typer.main, "get_params_from_function", read_once)
+        yield
 
 
 @pytest.fixture(autouse=True)

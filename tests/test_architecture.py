@@ -1,4 +1,5 @@
 import ast
+import functools
 import graphlib
 import json
 import subprocess
@@ -73,6 +74,7 @@ print(json.dumps([*sys.modules, *["the full tokenizer"] * bool(whole and whole.c
 """
 
 
+@functools.cache
 def modules():
     """The syntax tree of each module by its dotted name, less the package's own lazy `__init__`."""
     paths = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
@@ -95,6 +97,7 @@ def imports():
                     yield name, inner if inner in trees else node.module
 
 
+@functools.cache
 def own_imports():
     return [(name, imported) for name, imported in imports() if imported.startswith("memorybank.")]
 
