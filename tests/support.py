@@ -16,6 +16,7 @@ from memorybank.words.tokens import full_encoding
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MB = [sys.executable, "-m", "memorybank"]
+IS_LONG_RUN = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 
 
 def today(separator="-", *, days=0):

@@ -21,6 +21,7 @@ from memorybank.features.problems.events import MOVES
 from memorybank.features.problems.show import show_problem
 from memorybank.features.problems.verify import report_verification, verify
 from memorybank.features.problems.write import WriteOptions, add_event, set_state, start_problem
+from tests.support import IS_LONG_RUN
 
 BRANCHES = st.integers(0, 2)
 # Clocks disagree, and must not matter.
@@ -156,4 +157,4 @@ class Handover(RuleBasedStateMachine):
 
 
 TestHandover = Handover.TestCase
-TestHandover.settings = settings(max_examples=settings().max_examples * 4 // 5, stateful_step_count=12)
+TestHandover.settings = settings(max_examples=4000 if IS_LONG_RUN else 40, stateful_step_count=12)
