@@ -3,6 +3,7 @@
 python .ci/dev.py tour          run the main job on a copy of the example
 python .ci/dev.py test [ARGS]   run the tests; ARGS go to pytest
 python .ci/dev.py lint          run ruff on all code, and mypy on the package
+python .ci/dev.py install       only install what the tests need
 """
 
 import hashlib
@@ -18,8 +19,9 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 JOBS = {
     "tour": [["examples/tour.py"]],
-    "test": [["-m", "pytest", "-n", "auto"]],
+    "test": [["-m", "pytest", "-n", "auto", "--dist", "worksteal"]],
     "lint": [["-m", "ruff", "check", "."], ["-m", "ruff", "format", "--check", "."], ["-m", "mypy"]],
+    "install": [],
 }
 
 
@@ -29,6 +31,15 @@ def python(*args: str) -> None:
         sys.exit(code)
 
 
+def compile_libraries() -> None:
+    """On every core, and without the libraries' own tests. pip would use one core, and compile those too."""
+    libraries = VENV / ("Lib" if os.name == "nt" else "lib")
+    their_tests = r"site-packages.*\Wtests\W"
+    # As with pip, a file that does not compile is no failure.
+    command = [BIN / "python", "-m", "compileall", "-qq", "-j", "0", "-x", their_tests, libraries]
+    subprocess.run(command, check=False)
+
+
 def set_up(extras: str) -> None:
     """Install the checkout, unless that was done for this same pyproject.toml."""
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + extras.encode()).hexdigest()
@@ -36,7 +47,11 @@ def set_up(extras: str) -> None:
     if not stamp.exists():
         print(f"Installing into {VENV} ...", flush=True)
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-        python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}")
+        pip_install = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+        if extras:
+            python(*pip_install, "pip>=26")  # an older one is slow to choose among so many packages
+        python(*pip_install, "--no-compile", "--editable", f".{extras}")
+        compile_libraries()
         stamp.touch()
     python("-m", "compileall", "-q", "memorybank")
 
