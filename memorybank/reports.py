@@ -15,6 +15,7 @@ IGNORABLE = (
     "ignored-archive",
     "impossible-date",
     "linked-folder",
+    "needs-review",
     "non-english",
     "over-budget",
     "standing-notes",
