@@ -69,7 +69,7 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start + len(mark)) + 1
         raise MbError(f"{name} is not UTF-8 text (line {line}).", "Save it as UTF-8.") from None
-    if text.count("\0") > len(text) // 10:
+    if "\0" in text and text.count("\0") > len(text) // 10:
         raise MbError(f"{name} is binary, or UTF-16 with no byte order mark.", "Save it as UTF-8.")
     return text
 

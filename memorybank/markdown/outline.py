@@ -120,8 +120,9 @@ EMPTY = Outline([], [], [], [], [], [], "", "", "", None)
 
 
 def entry_from_json(row: Sequence[Any]) -> Entry:
-    *plain, closes, aliases, within, retired = row
-    return Entry._make([*plain, tuple(map(Closure._make, closes)), tuple(aliases), within, retired])
+    closes, aliases, within, retired = row[-4:]
+    closures = tuple(map(Closure._make, closes)) if closes else ()
+    return Entry._make((*row[:-4], closures, tuple(aliases), within, retired))
 
 
 def outline_from_json(data: list[Any]) -> Outline:

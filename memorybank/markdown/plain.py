@@ -13,38 +13,37 @@ import re
 
 from memorybank.markdown.spans import Span, SpanKind
 
-_PLAIN_LINE = re.compile(
+_PLAIN_OPENING = re.compile(
     r"""
-    (?P<mark> \#{1,6} [ ] | [-*] [ ] | )
-    (?P<words>
-        (?= [^\W\d_] | \[ | \*\*\w | `\w | \d++ [^.)] )   # words that open no block, as `1.` or `>` would
-        [^\0\t]*+ (?<![\#\s])
-    )
+    (?: \#{1,6} [ ] | [-*] [ ] | )
+    (?= [^\W\d_] | \[ | \*\*\w | `\w | \d++ [^.)] )   # words that open no block, as `1.` or `>` would
     """,
     re.VERBOSE,
 )
+_NEEDS_TRIMMING = ("  ", " \n", "#\n")
+_HEADING, _ITEM, _PARAGRAPH = SpanKind.HEADING, SpanKind.ITEM, SpanKind.PARAGRAPH
 
 
 def plain_spans(text: str) -> list[Span] | None:
     """None if the text is not plain. Every line of it ends in LF."""
+    if any(odd in text for odd in _NEEDS_TRIMMING) or not text.replace("\n", "").isprintable():
+        return None
     spans: list[Span] = []
     above = None
     for at, line in enumerate(text.split("\n")):
         if not line:
             above = None
             continue
-        if not (plain := _PLAIN_LINE.fullmatch(line)):
+        if not (opening := _PLAIN_OPENING.match(line)):
             return None
-        mark, words = plain.groups()
-        if mark.startswith("#"):
-            spans.append(Span(SpanKind.HEADING, at, at + 1, len(mark) - 1, words))
-        elif mark:
-            spans.append(Span(SpanKind.ITEM, at, at + 1, 0, " ".join(words.split())))
-        elif above is SpanKind.ITEM:
+        if mark := opening[0]:
+            above, level = (_HEADING, len(mark) - 1) if mark[0] == "#" else (_ITEM, 0)
+            spans.append(Span(above, at, at + 1, level, line[len(mark) :]))
+        elif above is _ITEM:
             return None  # the item goes on
-        elif above is SpanKind.PARAGRAPH:
+        elif above is _PARAGRAPH:
             spans[-1] = spans[-1]._replace(end=at + 1)
         else:
-            spans.append(Span(SpanKind.PARAGRAPH, at, at + 1))
-        above = spans[-1].kind
+            above = _PARAGRAPH
+            spans.append(Span(above, at, at + 1))
     return spans

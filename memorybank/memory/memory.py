@@ -86,9 +86,8 @@ class Memory:
         found = [record for file in bank.files.values() for record in self._records_of(file)]
         self.aliases = alias_table(record.entry for record in found)
         self.forgotten = with_current_ids(self.forgotten, self.aliases)
-        in_bank, ids = len(found), {id for record in (*found, *self.retired) for id in record.entry.all_ids}
-        closes_a_commit = any(closure.id not in ids for record in found for closure in record.entry.closes)
-        if commits or (closes_a_commit and archived):
+        in_bank = len(found)
+        if commits or (archived and self._closes_a_commit(found)):
             found = self._with_commits(found)
         closed = find_closed([record.entry for record in found], self.forgotten, self.archives.retired)
         self.closer_of = closed.closer_of
@@ -102,9 +101,10 @@ class Memory:
     def _records_of(self, file: BankFile) -> Iterator[Record]:
         outline = self.bank.outline(file)
         lines = split_lines(file.text) if outline.entries or outline.digests else []
+        is_archive = file.is_archive
         for entry in outline.entries:
             text = with_line_end("".join(lines[entry.start : entry.end]))
-            yield Record(entry, file.path, entry.start + 1, text, archived=file.is_archive)
+            yield Record(entry, file.path, entry.start + 1, text, is_archive)
         if not outline.digests:
             return
         from memorybank.archive.originals import Originals, live_copies
@@ -134,6 +134,13 @@ class Memory:
             if self._reads_archived and piece.form and (entry := self.archives.entries(ref.archive)[ref.at]):
                 rank = _BEFORE_ANY_LIVE + len(self.reachable) * (-1 if newest_first else 1)
                 yield Record(entry._replace(rank=rank), *place, text_of(piece), archived=True, ref=ref)
+
+    def _closes_a_commit(self, records: list[Record]) -> bool:
+        """Whether any of them closes an id that the bank does not have."""
+        closed = {closure.id for record in records for closure in record.entry.closes}
+        return bool(closed) and not closed.issubset(
+            id for record in (*records, *self.retired) for id in record.entry.all_ids
+        )
 
     def _with_commits(self, records: list[Record]) -> list[Record]:
         """A note that is in the bank too shows once, as the bank has it, but may gain the commit's spec."""

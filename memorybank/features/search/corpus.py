@@ -52,7 +52,7 @@ def _of_problem(problem: "Problem") -> Iterator[Document]:
 
 
 def _document_key(document: Document) -> str:
-    """It leaves out the document's line, which moves with every edit above a digest."""
+    """Of one that is no file. It leaves out the line, which moves with every edit above a digest."""
     entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
     state = document.provenance, document.file, document.archived, document.closed, document.stood_at
     return content_key(document.text, repr(state), repr(entries))
@@ -91,7 +91,7 @@ class Corpus:
     @functools.cached_property
     def documents(self) -> dict[str, Document]:
         """By content: the files in reading order, then archived entries, commits' notes and problems."""
-        files, apart = [], []
+        files, apart = {}, []
         closed: dict[str, list[int]] = defaultdict(list)
         for record in (*self.memory.records, *self.memory.orphans, *self.memory.retired):
             if record.ref or record.file not in self.bank.files:
@@ -99,9 +99,16 @@ class Corpus:
             elif record.closed:
                 closed[record.file].append(record.entry.start)
         for path, file in self.bank.files.items():
-            files.append(self._of_file(file, closed[path]))
+            version = (
+                file.path,
+                file.key,
+                file.is_archive,
+                closed[path],
+                self.bank.workspace.config.conventions,
+            )
+            files[content_key(repr(version))] = self._of_file(file, closed[path])
         events = [document for problem in self.problems for document in _of_problem(problem)]
-        return {_document_key(document): document for document in (*files, *apart, *events)}
+        return files | {_document_key(document): document for document in (*apart, *events)}
 
     def _of_file(self, file: BankFile, closed: list[int]) -> Document:
         outline = self.bank.outline(file)

@@ -49,8 +49,10 @@ class Index:
                 self._left_out.add(topic)
 
     def _having(self, column: str, form: Form) -> list[int]:
-        found = self._database.execute("SELECT rowid FROM words(?)", (f"{column} : ({_expression(form)})",))
-        return [row for (row,) in found]
+        query = "SELECT json_group_array(rowid) FROM words(?)"  # one value crosses over faster than many
+        (found,) = self._database.execute(query, (f"{column} : ({_expression(form)})",)).fetchone()
+        rows: list[int] = json.loads(found)
+        return rows
 
     def query(self, text: str) -> Query:
         """What was typed, stemmed for each language that a document is in."""
@@ -65,7 +67,9 @@ class Index:
             found.append([])
             for form in forms:
                 postings = Postings(form.weight, self._having("own", form), self._having("above", form))
-                found[-1].append(postings)
+                # A looser form that is in just the same rows would change no score.
+                if not any(closer[1:] == postings[1:] for closer in found[-1]):
+                    found[-1].append(postings)
                 any_match |= bool(postings.own) and not form.guess
         if not any_match:
             return {}
@@ -100,12 +104,12 @@ class Index:
         return dict(self._database.execute("SELECT row, text FROM passages"))
 
 
-def _is_current(database: sqlite3.Connection, key: str) -> bool:
-    """Whether the index was made from the corpus that has this key. Raises if it is damaged."""
+def _indexed_key(database: sqlite3.Connection) -> str | None:
+    """That of the corpus which the index was made from."""
     if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchall():
-        return False
-    check_seal(database)
-    return database.execute("SELECT key FROM state").fetchall() == [(key,)]
+        return None
+    (key,) = database.execute("SELECT key FROM state").fetchone()
+    return str(key)
 
 
 def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
@@ -113,15 +117,18 @@ def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
 
     def work(database: sqlite3.Connection) -> T:
         database.execute("BEGIN")
-        if not _is_current(database, corpus.key):
-            from memorybank.features.search.index_refresh import refresh
-
+        if _indexed_key(database) != corpus.key:
             # Take the write lock, and look again: another process may have done the work meanwhile.
             database.execute("ROLLBACK")
             database.execute("BEGIN IMMEDIATE")
-            if not _is_current(database, corpus.key):
-                refresh(database, corpus)
-                seal(database)
+        indexed = _indexed_key(database)
+        if indexed is not None:
+            check_seal(database)
+        if indexed != corpus.key:
+            from memorybank.features.search.index_refresh import refresh
+
+            refresh(database, corpus)
+            seal(database)
         answer = ask(Index(database))
         database.execute("COMMIT")
         return answer

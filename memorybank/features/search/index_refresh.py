@@ -1,4 +1,4 @@
-"""Bring the search index up to date, touching only the documents and the old entries that have changed."""
+"""Bring the search index up to date, touching only the documents and the entries that have changed."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping

@@ -85,12 +85,13 @@ def _in_topics(forms: Iterable[Postings], sizes: Mapping[int, int], usual: float
     """What one term is worth to each topic, by BM25."""
     values: dict[int, float] = {}
     for form in forms:
-        counts = Counter(map(topic_of, form.own))
+        counts = Counter([row >> TOPIC_BITS for row in form.own])
         value = form.weight * _rarity(len(values.keys() | counts), len(sizes))
         for topic, count in counts.items():
             damping = _SATURATION * (1 - _LENGTH + _LENGTH * sizes.get(topic, usual) / usual)
             frequency = count * (_SATURATION + 1) / (count + damping)
-            values[topic] = max(values.get(topic, 0), value * frequency)
+            if value * frequency > values.get(topic, 0):
+                values[topic] = value * frequency
     return values
 
 
@@ -107,7 +108,7 @@ def match(found: Iterable[Sequence[Postings]], rows: int, sizes: Mapping[int, in
             by_row[row] += value
         for topic, value in _in_topics(forms, sizes, usual_size).items():
             by_topic[topic] += value
-    return {row: value + _TOPIC * by_topic[topic_of(row)] for row, value in by_row.items()}
+    return {row: value + _TOPIC * by_topic[row >> TOPIC_BITS] for row, value in by_row.items()}
 
 
 def merit(length: int, log_odds: float, *, prose: bool, dated: bool, stale: bool) -> float:

@@ -42,7 +42,7 @@ class SearchRequest:
 
 class Result(NamedTuple):
     id: str | None
-    """The entry's or the problem's. Undated text has none."""
+    """The entry's or the problem's. Live text that is undated has none."""
     file: str
     line: int
     """Of the best match in `text`. For an archived entry, of its digest."""

@@ -1,4 +1,4 @@
-"""Find the entries of a long log whose rows in the index can outlast a change to their file."""
+"""Find the entries of a file whose rows in the index can outlast a change to the rest of it."""
 
 import hashlib
 from collections import Counter
@@ -24,20 +24,17 @@ def _text_above(tree: Tree) -> dict[int, str]:
 
 
 def settled_entries(document: Document, tree: Tree, language: str) -> dict[int, str]:
-    """By its first line, each such entry with a key to all that its rows are made from.
-
-    They are old, so they are not scored by their place.
-    """
+    """By its first line, each such entry with a key to all that its rows are made from."""
     entries, lines = tree.outline.entries, tree.lines
-    if not (old := old_entries(entries, lines)):
-        return {}
+    old = old_entries(entries, lines)
     above, closed = _text_above(tree), set(document.closed)
     # Where two entries open alike, the ids of the blocks in one depend on the other.
     openings = {entry.start: scope_words(lines[entry.start]) for entry in entries}
     times = Counter(openings.values())
     keys = {}
     for entry in separable(entries, lines):
-        if entry.start in old and times[openings[entry.start]] == 1:
-            about = f"{document.file} {language} {entry.date} {entry.start in closed} {above[entry.start]}"
-            keys[entry.start] = content_key(about, "".join(lines[entry.start : entry.end + 1]))
+        line = entry.start
+        if times[openings[line]] == 1:
+            about = document.file, language, entry.date, entry.category, line in closed, line in old
+            keys[line] = content_key(repr(about), above[line], "".join(lines[line : entry.end + 1]))
     return keys

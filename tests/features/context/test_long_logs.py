@@ -80,7 +80,7 @@ def test_after_an_update_little_is_scored_or_indexed_again(project, monkeypatch)
     assert "Tuned the retry" in project.mb("context").out
     project.mb("search", "retry")
     assert 0 < len(scored) < 100
-    assert 0 < len(indexed) < ENTRIES - 100
+    assert 0 < len(indexed) < 10
 
 
 def test_old_history_is_counted_and_still_comes_when_it_is_wanted(project):
