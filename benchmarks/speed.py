@@ -13,6 +13,7 @@ import json
 import os
 import random
 import statistics
+import string
 import subprocess
 import sys
 import sysconfig
@@ -73,7 +74,9 @@ def ratio(root: Path, command: Sequence[str], stdin: str = "") -> tuple[float, f
 
 
 def update() -> list[str]:
-    return [MB, "update", f"Tuned the retry {next(serial)}", "-m", "It backs off to five seconds."]
+    """Each has a word of its own, so that no cache has seen its lines."""
+    word = "".join(random.Random(next(serial)).choices(string.ascii_lowercase, k=7))
+    return [MB, "update", f"Tuned the {word} retry", "-m", f"It backs off to five seconds for {word}."]
 
 
 def appends(peers: Path | None) -> None:

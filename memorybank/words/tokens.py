@@ -22,6 +22,7 @@ PATTERN = (
 # PATTERN never matches across these places, so counts on either side of one add up exactly.
 _BETWEEN_LINES = re.compile(r"(?<=\n)(?=[ \t]*+\S)(?!/)")
 _BETWEEN_WORDS = re.compile(r"(?<=\S)(?= )")
+_NOT_ZERO = re.compile("[1-9]")
 _LONGEST_TOKEN = 128
 _LONGEST_RUN = 960_000
 """tiktoken's regular expression overflows its stack on a run of a million blanks, so those are cut."""
@@ -45,9 +46,9 @@ def _words(texts: Iterable[str]) -> set[bytes]:
     return {word.encode("utf-8", "replace") for text in texts for word in _BETWEEN_WORDS.split(text)}
 
 
-def is_little(texts: Sequence[str], most_characters: int = _MOST_SUBSTRINGS // 10) -> bool:
+def _is_little(texts: Sequence[str]) -> bool:
     """Whether these can be counted without the full tokenizer."""
-    if sum(map(len, texts)) >= most_characters:
+    if sum(map(len, texts)) >= _MOST_SUBSTRINGS:
         return False
     substrings = sum(len(word) * min(len(word) // 2 + 1, _LONGEST_TOKEN) for word in _words(texts))
     return substrings < _MOST_SUBSTRINGS
@@ -82,6 +83,11 @@ def chunks(text: str) -> list[str]:
     return _BETWEEN_LINES.split(text) if text else []
 
 
+def with_zeros(text: str) -> str:
+    """A text of the same count, with 0 for each digit. Any run of up to three digits is one token."""
+    return _NOT_ZERO.sub("0", text)
+
+
 class TokenCounter:
     """Counts by chunk and remembers each, so that after an edit only the new lines are tokenised."""
 
@@ -89,21 +95,24 @@ class TokenCounter:
         self.known: dict[str, int] = {}
         self._asked = 0
 
-    def unknown(self, texts: Iterable[str]) -> list[str]:
-        return list({chunk for text in texts for chunk in chunks(text)}.difference(self.known))
+    def _unknown(self, texts: Iterable[str]) -> list[str]:
+        parts = {chunk for text in texts if text not in self.known for chunk in chunks(text)}
+        return list(parts.difference(self.known))
 
     def learn(self, texts: Iterable[str]) -> None:
         """Count many texts in one go. A counter that keeps being asked loads the full tokenizer."""
-        new = self.unknown(texts)
+        new = self._unknown(texts)
         if not new:
             return
         is_loaded = full_encoding.cache_info().currsize > 0
-        needs_all = is_loaded or self._asked >= _MOST_PARTIAL_LOADS or not is_little(new, _MOST_SUBSTRINGS)
+        needs_all = is_loaded or self._asked >= _MOST_PARTIAL_LOADS or not _is_little(new)
         encoding = full_encoding() if needs_all else partial_encoding(new)
         self._asked += 1
         self.known.update((chunk, _count(encoding, chunk)) for chunk in new)
 
     def __call__(self, text: str) -> int:
+        if text in self.known:
+            return self.known[text]
         if "\n" not in text and self._asked > _MOST_PARTIAL_LOADS:
             return _count(full_encoding(), text)  # a statement or a title, which is not worth remembering
         parts = chunks(text)
@@ -119,9 +128,4 @@ class TokenCounter:
         return (
             sum(self.known.get(chunk, 1) for chunk in parts),
             sum(self.known.get(chunk) or len(chunk.encode("utf-8", "replace")) for chunk in parts),
-        )
-
-    def estimate(self, text: str) -> int:
-        return sum(
-            self.known.get(chunk) or len(chunk.encode("utf-8", "replace")) // 4 + 1 for chunk in chunks(text)
         )

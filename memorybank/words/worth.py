@@ -1,7 +1,7 @@
 """The one judge of what a statement is worth: a linear model over its signs, learned from real banks.
 
-`weights.tsv` has a row for each sign and a column for each question that the model answers. The weights
-are whole thousandths, so that a sum is the same in any order and on any machine.
+`weights.tsv` has a row for each sign, sorted, and a column for each question that the model answers. The
+weights are whole thousandths, so that a sum is the same in any order and on any machine.
 """
 
 import enum
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.words.signs import signs_in_lead, signs_in_text
+from memorybank.words.sorted_table import SortedTable
 
 WEIGHTS = Path(__file__).with_name("weights.tsv")
 UNIT = 1000
@@ -50,35 +51,34 @@ class Head(enum.StrEnum):
 
 
 class Weights(dict[str, int]):
-    """One column of a table, by sign. A cell is read when it is first asked for, since most never are."""
+    """One column of the weights, by sign. A cell is read when it is first asked for, since most never are."""
 
-    def __init__(self, file: Path, column: str) -> None:
-        self._rows = _rows(file)
-        self._column = self._rows["sign"].split("\t").index(column)
+    def __init__(self, head: Head) -> None:
+        self._table = _table(WEIGHTS)
+        self._column = self._table.header.decode().split("\t")[1:].index(head)
 
     def __missing__(self, sign: str) -> int:
         """An empty cell, or a sign that has no row, weighs nothing."""
-        row = self._rows.get(sign)
-        self[sign] = weight = int(row.split("\t")[self._column] or 0) if row else 0
+        row = self._table.get(sign.encode(errors="replace"))
+        self[sign] = weight = int(row.split(b"\t")[self._column] or 0) if row else 0
         return weight
 
 
 @functools.cache
-def _rows(file: Path) -> dict[str, str]:
-    """The rest of each line, by its first cell."""
-    lines = file.read_text(encoding="utf-8").removesuffix("\n").split("\n")
-    return dict(line.split("\t", 1) for line in lines)
+def _table(file: Path) -> SortedTable:
+    return SortedTable(file, b"\t")
 
 
 def read_column(file: Path, name: str) -> dict[str, int]:
-    """All of it that is not empty, by sign."""
-    weights = Weights(file, name)
-    return {sign: weights[sign] for sign in _rows(file) if sign != "sign" and weights[sign]}
+    """All of it at once, by sign, less the empty cells."""
+    header, *rows = (line.split("\t") for line in file.read_text(encoding="utf-8").rstrip("\n").split("\n"))
+    column = header.index(name)
+    return {row[0]: int(row[column]) for row in rows if row[column]}
 
 
 @functools.cache
 def weights_of(head: Head) -> Weights:
-    return Weights(WEIGHTS, head)
+    return Weights(head)
 
 
 def evidence(signs: Iterable[str], head: Head) -> float:

@@ -45,4 +45,7 @@ def test_an_unknown_language_is_judged_by_shape_and_place():
 @pytest.mark.parametrize("head", Head)
 def test_the_weights_are_small_and_have_every_head(head):
     assert WEIGHTS.stat().st_size <= 300_000
-    assert weights_of(head)[ALWAYS] and len(read_column(WEIGHTS, head)) > 100
+    column = read_column(WEIGHTS, head)
+    assert ALWAYS in column and len(column) > 100
+    assert {sign: weights_of(head)[sign] for sign in column} == column
+    assert weights_of(head)["word:no such word"] == 0

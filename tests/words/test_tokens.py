@@ -1,5 +1,6 @@
 import hashlib
 import inspect
+import re
 from unittest import mock
 
 from hypothesis import given, settings
@@ -61,6 +62,15 @@ def test_the_ranks_that_occur_give_the_same_tokens_as_all_of_them(texts):
     assert [partial.encode_ordinary(text) for text in texts] == [
         full_encoding().encode_ordinary(t) for t in texts
     ]
+
+
+def test_which_digits_a_text_has_never_changes_its_count():
+    everything = ranks.all_ranks()
+    with_digits = {token for token in everything if re.search(rb"\d", token)}
+    assert with_digits == {b"%0*d" % (width, number) for width in (1, 2, 3) for number in range(10**width)}
+    text = "- See notes.md:1234567, v3.14, 12² and ２1 on 2025-03-17\n"
+    assert tokens.with_zeros(text) == "- See notes.md:0000000, v0.00, 00² and ２0 on 0000-00-00\n"
+    assert TokenCounter()(tokens.with_zeros(text)) == TokenCounter()(text)
 
 
 def test_special_tokens_are_ordinary_text():

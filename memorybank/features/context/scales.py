@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from memorybank.bank.bank import Bank
-from memorybank.words.tokens import TokenCounter
+from memorybank.words.tokens import TokenCounter, with_zeros
 
 _MOST_REMEMBERED = 20_000
 
 
 class Scales:
-    """Weighs text in tokens, or by its share of the bytes allowed if that is more."""
+    """Weighs text in tokens, or by its share of the bytes allowed if that is more.
+
+    Lines are remembered without their numbers: those in marks and in the last lines change with every edit.
+    """
 
     def __init__(self, bank: Bank, budget: int, max_bytes: int | None) -> None:
         self._cache = bank.cache
@@ -22,13 +25,13 @@ class Scales:
         """Count many texts in one go. A few new lines then need only a little of the tokenizer."""
         fresh = TokenCounter()  # one that has been asked before would load all of it
         fresh.known = self._count.known
-        fresh.learn(texts)
+        fresh.learn(map(with_zeros, texts))
 
     def tokens(self, text: str) -> int:
-        return self._count(text)
+        return self._count(with_zeros(text))
 
     def weigh(self, text: str) -> float:
-        return max(self._count(text), len(text.encode()) * self._tokens_a_byte)
+        return max(self.tokens(text), len(text.encode()) * self._tokens_a_byte)
 
     def save(self) -> None:
         known = self._count.known

@@ -84,6 +84,8 @@ class Corpus:
 
     @functools.cached_property
     def problems(self) -> list["Problem"]:
+        if not self.bank.workspace.listing("problems"):
+            return []
         from memorybank.features.problems.store import load_problems
 
         return load_problems(self.bank)

@@ -77,6 +77,10 @@ class Index:
         sizes = dict(self._database.execute("SELECT topic, size FROM topics"))
         return match(found, rows, sizes)
 
+    def with_all_terms(self, query: Query) -> set[int]:
+        """The rows that have each of its terms, in its closest form."""
+        return set.intersection(*(set(self._having("own", forms[0])) for forms in query.forms))
+
     def containing(self, words: Sequence[str]) -> set[int]:
         """The rows that have these words in this order, whatever the case of their ASCII letters."""
         if not words:

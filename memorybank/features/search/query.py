@@ -9,7 +9,7 @@ from memorybank.features.search.thesaurus import synonyms
 from memorybank.words.display import printable
 from memorybank.words.normal import normal_words
 from memorybank.words.stems import ENGLISH
-from memorybank.words.terms import highlights, terms, terms_in_each, without_filler
+from memorybank.words.terms import highlights, terms_in_each, without_filler
 
 _RELATIVE = 0.7
 """What a synonym, or a longer or shorter word with the same beginning, is worth."""
@@ -84,22 +84,17 @@ class Query:
         self._languages = list(dict.fromkeys((ENGLISH, *languages)))
         self._literal = _as_whole_words(normal_words(" ".join(self.words)))
         wanted = _wanted(self.text, self._languages)
-        self.terms = list(wanted)
         self.forms = [_forms(stems, wanted) for stems in wanted.values()]
         """Those of each term."""
+        self.is_exact = 0 < len(wanted) < _QUESTION
+        """Whether these are the very words that are wanted, as against a question."""
 
-    def grade(self, text: str) -> Grade:
+    def grade(self, text: str, *, has_all_terms: bool) -> Grade:
         if self._literal.pattern and self._literal.search(normal_words(text)):
             return Grade.AS_TYPED
-        if 0 < len(self.terms) < _QUESTION and self._has_all_terms(text):
+        if has_all_terms:
             return Grade.ALL_TERMS
         return Grade.SOME_TERMS
-
-    def _has_all_terms(self, text: str) -> bool:
-        present = set()
-        for language in self._languages:
-            present.update(terms(text, language))
-        return all(present.intersection(forms[0].terms) for forms in self.forms)
 
     def highlights(self, text: str) -> list[tuple[int, int]]:
         """The ranges of the text that have any form of a term, or failing those the query as typed."""

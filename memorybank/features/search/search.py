@@ -80,11 +80,13 @@ def _ranked(index: Index, query: Query, likeness: Mapping[str, float], most: int
     if likeness:
         scores = fuse(scores, {row: likeness.get(text, 0.0) for row, text in index.texts().items()})
     literal_scores = {row: scores.get(row, 0.0) for row in literal}
+    complete = index.with_all_terms(query) if query.is_exact else set()
     graded = {}
     for hit in index.hits(scores, most) + index.hits(literal_scores, most):
         if hit.score and hit.row not in graded:
             below_one = hit.score / (hit.score + _MIDDLING)
-            graded[hit.row] = hit._replace(score=query.grade(hit.text) + below_one)
+            grade = query.grade(hit.text, has_all_terms=hit.row in complete)
+            graded[hit.row] = hit._replace(score=grade + below_one)
     return sorted(graded.values(), key=Hit.order)
 
 
