@@ -1,11 +1,13 @@
 """`mb diff`: what the memory has gained, changed, closed, archived and lost since a commit.
 
 Blocks are compared by their own words, so text that has only moved, or was reformatted, is no change.
+Only the files that have changed are read.
 """
 
 import enum
+import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.comparison import Comparison
 from memorybank.features.guard.held import Held, Holdings, grouped
-from memorybank.features.guard.holdings import holdings
+from memorybank.features.guard.holdings import files_alike, holdings
 from memorybank.features.guard.reading import held_in_retired
 from memorybank.git.revisions import base_snapshot, need_repository
 from memorybank.markdown.prompts import is_prompt
@@ -66,9 +68,9 @@ def _unmatched(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
 
 
 def _successors(
-    comparison: Comparison, gone: Sequence[Held], new: Sequence[Held], kept: set[Held]
+    comparison: Comparison, gone: Sequence[Held], new: Sequence[Held], is_kept: Callable[[Held], bool]
 ) -> dict[Held, Held]:
-    """What each block became: a new one with much the same words, or if it is `kept` the one in its place."""
+    """What each block became: a new one with much the same words, or if it is kept the one in its place."""
     words = {block: word_set(block.text) for block in (*gone, *new)}
     became = comparison.rewordings(gone, new, words, by_rarity(words[block] for block in gone))
     taken = set(became.values())
@@ -76,7 +78,8 @@ def _successors(
         (block for block in new if block not in taken), lambda block: comparison.new_spots[block]
     )
     for block in gone:
-        if block in kept and block not in became and (in_its_place := at_spot[comparison.old_spots[block]]):
+        in_its_place = at_spot[comparison.old_spots[block]]
+        if in_its_place and block not in became and is_kept(block):
             became[block] = in_its_place.pop(0)
     return became
 
@@ -96,15 +99,30 @@ def _how_retired(before: Holdings, now: Holdings, gone: Sequence[Held]) -> dict[
     return hows
 
 
-def _came_and_went(before: Holdings, now: Holdings) -> Iterator[BlockChange]:
+def _lost_ids(before: Holdings, now: Holdings, memory: Memory, alike: set[str]) -> set[str]:
+    """The files that have not changed are read too, since they may show that what went was a copy."""
+    rest = holdings(memory, without={*memory.bank.files, *memory.archived_files} - alike)
+
+    def whole(part: Holdings) -> Holdings:
+        return part._replace(
+            blocks=part.blocks + rest.blocks, digest_lines=part.digest_lines + rest.digest_lines
+        )
+
+    return {block.id for block in find_lost(whole(before), whole(now), now.forgotten, minor=True)}
+
+
+def _came_and_went(
+    before: Holdings, now: Holdings, lost_ids: Callable[[], set[str]]
+) -> Iterator[BlockChange]:
     gone = [block for block in _unmatched(before.blocks, now.blocks) if not is_prompt(block.text)]
     new = _unmatched(now.blocks, before.blocks)
     retired = _how_retired(before, now, gone)
-    lost = {block.id for block in find_lost(before, now, now.forgotten, minor=True)}
+
+    def is_kept(block: Held) -> bool:
+        return block in retired or lost_ids().isdisjoint([block.id, *block.within])
 
     may_live_on = [block for block in gone if retired.get(block, How.EDITED) == How.EDITED]
-    kept = {block for block in may_live_on if block in retired or lost.isdisjoint([block.id, *block.within])}
-    became = _successors(Comparison(before, now), may_live_on, new, kept)
+    became = _successors(Comparison(before, now), may_live_on, new, is_kept)
     was = {successor: block for block, successor in became.items()}
     for block in new:
         yield _change(Fate.EDITED if block in was else Fate.ADDED, block, was.get(block))
@@ -136,13 +154,15 @@ def diff(workspace: Workspace, revision: str = "HEAD") -> DiffReport:
     if not snapshot:
         workspace.require_bank()
     memory = Memory(Bank(workspace))
-    now = holdings(memory)
     with repository.bank_of(snapshot) as bank:
         then = Memory(bank)
-        before = holdings(then).without(memory.forgotten)
-    changes = [
-        *_came_and_went(before, now),
-        *_changed_state(before, now, _open_ids(then) - _open_ids(memory)),
-    ]
+        closed_since = _open_ids(then) - _open_ids(memory)
+        # What one file says can close an entry in another.
+        with_closed = {record.file for record in memory.records if record.entry.id in closed_since}
+        alike = files_alike(then, memory) - with_closed
+        before = holdings(then, without=alike).without(memory.forgotten)
+    now = holdings(memory, without=alike)
+    lost_ids = functools.cache(lambda: _lost_ids(before, now, memory, alike))
+    changes = [*_came_and_went(before, now, lost_ids), *_changed_state(before, now, closed_since)]
     changes.sort(key=lambda change: list(Fate).index(change.kind))
     return DiffReport(changes, list(unread(memory)))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memorybank.features.guard.held import Held, Holdings
+from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.placeholders import is_placeholder
 from memorybank.markdown.prompts import is_prompt
 from memorybank.words.likeness import REDATED, REWORDED, Weigh, likeness, pair_set, word_set
@@ -25,6 +25,11 @@ class Spot(NamedTuple):
 
 
 def _spots(before: Sequence[Held], now: Sequence[Held]) -> tuple[dict[Held, Spot], dict[Held, Spot]]:
+    """Only in the files that differ, since no block of another has gone or come."""
+    old_files, new_files = (grouped(blocks, lambda block: block.file) for blocks in (before, now))
+    alike = {file for file, blocks in old_files.items() if blocks == new_files[file]}
+    before = [block for block in before if block.file not in alike]
+    now = [block for block in now if block.file not in alike]
     times_before = Counter(Spot(block.file, block.key) for block in before)
     times_now = Counter(Spot(block.file, block.key) for block in now)
 
@@ -45,7 +50,7 @@ def _spots(before: Sequence[Held], now: Sequence[Held]) -> tuple[dict[Held, Spot
 def _surplus(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
     """The blocks whose words the other version has less often. One that has only moved is not among them."""
     fewer = Counter(block.key for block in blocks) - Counter(block.key for block in others)
-    in_place = {(block.file, block.id, block.key) for block in others}
+    in_place = {(block.file, block.id, block.key) for block in others if block.key in fewer}
     return [b for b in blocks if b.key in fewer and (b.file, b.id, b.key) not in in_place]
 
 

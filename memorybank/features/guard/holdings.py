@@ -55,27 +55,43 @@ def _read_file(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
     return Holdings(blocks, list(digest_lines_in(tree, typed)))
 
 
-def _file_holdings(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
-    """`refs` are the originals that the file's digests stand for."""
+def _key(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> str:
     texts = [memory.piece(ref).text for ref in refs]
-    key = content_key(file.key, repr(memory.bank.workspace.config), *texts)
+    return content_key(file.key, repr(memory.bank.workspace.config), *texts)
+
+
+def _file_holdings(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
+    key = _key(memory, file, refs)
     return _from_json(memory.bank.cache.memo("held", file.path, key, lambda: _read_file(memory, file, refs)))
 
 
-def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
-    """`without` are the paths of files to leave out."""
+def _files_with_refs(memory: Memory) -> list[tuple[BankFile, list[Ref]]]:
+    """Each file, even one that is archived whole, with the originals that its digests stand for."""
     refs: dict[str, list[Ref]] = defaultdict(list)
     for ref, place in memory.reachable.items():
         refs[place.file].append(ref)
     gone = (path for path in memory.archived_files if path not in memory.bank.files)
     empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
+    return [(file, refs[file.path]) for file in [*memory.bank.files.values(), *empty]]
+
+
+def files_alike(one: Memory, other: Memory) -> set[str]:
+    """The paths of the files that hold the same in both versions, live and archived."""
+    keys = {file.path: _key(one, file, refs) for file, refs in _files_with_refs(one)}
+    return {
+        file.path for file, refs in _files_with_refs(other) if keys.get(file.path) == _key(other, file, refs)
+    }
+
+
+def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
+    """`without` are the paths of files to leave out."""
     everything = Holdings(
         [], [], sorted(memory.forgotten), memory.aliases, memory.archives.names, memory.archives.retired
     )
-    for file in [*memory.bank.files.values(), *empty]:
+    for file, refs in _files_with_refs(memory):
         if file.path in without:
             continue
-        held = _file_holdings(memory, file, refs[file.path])
+        held = _file_holdings(memory, file, refs)
         everything.blocks.extend(held.blocks)
         everything.digest_lines.extend(held.digest_lines)
     return everything
