@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.features.compress.budgeting import Fitted, Summarise, filled
+from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
 from memorybank.features.compress.layout import FileLayout
 from memorybank.features.compress.plain import fit_history
@@ -60,7 +62,7 @@ class _Changes:
         self.warnings = list(work.warnings)
 
     def _note(self, path: str, kept: list[int], text: str, layout: FileLayout | None, tokens: int) -> None:
-        history = self._work.histories[path]
+        history = self._work.histories.pop(path)  # its last use
         departures = Departures(self._bank.files[path], history, kept, layout)
         reasons = departures.reasons(self._bank.count)
         self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)
@@ -119,15 +121,19 @@ class _Changes:
 
 
 def changes_for(work: Workload, answers: Sequence[Answer] = ()) -> tuple[list[Change], CompressReport]:
-    """`answers` are accepted summaries, each used if its entries are still to be archived."""
+    """`answers` are accepted summaries, each used if its entries are still to be archived.
+
+    This uses up the workload.
+    """
     outcome = decide(work, None if answers else work.summariser)
+    work.summariser.forget()
     changes = _Changes(work)
     used: set[str] = set()
     listed: set[str] = set()
-    for path, fitted in outcome.fitted.items():
-        overlay = Overlay(
-            [each for each in answers if each.job.file == path], work.summariser, work.bank.count
-        )
+    for path in list(outcome.fitted):
+        # Each file's text is let go once it is stored, which makes room for the next one's archive.
+        fitted, summariser = outcome.fitted.pop(path), Summariser(work.bank.count)
+        overlay = Overlay([each for each in answers if each.job.file == path], summariser, work.bank.count)
         if answers:
             fitted = filled(fitted.layout, fitted.moved, fitted.tokens, overlay, work.bank.count)
         if changes.rewrite(path, fitted):
@@ -158,15 +164,16 @@ def compress(
     progress: Progress = quietly,
     answers: Sequence[Answer] = (),
 ) -> CompressReport:
-    first = Bank(workspace, dry_run=dry_run)
+    def plan_for(bank: Bank) -> tuple[str, tuple[list[Change], CompressReport]]:
+        return bank.key, changes_for(Workload(bank, request, today, progress), answers)
+
     # Worked out before the lock is taken, so that other writers wait only if one got in between.
-    planned = changes_for(Workload(first, request, today, progress), answers)
+    key, planned = plan_for(Bank(workspace, dry_run=dry_run))
+    gc.collect()  # blocks and archives point at each other, and the writer needs their memory
 
     def plan() -> tuple[list[Change], CompressReport]:
         bank = Bank(workspace, dry_run=dry_run)
-        if bank.key == first.key:
-            return planned
-        return changes_for(Workload(bank, request, today, progress), answers)
+        return planned if bank.key == key else plan_for(bank)[1]
 
     report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("compress"))
     report = replace(report, diff=diff)

@@ -48,7 +48,7 @@ class GoneFile(NamedTuple):
 class Outcome(NamedTuple):
     """What a compress has decided."""
 
-    fitted: Mapping[str, Fitted]
+    fitted: dict[str, Fitted]
     """By path, the files that change."""
     gone: Sequence[GoneFile] = ()
     warnings: Sequence[Finding] = ()
@@ -117,8 +117,11 @@ class Workload:
     def _histories(self, files: Sequence[BankFile], parsed: Mapping[str, Tree]) -> dict[str, History]:
         """Each file with its digests expanded, since a digest is always rebuilt from the originals."""
         memory, conventions = self.memory, self.bank.workspace.config.conventions
-        expansions = {file.path: memory.expand(file) for file in files}
-        trees = {path: parsed.get(path) or Tree(each.text, conventions) for path, each in expansions.items()}
+        expansions, trees = {}, {}
+        for file in files:
+            expansion = memory.expand(file)
+            tree = trees[file.path] = parsed.get(file.path) or Tree(expansion.text, conventions)
+            expansions[file.path] = expansion._replace(lines=tree.lines)  # the same lines, held only once
 
         # One file may close what another holds, so the other files' entries are passed too.
         own = [(path, entry) for path, tree in trees.items() for entry in tree.outline.entries]

@@ -116,6 +116,12 @@ class Summariser:
         self._read: dict[Source, list[Candidate]] = {}
         self._promise = functools.cache(promise_of)
 
+    def forget(self) -> None:
+        """Let go of all that it has read, and so of the files' trees."""
+        self._read.clear()
+        self._promise.cache_clear()
+        self._count.cache_clear()
+
     def candidates(self, source: Source) -> list[Candidate]:
         if source not in self._read:
             self._read[source] = candidates_of(source, self._count)
