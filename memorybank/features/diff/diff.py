@@ -19,7 +19,7 @@ from memorybank.features.guard.comparison import Comparison
 from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.holdings import files_alike, holdings
 from memorybank.features.guard.reading import held_in_retired
-from memorybank.git.revisions import base_snapshot, need_repository
+from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.markdown.prompts import is_prompt
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
@@ -147,6 +147,25 @@ def _open_ids(memory: Memory) -> set[str]:
     return {record.entry.id for record in memory.records if not record.closed}
 
 
+class _Earlier(NamedTuple):
+    """What a diff needs of the commit's bank."""
+
+    changed: Holdings
+    alike: set[str]
+    """The paths of the files that are left out of `changed`."""
+    closed_since: set[str]
+
+
+def _read_earlier(repository: Repository, snapshot: Snapshot, memory: Memory) -> _Earlier:
+    with repository.bank_of(snapshot) as bank:
+        then = Memory(bank)
+        closed_since = _open_ids(then) - _open_ids(memory)
+        # What one file says can close an entry in another.
+        with_closed = {record.file for record in memory.records if record.entry.id in closed_since}
+        alike = files_alike(then, memory) - with_closed
+        return _Earlier(holdings(then, without=alike).without(memory.forgotten), alike, closed_since)
+
+
 def diff(workspace: Workspace, revision: str = "HEAD") -> DiffReport:
     """What `mb forget` has deleted is not shown. In a repository with no commit, everything is added."""
     repository = need_repository(workspace)
@@ -154,13 +173,7 @@ def diff(workspace: Workspace, revision: str = "HEAD") -> DiffReport:
     if not snapshot:
         workspace.require_bank()
     memory = Memory(Bank(workspace))
-    with repository.bank_of(snapshot) as bank:
-        then = Memory(bank)
-        closed_since = _open_ids(then) - _open_ids(memory)
-        # What one file says can close an entry in another.
-        with_closed = {record.file for record in memory.records if record.entry.id in closed_since}
-        alike = files_alike(then, memory) - with_closed
-        before = holdings(then, without=alike).without(memory.forgotten)
+    before, alike, closed_since = _read_earlier(repository, snapshot, memory)
     now = holdings(memory, without=alike)
     lost_ids = functools.cache(lambda: _lost_ids(before, now, memory, alike))
     changes = [*_came_and_went(before, now, lost_ids), *_changed_state(before, now, closed_since)]
