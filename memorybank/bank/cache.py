@@ -27,16 +27,19 @@ def content_key(*parts: bytes | str) -> str:
     return hashed.hexdigest()[:32]
 
 
+def _stamps(folder: str) -> Iterator[str]:
+    """The name and time of each module in it."""
+    for found in os.scandir(folder):
+        if found.name.endswith(".py"):
+            yield f"{found.name}{found.stat().st_mtime_ns}"
+        elif found.name != "__pycache__" and found.is_dir():
+            yield from _stamps(found.path)
+
+
 @functools.cache
 def code_version() -> str:
     """Changes with any of mb's modules, since another build may read the same text differently."""
-    stamps = []
-    for folder, inner, names in os.walk(Path(__file__).parent.parent):
-        inner[:] = [name for name in inner if name != "__pycache__"]
-        stamps += [
-            f"{name}{os.stat(f'{folder}/{name}').st_mtime_ns}" for name in names if name.endswith(".py")
-        ]
-    return content_key(*sorted(stamps))
+    return content_key("".join(sorted(_stamps(os.path.dirname(os.path.dirname(__file__))))))
 
 
 class Cache:

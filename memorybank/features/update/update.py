@@ -22,7 +22,6 @@ from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.update.budget_warning import overflow
 from memorybank.features.update.drafting import Drafter
-from memorybank.features.update.hints import hints
 from memorybank.features.update.insertions import Insertions, Written
 from memorybank.features.update.repeats import find_repeat
 from memorybank.features.update.request import UpdateRequest, checked
@@ -90,6 +89,10 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
     insertions = Insertions(bank)
     for addition in additions:
         insertions.add(addition)
+    if not request.notes:
+        return _PlannedUpdate(insertions, already, closed_ids, [])
+    from memorybank.features.update.hints import hints
+
     return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions)))
 
 
