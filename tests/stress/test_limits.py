@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs resource limit
 MEGABYTE = 2**20
 
 
-def capped(project, *args, seconds=10):
+def capped(project, *args, seconds=10, program=MB):
     """Run mb with 1 GB of memory, and so much CPU time that only a blow-up would use it."""
     import resource
 
@@ -20,7 +21,7 @@ def capped(project, *args, seconds=10):
         resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
 
     done = subprocess.run(
-        [*MB, *args], cwd=project.root, preexec_fn=limit, capture_output=True, text=True, check=False
+        [*program, *args], cwd=project.root, preexec_fn=limit, capture_output=True, text=True, check=False
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
@@ -67,15 +68,23 @@ AWKWARD = {
     "cjk": "認証" * 100_000 + "\n",
     "markers": "<!-- mb:digest v1 x -->\n" * 5_000,
 }
+READ_AND_COMPRESS = """
+import gc
+from memorybank.cli import main, output
+
+gc.set_threshold(200_000)
+output.prepare_streams()
+for command in (["status"], ["context"], ["search", "queue"]):
+    assert main.run(command) == 0, command
+assert main.run(["compress", "--undated"]) in (0, 1)
+"""
+"""The four share one process and its limits, so that the tokenizer is loaded once."""
 
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_deep_nesting_and_huge_lines_within_the_limits(project, name):
     project.put("activeContext.md", text := f"## Recent Changes\n\n{AWKWARD[name]}\n{chores(20)}")
-    for command in (["status"], ["context"], ["search", "queue"], ["compress", "--undated"]):
-        assert capped(project, *command, seconds=30).returncode in (
-            (0, 1) if command[0] == "compress" else (0,)
-        )
+    assert capped(project, READ_AND_COMPRESS, seconds=30, program=[sys.executable, "-c"]).returncode == 0
     if name != "markers":
         project.mb("restore")
     assert project.get("activeContext.md") == text
