@@ -6,12 +6,12 @@ import tempfile
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outlining import read_outline
-from tests.support import Project, is_insertion, tokens
+from tests.support import IS_LONG_RUN, Project, is_insertion, tokens
 
 FILE = "activeContext.md"
 PADDING = "It failed because the cache was cold, so never skip the warm-up. Tidied the imports too."
@@ -128,6 +128,7 @@ def test_restore_undoes_any_series_of_compressions_and_a_repeat_changes_nothing(
     assert "orphaned-archive" not in project.warnings()
 
 
+@settings(max_examples=5000 if IS_LONG_RUN else 50)
 @given(TEXTS | LOGS, st.lists(COMPRESSIONS, min_size=1, max_size=3))
 def test_updates_between_compressions_lose_no_line(text, series):
     project = scratch(text)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.support import Project, chores, today
+from tests.support import IS_LONG_RUN, Project, chores, today
 
 NOTES = """# Active Context
 
@@ -219,7 +219,7 @@ def test_forget_reaches_edited_text(notes, named, which):
     notes.mb("check")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(6 if IS_LONG_RUN else 3))
 def test_compress_and_restore_at_any_point_change_nothing_in_the_end(tmp_path, seed):
     chance = random.Random(seed)
     plain, compressed = Project(tmp_path / "plain"), Project(tmp_path / "compressed")
