@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from memorybank.bank.bank import LARGEST_BANK, Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_text
+from memorybank.bank.tombstones import forgotten_ids
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import MbError
 from memorybank.features.search.documents import Document, Provenance
@@ -68,7 +69,7 @@ class Corpus:
     def key(self) -> str:
         """Changes with anything that the documents are made from."""
         workspace = self.bank.workspace
-        parts = [self.bank.key, history_key(workspace), *workspace.listing("forgotten")]
+        parts = [self.bank.key, history_key(workspace), *sorted(forgotten_ids(workspace))]
         parts += [*_archive_keys(workspace), *(error.message for error in self.bank.unreadable.values())]
         if workspace.listing("problems"):
             from memorybank.features.problems.store import problems_key
