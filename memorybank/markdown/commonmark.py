@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from memorybank.markdown.lines import is_filler
 from memorybank.markdown.spans import Parsed, Span, SpanKind
+from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -35,10 +36,10 @@ _HTML_CLOSERS = {
     "<textarea": "</textarea>",
 }
 """The HTML blocks that a blank line does not end."""
-_DOUBLE_UNDERLINE = re.compile(r" {0,3}=+\s*")
+_DOUBLE_UNDERLINE = regex(r" {0,3}=+\s*")
 _CONFLICT_DIVIDER = "======="
 _LONGEST_UNDERLINED = 80
-_NESTING = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")  # all before the words in `  > - 1. Text`
+_NESTING = regex(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")  # all before the words in `  > - 1. Text`
 _DEEPEST = 80
 """In columns. Past its limit of nesting the parser would skip the rest of the file."""
 

@@ -15,9 +15,10 @@ from memorybank.markdown.lines import heading_level, is_rule
 from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.spans import Located, Span
+from memorybank.words.patterns import regex
 
-_HEADING = re.compile(r" {0,3}#{1,6}\s")
-_WRAPPER = re.compile(r"\s*(`{3,}|~{3,})(?:markdown|md)\s*", re.IGNORECASE)
+_HEADING = regex(r" {0,3}#{1,6}\s")
+_WRAPPER = regex(r"\s*(`{3,}|~{3,})(?:markdown|md)\s*", re.IGNORECASE)
 _NEVER_CUT = {
     "heading": Kind.SECTION,
     "code": Kind.CODE,

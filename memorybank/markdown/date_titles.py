@@ -1,16 +1,16 @@
 """Take the date out of a line, and leave its title."""
 
-import re
 from typing import NamedTuple
 
 from memorybank.markdown.dates import FoundDate, find_dates
+from memorybank.words.patterns import regex
 
 _SEPARATORS = " \t\u00a0\u3000-–—:：|·,，、"
 _OPENERS, _CLOSERS = tuple("([（【"), tuple(")]）】")
 _AFTER_A_DATE = " \t:：,;|-–—"
-_UNFILLED_DATE = re.compile(r"\[YYYY-MM-DD[ HMS:]*\]")  # as in Roo's templates: [YYYY-MM-DD HH:MM:SS]
-_WIKI_OPENER = re.compile(r"(?:\\?\[){2}$")  # `[[`, which a formatter may have escaped
-_WIKI_CLOSER = re.compile(r"(?:\|[^\[\]]{0,40}?)?(?:\\?\]){2}")  # `]]` or `|Monday]]`
+_UNFILLED_DATE = regex(r"\[YYYY-MM-DD[ HMS:]*\]")  # as in Roo's templates: [YYYY-MM-DD HH:MM:SS]
+_WIKI_OPENER = regex(r"(?:\\?\[){2}$")  # `[[`, which a formatter may have escaped
+_WIKI_CLOSER = regex(r"(?:\|[^\[\]]{0,40}?)?(?:\\?\]){2}")  # `]]` or `|Monday]]`
 _MOST_WORDS_IN_ASIDE, _MOST_CHARACTERS_IN_ASIDE = 2, 24
 
 

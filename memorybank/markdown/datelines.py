@@ -12,9 +12,10 @@ from memorybank.markdown.dates import FoundDate, find_dates
 from memorybank.markdown.inline import OPEN_BOXES, cells_of, split_box
 from memorybank.words.languages import SPACELESS, phrases
 from memorybank.words.normal import heading_words
+from memorybank.words.patterns import regex
 
-_AS_UPDATE_WRITES = re.compile(r"\d{4}([-/.])\d\d\1\d\d - (?=\S)")  # 2025/03/17 - Add login
-_CODE_SPAN = re.compile(r"`[^`]*`")
+_AS_UPDATE_WRITES = regex(r"\d{4}([-/.])\d\d\1\d\d - (?=\S)")  # 2025/03/17 - Add login
+_CODE_SPAN = regex(r"`[^`]*`")
 _RANGE_WORDS = ("", "to", "→", "->", "~", "〜", "～", "..", "/", "至", "through")
 _BEFORE_A_BARE_DATE = ("", "[", "**", "**[")
 _BEFORE_A_LINKED_DATE = ("[[", "\\[[", "\\[\\[", "\\[")

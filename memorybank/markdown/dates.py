@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.words.languages import LANGUAGES, phrases_in
+from memorybank.words.patterns import regex
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
 _NARROW = dict(zip("０１２３４５６７８９／－．：‐‑−\u00a0\u3000", "0123456789/-.:---  ", strict=True))
-_WIDE = re.compile(f"[{''.join(_NARROW)}]")
+_WIDE = regex(f"[{''.join(_NARROW)}]")
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 # A date that is part of a file name, a version or a URL dates nothing: `notes-2025-03-17.md`.
 _NOTHING_BEFORE = r"(?<![A-Za-z0-9]) (?<![A-Za-z0-9][-_./])"
 _NOTHING_AFTER = r"(?! \d | [-_./][A-Za-z0-9] )"
 
-_ANY_YEAR = re.compile(_YEAR)
-_YEAR_FIRST = re.compile(
+_ANY_YEAR = regex(_YEAR)
+_YEAR_FIRST = regex(
     rf"""
     {_NOTHING_BEFORE} {_YEAR}
     (?: (?P<separator>[-/.]) (?P<month>\d\d?) (?P=separator) (?P<day>\d\d?)  # 2025-03-17, 2025/3/17
@@ -27,7 +28,7 @@ _YEAR_FIRST = re.compile(
     """,
     re.VERBOSE,
 )
-_YEAR_LAST = re.compile(
+_YEAR_LAST = regex(
     rf"""
     (?=\d) {_NOTHING_BEFORE}
     (?P<first>\d\d?) (?P<separator>[-/.]) (?P<second>\d\d?) (?P=separator) {_YEAR}  # 17.03.2025, 3/17/2025
@@ -35,7 +36,7 @@ _YEAR_LAST = re.compile(
     """,
     re.VERBOSE,
 )
-_EAST_ASIAN = re.compile(
+_EAST_ASIAN = regex(
     rf"""
     {_YEAR} [ ]?[年년]                       # 2025年
     [ ]? (?P<month>\d\d?) [ ]?[月월]         # 3月
@@ -43,7 +44,7 @@ _EAST_ASIAN = re.compile(
     """,
     re.VERBOSE,
 )
-_NAMED_MONTH = re.compile(
+_NAMED_MONTH = regex(
     rf"""
     \b
     (?: (?P<day_before>\d\d?) (?:st|nd|rd|th|er|\.)? [ -] (?:de[ ]|of[ ])? )?  # 17th of
@@ -56,7 +57,7 @@ _NAMED_MONTH = re.compile(
     """,
     re.VERBOSE,
 )
-_RANGE_START = re.compile(
+_RANGE_START = regex(
     r"""
     (?<![\w:./\#-])
     (?: (?P<month_before>[^\W\d]{3,10}) \.? [ ] )?    # March 28 -
@@ -66,7 +67,7 @@ _RANGE_START = re.compile(
     """,
     re.VERBOSE,
 )
-_TIME = re.compile(
+_TIME = regex(
     r"""
     (?: T | ,?[ ]+ (?:at[ ])? )                                   # what joins it to the date
     (?P<half_before>上午|下午)?

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from memorybank.markdown.lines import heading_level
 from memorybank.markdown.outline import Digest
+from memorybank.words.patterns import regex
 
 VERSION = 1
 END = "<!-- /mb:digest -->"
@@ -14,8 +15,8 @@ MODEL_WRITTEN = "model-written"
 COSTLIEST_NAME = "1a2b3c4d"
 """Stands in for the archive's name while planning: no name takes more tokens."""
 
-_BEGIN = re.compile(r" {0,3}<!-- mb:digest v(\d{1,6})\b(.*)-->\s*$")
-_ADDRESS = re.compile(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))? $")
+_BEGIN = regex(r" {0,3}<!-- mb:digest v(\d{1,6})\b(.*)-->\s*$")
+_ADDRESS = regex(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))? $")
 
 
 def address(archive: str, part: int) -> str:

@@ -1,7 +1,7 @@
 """An entry or a note that is yet to be written, and the Markdown for it."""
 
 import datetime
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from memorybank.markdown.digests import escape_markers
 from memorybank.markdown.footers import is_footer
@@ -14,8 +14,7 @@ AS_BULLET = 0
 """In place of a heading's level."""
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     """An entry, or with a category a note."""
 
     date: datetime.date
@@ -24,7 +23,7 @@ class Draft:
     """The section's title. One that means the same will do."""
     body: str = ""
     category: str | None = None
-    suffixes: Suffixes = field(default_factory=Suffixes)
+    suffixes: Suffixes = Suffixes()
     backdated: bool = False
     """Whether it goes among the entries of its date, not with the newest."""
     join_log: bool = False

@@ -9,9 +9,10 @@ from memorybank.markdown.outline import Mark
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.spans import Located, SpanKind
 from memorybank.words.languages import phrases, phrases_in
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import find_secrets
 
-_LINK = re.compile(
+_LINK = regex(
     r"""
     (?P<image>!?) \[ [^\[\]]{0,300} \]                               # ![Diagram]
     \( \s* (?: <(?P<bracketed>[^<>]{1,500})> | (?P<plain>[^\s()]{1,500}) )  # (docs/flow.png
@@ -19,11 +20,11 @@ _LINK = re.compile(
     """,
     re.VERBOSE,
 )
-_PLACE_IN_FILE = re.compile(r"(?::\d[\d:-]*)?(?:[#?].*)?$")  # `:12-20`, `#usage` or `?raw=1`
-_CODE_SPAN = re.compile(r"`[^`]*`")
-_OPENS_WITH_YEAR = re.compile(r"\d{4}\D")
-_WRONG_SPACE = re.compile(r"(?:#{1,6}|[-*+])[\u00a0\u202f\u3000]")  # `###` and a no-break or wide space
-_WORD = re.compile(r"[^\W\d_]+")
+_PLACE_IN_FILE = regex(r"(?::\d[\d:-]*)?(?:[#?].*)?$")  # `:12-20`, `#usage` or `?raw=1`
+_CODE_SPAN = regex(r"`[^`]*`")
+_OPENS_WITH_YEAR = regex(r"\d{4}\D")
+_WRONG_SPACE = regex(r"(?:#{1,6}|[-*+])[\u00a0\u202f\u3000]")  # `###` and a no-break or wide space
+_WORD = regex(r"[^\W\d_]+")
 _SAMPLED_ABOVE, _SAMPLE_PIECE = 20_000, 500
 _LEAST_LETTERS, _LEAST_STOP_WORDS = 200, 20
 

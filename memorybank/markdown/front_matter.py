@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-_YAML_LINE = re.compile(
+from memorybank.words.patterns import regex
+
+_YAML_LINE = regex(
     r"""
     ["']? [\w.$-] [\w .$-]* ["']? : (?:\s|$)   # key: value
     | [\s#\]}]                                 # an indented line, a comment or a closing bracket

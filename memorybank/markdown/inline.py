@@ -3,9 +3,10 @@
 import re
 
 from memorybank.words.display import shorten
+from memorybank.words.patterns import regex
 
-BULLET = re.compile(r"[ \t>]*(?:[-*+]|\d+[.)])(?:\s+|$)")
-_LABEL = re.compile(
+BULLET = regex(r"[ \t>]*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_LABEL = regex(
     r"""
     \*\* [^*]{1,100}? (?:
         [:：.]\*\*                                                  # **Cause:** ...
@@ -18,10 +19,10 @@ _LABEL = re.compile(
 )
 OPEN_BOXES = (" ", "-", "~", "/")
 """What the box of a task that is not done may hold. All but the first mean that it is under way."""
-_BOX = re.compile(r"\\?\[([ xX~/-])\\?\](?:\s+|$|(?=\\?\*))")  # `[x] `, or `\[x\] ` after a formatter
-_TICKED = re.compile(r"(?:(?:\[[xX]\]|[✅✓✔\ufe0f])\s*)+")
-_DECORATION = re.compile(r"(`[^`]*`)|\*\*|[\u2600-\u2712\u2728\u2b50\ufe0f\u200d\U0001f300-\U0001faff]")
-_LINK = re.compile(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
+_BOX = regex(r"\\?\[([ xX~/-])\\?\](?:\s+|$|(?=\\?\*))")  # `[x] `, or `\[x\] ` after a formatter
+_TICKED = regex(r"(?:(?:\[[xX]\]|[✅✓✔\ufe0f])\s*)+")
+_DECORATION = regex(r"(`[^`]*`)|\*\*|[\u2600-\u2712\u2728\u2b50\ufe0f\u200d\U0001f300-\U0001faff]")
+_LINK = regex(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
 
 
 def plain(text: str) -> str:

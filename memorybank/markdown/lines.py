@@ -1,12 +1,13 @@
 """Text as lines, split exactly as Markdown splits them, and the small facts about one line."""
 
 import hashlib
-import re
 from collections.abc import Sequence
+
+from memorybank.words.patterns import regex
 
 _NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 """str.splitlines() breaks on these too, where Markdown does not."""
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _TICKS = ("[x]", "[X]", "[-]", "[~]")
 
 

@@ -5,7 +5,6 @@ past such a heading, so each stretch can be parsed by itself, and an edit leaves
 """
 
 import functools
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from memorybank.markdown.commonmark import parse_commonmark
@@ -15,10 +14,11 @@ from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest
 from memorybank.markdown.plain import plain_spans
 from memorybank.markdown.spans import Located, Parsed, Span, SpanKind
+from memorybank.words.patterns import regex
 
 Parser = Callable[[str], Parsed]
 
-_BEFORE_A_HEADING = re.compile(r"\n\n(?=#{1,6} )")
+_BEFORE_A_HEADING = regex(r"\n\n(?=#{1,6} )")
 _KINDS = {kind.value: kind for kind in SpanKind}
 
 

@@ -1,12 +1,12 @@
 """Notes: their categories, their ids, and the suffixes that attribute and close."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
 from memorybank.words.normal import normal_words
+from memorybank.words.patterns import regex
 
 
 class Category(NamedTuple):
@@ -40,8 +40,8 @@ CLOSED = "Closed"
 FORGOTTEN = "since forgotten"
 """What a closure quotes once the thing that it closed is deleted. It then closes nothing."""
 _BY_WORD = {word.lower(): c for c in CATEGORIES.values() for word in (c.name, c.flag)}
-_ATTRIBUTION = re.compile(r"\((?:spec: ([^();]+)(?:; by: ([^();]+))?|by: ([^();]+))\)$")
-_CLOSES = re.compile(r"\(closes ([0-9a-f]{8})(?:: ([^()]*))?\)$")
+_ATTRIBUTION = regex(r"\((?:spec: ([^();]+)(?:; by: ([^();]+))?|by: ([^();]+))\)$")
+_CLOSES = regex(r"\(closes ([0-9a-f]{8})(?:: ([^()]*))?\)$")
 _FIRST_WORDS, _FIRST_CHARACTERS = 8, 60
 
 

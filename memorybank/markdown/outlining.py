@@ -15,8 +15,9 @@ from memorybank.markdown.outline import Entry, Mark, Outline
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.spans import Located, SpanKind
 from memorybank.words.display import shorten
+from memorybank.words.patterns import regex
 
-_SEPARATOR_IN_DATE = re.compile(
+_SEPARATOR_IN_DATE = regex(
     r"(?=\d) (?<![\w/-]) \d{4} ([-/]) \d\d \1 \d\d (?![\d/-])  # 2025-03-17, but not in a path",
     re.ASCII | re.VERBOSE,
 )

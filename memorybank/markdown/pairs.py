@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.tree import Tree
+from memorybank.words.patterns import regex
 
-_MARKER = re.compile(
+_MARKER = regex(
     r"<(/?)(details|div|section|table|center|blockquote)\b|<!--([^<>\n]{1,100})-->", re.IGNORECASE
 )
 _OPENING_WORDS, _CLOSING_WORDS = {"begin", "start", "disable"}, {"end", "stop", "enable"}

@@ -12,8 +12,9 @@ test holds the two to the same answer.
 import re
 
 from memorybank.markdown.spans import Span, SpanKind
+from memorybank.words.patterns import regex
 
-_PLAIN_OPENING = re.compile(
+_PLAIN_OPENING = regex(
     r"""
     (?: \#{1,6} [ ] | [-*] [ ] | )
     (?= [^\W\d_] | \[ | \*\*\w | `\w | \d++ [^.)] )   # words that open no block, as `1.` or `>` would

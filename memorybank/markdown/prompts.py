@@ -2,9 +2,11 @@
 
 import re
 
+from memorybank.words.patterns import regex
+
 FILL_IN = "_To fill in:"
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"\s*(?:[-*+]\s*)?(?:"
     rf"{FILL_IN}.*"
     r"|\[?YYYY-MM-DD.*"

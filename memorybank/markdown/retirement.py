@@ -6,17 +6,17 @@
 """
 
 import itertools
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.markdown.inline import cells_of
 from memorybank.words.languages import SPACELESS, phrases
 from memorybank.words.normal import heading_words
+from memorybank.words.patterns import regex
 
-_STRUCK_OUT = re.compile(r"~~.*?~~")  # ~~Accepted~~ Superseded
-_COLON = re.compile("[:：]")
-_BEFORE_A_LABEL = re.compile(r"[.;,|(·]| [-–—] ")  # Date: 2025-01-10 | Status: …
-_IN_BRACKETS = re.compile(r"[(\[（]([^()\[\]（）]{2,60})[)\]）]")
+_STRUCK_OUT = regex(r"~~.*?~~")  # ~~Accepted~~ Superseded
+_COLON = regex("[:：]")
+_BEFORE_A_LABEL = regex(r"[.;,|(·]| [-–—] ")  # Date: 2025-01-10 | Status: …
+_IN_BRACKETS = regex(r"[(\[（]([^()\[\]（）]{2,60})[)\]）]")
 _LONGEST_STATUS_LINE = 300
 
 

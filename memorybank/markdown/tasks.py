@@ -1,14 +1,14 @@
 """The open tasks in a part of a tree, which a digest must carry."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.inline import BULLET, OPEN_BOXES, split_box
 from memorybank.markdown.tree import Tree
+from memorybank.words.patterns import regex
 
-_OPEN = re.compile(r"\s*(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
+_OPEN = regex(r"\s*(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
 """`- [ ] Renew it`, `2. [~] Under way`, and Kiro's optional `- [ ]* Add tests`."""
 _BOXES = ("[ ]", "[~]", "[-]")
 

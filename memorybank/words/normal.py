@@ -6,7 +6,9 @@ Ids and stored hashes are made from `normal_words` and `without_markup`, so neit
 import re
 import unicodedata
 
-_OPENING_MARKS = re.compile(
+from memorybank.words.patterns import regex
+
+_OPENING_MARKS = regex(
     r"""
     [\s>]*                              # indentation and quoting
     (?: (?:[-*+] | \d+[.)] | \#+) \s+ )?  # a bullet, a number or a heading's marks
@@ -14,7 +16,7 @@ _OPENING_MARKS = re.compile(
     """,
     re.VERBOSE,
 )
-_MARKUP = re.compile(r"[\s*_`~\\\x00-\x1f\ufffd]+")
+_MARKUP = regex(r"[\s*_`~\\\x00-\x1f\ufffd]+")
 
 
 def normal_form(text: str) -> str:

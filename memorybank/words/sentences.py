@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from memorybank.words.cues import opens_with
+from memorybank.words.patterns import regex
 
-_SENTENCE_END = re.compile(
+_SENTENCE_END = regex(
     r"""
     (?<=[.!?]) (?<!e\.g\.) (?<!i\.e\.) (?<!vs\.) \s+ (?=[A-ZÀ-ÖØ-ÞА-ЯЁ*`"])  # ...done. Then...
     | (?<=[。！？]) \s* (?=[^\s）」*])                                    # ...完了。次へ...
     """,
     re.VERBOSE,
 )
-_SEMICOLON = re.compile(r"(?<=;) |(?<=；)")
-_DASH = re.compile(r" (?=(?:—|--) )")
+_SEMICOLON = regex(r"(?<=;) |(?<=；)")
+_DASH = regex(r" (?=(?:—|--) )")
 _LONG_SENTENCE = 140
 """In bytes."""
 _SHORTEST_CLAUSE, _SHORTEST_CLAUSE_NOT_ASCII = 45, 30

@@ -14,9 +14,10 @@ import string
 
 from memorybank.words.cues import cues
 from memorybank.words.normal import normal_form
+from memorybank.words.patterns import regex
 from memorybank.words.terms import stems_of
 
-_CODE = re.compile(
+_CODE = regex(
     r"""
     `[^`]*`                               # `retry()`
     | \b [A-Za-z0-9]++ (?:[./_]\w++)+     # src/jobs.py, max_jobs
@@ -24,7 +25,7 @@ _CODE = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _USUAL_CHARACTERS = frozenset(string.ascii_letters + string.digits + string.whitespace)
-_CAPITALS = re.compile("[A-Z][A-Z]+")
+_CAPITALS = regex("[A-Z][A-Z]+")
 _STRESSED = frozenset(("NO", "NOT", "NEVER", "ONLY", "MUST", "AND", "ALL", "BEFORE", "AFTER"))
 """A small word in capitals: its writer expected the reader to assume otherwise."""
 _MARKS = {

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memorybank.words.languages import SPACELESS, phrases_for
 from memorybank.words.normal import normal_form
+from memorybank.words.patterns import regex
 from memorybank.words.stems import ENGLISH, stem
 
 # Thai, kana, Han and Hangul, which put no spaces between words or glue their particles on.
@@ -15,14 +16,14 @@ _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
 _HIRAGANA, _HAN = ("\u3041", "\u309f"), ("\u3400", "\u9fff")
 # Accents and vowel signs, which `\w` leaves out.
 _COMBINING = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0b82-\u0bcd\u3099\u309a"
-_WORD = re.compile(
+_WORD = regex(
     rf"""
     [^\W_]++ (?: [{_COMBINING}]++ [^\W_]*+ )*+
     (?: (?<=[A-Za-z]) (?: \+\+ | \# | ['’]t ) (?!\w) )?    # C++, C#, can't
     """,
     re.VERBOSE,
 )
-_NAME_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
+_NAME_PART = regex(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
 """`parseURLs2` is `parse`, `URLs` and `2`."""
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from memorybank.words.patterns import regex
 from memorybank.words.ranks import ENCODING, all_ranks, ranks_of
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ PATTERN = (
 """How the encoding cuts text before merging bytes. tiktoken gives it out only with a download."""
 
 # PATTERN never matches across these places, so counts on either side of one add up exactly.
-_BETWEEN_LINES = re.compile(r"(?<=\n)(?=[ \t]*+\S)(?!/)")
-_BETWEEN_WORDS = re.compile(r"(?<=\S)(?= )")
-_NOT_ZERO = re.compile("[1-9]")
+_BETWEEN_LINES = regex(r"(?<=\n)(?=[ \t]*+\S)(?!/)")
+_BETWEEN_WORDS = regex(r"(?<=\S)(?= )")
+_NOT_ZERO = regex("[1-9]")
 _LONGEST_TOKEN = 128
 _LONGEST_RUN = 960_000
 """tiktoken's regular expression overflows its stack on a run of a million blanks, so those are cut."""

@@ -1,7 +1,7 @@
 """`mb context`: as much of the memory as fits a budget, the most needed first."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
@@ -51,8 +51,7 @@ def _about_files(
     text, omitted = notes.text, notes.omitted_by_file
     if shares > 1:
         text += "\n" if text else ""
-        rest = replace(
-            request,
+        rest = request._replace(
             files=(),
             budget=max(1, budget - corpus.bank.count(text)),
             max_bytes=request.max_bytes and request.max_bytes - len(text.encode()),

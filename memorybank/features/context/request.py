@@ -1,10 +1,9 @@
 """What a caller asks of `mb context`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class ContextRequest:
+class ContextRequest(NamedTuple):
     budget: int | None = None
     """In tokens. By default the config's, or for a summary 800 if that is less."""
     task: str | None = None

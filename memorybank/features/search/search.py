@@ -27,8 +27,7 @@ _MIDDLING = 10
 """The match that scores 0.5. It is the same for every bank, so that their results can be merged."""
 
 
-@dataclass(frozen=True)
-class SearchRequest:
+class SearchRequest(NamedTuple):
     query: str
     limit: int = 10
     semantic: bool = False

@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
@@ -27,7 +26,7 @@ class Addition(NamedTuple):
         """The same, with a `(closes …)` for each of these."""
         closures = tuple(Closure(entry.id, first_words(entry.title)) for entry in entries)
         suffixes = self.draft.suffixes._replace(closes=closures)
-        return Addition(self.file, replace(self.draft, suffixes=suffixes))
+        return Addition(self.file, self.draft._replace(suffixes=suffixes))
 
     def finishing(self, open_plans: Sequence[Entry]) -> "Addition":
         """The same, with a `(closes …)` for its plan where the dates would not show that it is the result."""
@@ -38,7 +37,7 @@ class Addition(NamedTuple):
             is_own_plan = (plan.spec, plan.by) == (spec, by) and (plan.date or "") <= day
             if is_own_plan and (plan.date == day or not is_in_the_log):
                 closes = (*closes, Closure(plan.id, ""))
-        return Addition(self.file, replace(draft, suffixes=draft.suffixes._replace(closes=closes)))
+        return Addition(self.file, draft._replace(suffixes=draft.suffixes._replace(closes=closes)))
 
 
 def _file_of_role(bank: Bank, role: str) -> BankFile:
@@ -100,7 +99,7 @@ class Drafter:
         request = self._request
         draft = self._draft(request.title, SECTION_OF_PHASE[request.phase], None)
         join_log = bool(request.to) and not request.section and request.phase == "act"
-        draft = replace(draft, body=request.body, join_log=join_log)
+        draft = draft._replace(body=request.body, join_log=join_log)
         return self._placed(draft, None, is_main=True)
 
     def _draft(self, title: str, section_kind: str, category: str | None) -> Draft:
@@ -116,7 +115,7 @@ class Drafter:
 
     def _placed(self, draft: Draft, category: Category | None, *, is_main: bool) -> Addition:
         if is_main and self._request.section:
-            draft = replace(draft, section=self._request.section)
+            draft = draft._replace(section=self._request.section)
         if is_main and self._request.to:
             return Addition(_file_named(self._bank, self._request.to), draft)
         return Addition(_usual_file(self._bank, category), draft)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from memorybank.bank.files import MB
 from memorybank.errors import MbError
@@ -13,8 +13,7 @@ LARGEST_ENTRY = MB
 SECTION_OF_PHASE = {"plan": "focus", "act": "recent"}
 
 
-@dataclass(frozen=True)
-class UpdateRequest:
+class UpdateRequest(NamedTuple):
     title: str = ""
     body: str = ""
     phase: str = "act"
@@ -71,8 +70,7 @@ def checked(request: UpdateRequest) -> UpdateRequest:
         raise MbError("--rank places one new principle, from 1.", "Pass one --principle TEXT with it.")
     if not request.allow_secret:
         refuse_secrets(*texts)
-    return replace(
-        request,
+    return request._replace(
         title=_one_line(title),
         body=body,
         notes=notes,

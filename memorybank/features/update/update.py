@@ -9,7 +9,7 @@ hints.py        names what they seem to repeat, reverse or finish
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from memorybank.archive.store import Archives
@@ -116,7 +116,7 @@ def _tied_to_files(workspace: Workspace, request: UpdateRequest) -> UpdateReques
         raise MbError("--files has no entry or note to go with.", "Add one, such as --gotcha TEXT.")
     globs = [from_root(workspace, typed) for typed in request.files]
     notes = [note._replace(text=with_files(note.text, globs)) for note in request.notes]
-    return checked(replace(request, title=request.title and with_files(request.title, globs), notes=notes))
+    return checked(request._replace(title=request.title and with_files(request.title, globs), notes=notes))
 
 
 def update(
