@@ -17,7 +17,7 @@ from memorybank.markdown.notes import CATEGORIES
 
 Wants = list[list[Point]]
 
-_CANDIDATES = 2
+_CANDIDATES = 3
 """So many times the context's size is looked at closely for each claim. The rest could hardly get in."""
 _PRIORITIES = (1, 2, 3, 4)
 _MOST_OF_AN_ENTRY = 100

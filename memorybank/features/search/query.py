@@ -84,9 +84,10 @@ class Query:
         self._languages = list(dict.fromkeys((ENGLISH, *languages)))
         self._literal = _as_whole_words(normal_words(" ".join(self.words)))
         wanted = _wanted(self.text, self._languages)
+        self.terms = list(wanted)
         self.forms = [_forms(stems, wanted) for stems in wanted.values()]
         """Those of each term."""
-        self.is_exact = 0 < len(wanted) < _QUESTION
+        self.is_exact = 0 < len(self.terms) < _QUESTION
         """Whether these are the very words that are wanted, as against a question."""
 
     def grade(self, text: str, *, has_all_terms: bool) -> Grade:
