@@ -30,8 +30,9 @@ def pytest_configure():
     gc.set_threshold(200_000)
 
 
-def pytest_collection_finish():
-    """The modules and tests last as long as the process, so the collector need not go over them again."""
+def pytest_runtest_setup():
+    """Put what has lasted so far out of the collector's sight, or each full collection would get slower."""
+    gc.collect()
     gc.freeze()
 
 
