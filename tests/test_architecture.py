@@ -2,6 +2,7 @@ import ast
 import functools
 import graphlib
 import json
+import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -140,6 +141,12 @@ def test_there_is_no_cycle_among_modules_or_features():
 def test_words_and_markdown_are_pure():
     pure = [(name, imported) for name, imported in imports() if layer(name) in ("words", "markdown")]
     assert pure and [pair for pair in pure if pair[1].split(".")[0] in IMPURE] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, `(?:a|b)*+` may match wrongly. `(?>(?:a|b)*)` means the same."""
+    sources = {path: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    assert [name for name, source in sources.items() if re.search(r"\)[*+?]\+", source)] == []
 
 
 def test_no_class_name_is_used_twice():

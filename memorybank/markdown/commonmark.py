@@ -39,7 +39,7 @@ _HTML_CLOSERS = {
 _DOUBLE_UNDERLINE = regex(r" {0,3}=+\s*")
 _CONFLICT_DIVIDER = "======="
 _LONGEST_UNDERLINED = 80
-_NESTING = regex(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")  # all before the words in `  > - 1. Text`
+_NESTING = regex(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*")  # all before the words in `  > - 1. Text`
 _DEEPEST = 80
 """In columns. Past its limit of nesting the parser would skip the rest of the file."""
 

@@ -134,8 +134,8 @@ _FORMS = (
 )
 _PRIVATE_KEY = r"""(?x)
     -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
-    (?: (?: [\w\s+/=:,>\\] | -(?!----) )++ -----END[ ][A-Z ]{1,40}-----  # to its last line,
-      | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+                           # or as far as it was pasted
+    (?: (?> (?: [\w\s+/=:,>\\]++ | -(?!----) )+ ) -----END[ ][A-Z ]{1,40}-----  # to its last line,
+      | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+                                  # or as far as it was pasted
     )
 """
 

@@ -18,7 +18,7 @@ _HIRAGANA, _HAN = ("\u3041", "\u309f"), ("\u3400", "\u9fff")
 _COMBINING = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0b82-\u0bcd\u3099\u309a"
 _WORD = regex(
     rf"""
-    [^\W_]++ (?: [{_COMBINING}]++ [^\W_]*+ )*+
+    [^\W_]++ (?> (?: [{_COMBINING}]++ [^\W_]*+ )* )
     (?: (?<=[A-Za-z]) (?: \+\+ | \# | ['’]t ) (?!\w) )?    # C++, C#, can't
     """,
     re.VERBOSE,

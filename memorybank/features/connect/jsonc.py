@@ -9,13 +9,13 @@ from memorybank.markdown.lines import line_end
 
 _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 """`// to the end of the line`, or `/* over any lines */`."""
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT})*+", re.DOTALL)
+_STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
+_GAP = re.compile(rf"(?>(?:[ \t\r\n]+|{_COMMENT})*)", re.DOTALL)
 """The space and the comments between two tokens."""
 _SCALAR = re.compile(rf"{_STRING}|[\w.+-]+")
 """`"text"`, `-1.5e+3`, `true`."""
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|({_COMMENT})", re.DOTALL)
-_REST_OF_LINE = re.compile(rf"(?P<comments>(?:[ \t]*(?:{_COMMENT}))*+)[ \t]*[\r\n]", re.DOTALL)
+_REST_OF_LINE = re.compile(rf"(?P<comments>(?>(?:[ \t]*(?:{_COMMENT}))*))[ \t]*[\r\n]", re.DOTALL)
 """The end of a line that has nothing more on it but comments, such as ` // why`."""
 _INDENTED_KEY = re.compile(r'[\r\n](?P<indent>[ \t]+)"')
 _CLOSERS = {"{": "}", "[": "]"}

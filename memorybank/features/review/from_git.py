@@ -18,8 +18,8 @@ _MANY_COMMITS = 20
 _PATH = re.compile(
     r"""
     (?<![\w./:@-]) (?:\./)? (
-        (?: [\w.@-]++ / )++ [\w.@-]*+        # src/jobs/queue.py, src/jobs/
-        | [\w-]++ (?: \.[a-z]\w{0,7}+ )++      # queue.py
+        (?> (?: [\w.@-]++ / )+ ) [\w.@-]*+      # src/jobs/queue.py, src/jobs/
+        | [\w-]++ (?> (?: \.[a-z]\w{0,7}+ )+ )  # queue.py
     )
     """,
     re.VERBOSE | re.ASCII,
