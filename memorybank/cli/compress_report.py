@@ -15,7 +15,7 @@ _REASONS = {
     "reference": "reference text",
     "state": "live state",
 }
-_MOST_THINNED, _MOST_FILES, _MOST_GIVEN_UP, _MOST_TO_UNDO = 16, 10, 10, 3
+_MOST_THINNED, _MOST_FILES, _MOST_GIVEN_UP = 16, 10, 10
 
 
 def _what_went(file: Compressed) -> str:
@@ -61,6 +61,16 @@ def _given_up(given_up: Sequence[GivenUp]) -> None:
     _and_more(len(given_up) - most)
 
 
+def _ways_back(bank: str | None) -> None:
+    where = f" --bank {shlex.quote(bank)}" if bank else ""
+    output.say(
+        ("To undo: ", "dim"),
+        f"mb undo{where}",
+        (" · To bring everything back: ", "dim"),
+        f"mb restore{where}",
+    )
+
+
 def present(report: CompressReport, bank: str | None) -> None:
     output.say_diff(report.diff)
     changed = [file for file in report.files if file.tokens_after != file.tokens_before or file.reasons]
@@ -81,7 +91,5 @@ def present(report: CompressReport, bank: str | None) -> None:
     if report.model_written:
         output.say(f"Model-written summaries used: {report.model_written:,}.")
     _given_up(report.given_up)
-    names = [file.path for file in changed if not file.archive]
-    is_all = len(names) > _MOST_TO_UNDO and len(changed) == len(report.files)
-    words = ["mb", "restore", *([] if is_all or len(names) > _MOST_FILES else names)]
-    output.say(("To undo: ", "dim"), shlex.join([*words, *(["--bank", bank] if bank else [])]))
+    if report.diff is None:  # after a dry run, `mb undo` would take back some other write
+        _ways_back(bank)

@@ -77,18 +77,19 @@ def test_a_few_recent_entries_stay_whole_in_a_mature_bank(project):
     assert 1900 < tokens(project.get(FILE)) <= 2000
 
 
-@pytest.mark.parametrize("flags", [(), ("--dry-run",)])
-def test_the_report_says_what_stayed_and_how_to_undo(project, flags):
+def test_the_report_says_what_stayed_and_how_to_undo(project):
     notes = "## Decided\n\n- 2025/01/02 - Decision: Postgres\n- 2025/01/02 - Constraint: Runs offline\n"
     old = "## 2025-01-01 - Start\n\n**Decision**: Logs must be rotated.\n\n- [ ] Rotate them\n"
     project.put(FILE, before := f"# Log\n\n{old}{PADDING}{NEWEST}\n{notes}")
     kept = project.json("compress", "--budget", 130, "--dry-run", code=None)["kept"]
     assert (kept["decisions"], kept["constraints"]) == ({"live": 1, "total": 2}, {"live": 1, "total": 1})
-    lines = project.mb("compress", "--budget", 300, *flags).out.splitlines()
+    foreseen = project.mb("compress", "--budget", 300, "--dry-run").out.splitlines()
+    lines = project.mb("compress", "--budget", 300).out.splitlines()
+    assert foreseen[-3:] == lines[:-1]
     assert re.fullmatch(rf"progress.md: {tokens(before)} → \d+ tokens, 1 entry archived", lines[-4])
     assert lines[-2:] == [
         "Still live, word for word: 2 of 2 decisions, 1 of 1 constraints, 1 of 1 open tasks.",
-        "To undo: mb restore progress.md",
+        "To undo: mb undo · To bring everything back: mb restore",
     ]
 
 

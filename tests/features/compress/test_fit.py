@@ -235,6 +235,16 @@ def test_one_file_comes_back_and_leaves_the_list(bank):
     assert texts(bank) == before
 
 
+def test_the_command_that_the_report_gives_undoes_only_that_run(bank):
+    fit(bank, 900)
+    bank.mb("restore", "notes/idea-2.md")
+    before = texts(bank)
+    report = bank.mb("compress", "--fit", "--budget", 700, "--bank", "memory-bank").out
+    assert texts(bank) != before
+    bank.mb(*report.partition("To undo: mb ")[2].partition(" · ")[0].split())
+    assert texts(bank) == before
+
+
 def test_one_digest_comes_back(bank):
     before = bank.get("techContext.md")
     fit(bank, 900)
