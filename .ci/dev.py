@@ -27,17 +27,9 @@ JOBS = {
 
 def python(*args: str) -> None:
     env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # the libraries are compiled as they are used, and few parts are
     if code := subprocess.run([BIN / "python", *args], cwd=ROOT, env=env, check=False).returncode:
         sys.exit(code)
-
-
-def compile_libraries() -> None:
-    """On every core, and without the libraries' own tests. pip would use one core, and compile those too."""
-    libraries = VENV / ("Lib" if os.name == "nt" else "lib")
-    their_tests = r"site-packages.*\Wtests\W"
-    # As with pip, a file that does not compile is no failure.
-    command = [BIN / "python", "-m", "compileall", "-qq", "-j", "0", "-x", their_tests, libraries]
-    subprocess.run(command, check=False)
 
 
 def set_up(extras: str) -> None:
@@ -51,7 +43,6 @@ def set_up(extras: str) -> None:
         if extras:
             python(*pip_install, "pip>=26")  # an older one is slow to choose among so many packages
         python(*pip_install, "--no-compile", "--editable", f".{extras}")
-        compile_libraries()
         stamp.touch()
     python("-m", "compileall", "-q", "memorybank")
 
