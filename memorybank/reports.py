@@ -17,6 +17,7 @@ IGNORABLE = (
     "linked-folder",
     "needs-review",
     "non-english",
+    "old-words",
     "over-budget",
     "standing-notes",
     "unfilled-template",

@@ -14,6 +14,8 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.edit.locating import Locator, only_occurrence, section_named
+from memorybank.features.edit.occurrences import Exchange
+from memorybank.features.edit.old_words import old_words
 from memorybank.features.edit.replacements import Replacement, Why, replacements_between
 from memorybank.features.edit.revision import Revision
 from memorybank.features.edit.unfolded import Unfolded, end_of
@@ -139,7 +141,7 @@ def _exchange(revision: Revision, scope: _Scope, request: EditRequest, why: Why)
     unfolded, old, new = scope.unfolded, request.old or "", escape_markers(request.new or "")
     if request.section and not scope.block:
         raise MbError(f"{unfolded.file.path} has no section '{_title(request)}'.", "To add it, pass -m TEXT.")
-    start, end, before, after = only_occurrence(unfolded, scope.lines, old, revision)
+    start, end, before, after = only_occurrence(unfolded, scope.lines, Exchange(old, new), revision)
     text = before + with_line_end(new, unfolded.expansion.line_end) + after
     if text and not ending(text) and end < len(unfolded.lines):  # the old text took its line end along
         text, end = text + unfolded.lines[end], end + 1
@@ -205,7 +207,11 @@ def _report(revision: Revision, scope: _Scope) -> EditReport:
     line = scope.block.start if scope.block else first.start
     after_last_gap = len(unfolded.live_lines) + 2  # where a section that is added at the end begins
     shown = unfolded.shown_line(line) if line < len(unfolded.lines) else after_last_gap
-    warnings = [*revision.warnings, *(overflow(revision.memory.bank, {path: after}) if after.live else ())]
+    warnings = list(revision.warnings)
+    if first.words:
+        warnings += old_words(revision.memory, after, Exchange(*first.words))
+    if after.live:
+        warnings += overflow(revision.memory.bank, {path: after})
     return EditReport(id, path, shown, True, [each.id for each in retirements], warnings)
 
 

@@ -1,19 +1,18 @@
 """Find the block, the section or the piece of text that was named."""
 
-import bisect
 import itertools
-import re
 import shlex
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, How
 from memorybank.archive.retired import Retired
+from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
+from memorybank.features.edit.occurrences import Exchange, Occurrence, innermost_block, occurrences
 from memorybank.features.edit.revision import Revision
 from memorybank.features.edit.unfolded import Unfolded
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.placing import find_section
 from memorybank.markdown.statements import own_words
 from memorybank.memory.lookup import Lookup
@@ -115,68 +114,61 @@ def section_named(unfolded: Unfolded, name: str, revision: Revision) -> Block | 
     return unfolded.block_at(section.start) if section else None
 
 
-def innermost_block(unfolded: Unfolded, line: int) -> Block | None:
-    return next(iter(unfolded.tree.blocks_in(0, line + 1)[-1:]), None)
-
-
 def listed(unfolded: Unfolded, lines: list[int]) -> str:
     """`techContext.md:7 (ab12cd34)`, for each of the first few lines."""
     places = []
     for line in lines[:_MOST_LISTED]:
-        block = innermost_block(unfolded, line)
+        block = innermost_block(unfolded.tree, line)
         about = [unfolded.tree.ids[block]] if block else []
         about += ["archived"] if line in unfolded.archived else []
         places.append(f"{unfolded.file.path}:{unfolded.shown_line(line)} ({', '.join(about)})")
     return ", ".join(places) + (", …" if len(lines) > _MOST_LISTED else "")
 
 
-class Occurrence(NamedTuple):
-    """Whole lines, and what they have before and after the text that was looked for."""
-
-    start: int
-    end: int
-    before: str
-    after: str
+def _command(unfolded: Unfolded, exchange: Exchange, at: Occurrence) -> str:
+    """For a place in the file that was named."""
+    path = unfolded.file.path
+    command = exchange.by_id(unfolded.tree, at) or exchange.by_file(path, unfolded.lines, at)
+    return command or f"mb edit {shlex.quote(path)} --old TEXT --new TEXT"
 
 
-def _occurrences(unfolded: Unfolded, within: range, old: str) -> Iterator[Occurrence]:
-    lines = unfolded.lines[within.start : within.stop]
-    text, starts = "".join(lines), [0, *itertools.accumulate(map(len, lines))]
-    any_line_end = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
-    pattern = any_line_end.join(map(re.escape, with_line_end(old).split("\n")))
-    for match in re.finditer(f"(?=({pattern}))", text):  # a lookahead finds those that overlap, too
-        first, last = bisect.bisect(starts, match.start(1)) - 1, bisect.bisect_left(starts, match.end(1))
-        before, after = text[starts[first] : match.start(1)], text[match.end(1) : starts[last]]
-        yield Occurrence(within.start + first, within.start + last, before, after)
+def _in_other_files(files: list[BankFile], exchange: Exchange, revision: Revision) -> str:
+    first, lines = files[0], split_lines(files[0].text)
+    at = next(occurrences(lines, exchange.old))
+    command = exchange.by_file(first.path, lines, at) or exchange.by_id(revision.memory.bank.tree(first), at)
+    hint = f"It is in {', '.join(file.path for file in files[:_MOST_LISTED])}."
+    return f"{hint} To change {first.path}:{at.start + 1}, run: {command}" if command else hint
 
 
-def _nowhere(unfolded: Unfolded, old: str, revision: Revision) -> MbError:
-    message = f"'{shorten(old, 60)}' is not there."
-    elsewhere = [each.start for each in _occurrences(unfolded, range(len(unfolded.lines)), old)]
+def _nowhere(unfolded: Unfolded, exchange: Exchange, revision: Revision) -> MbError:
+    old, path = exchange.old, unfolded.file.path
+    message, read_again = f"'{shorten(old, 60)}' is not there.", f"mb show {shlex.quote(path)}"
+    if elsewhere := list(occurrences(unfolded.lines, old)):
+        places = listed(unfolded, [each.start for each in elsewhere])
+        which, command = "the first" if elsewhere[1:] else "it", _command(unfolded, exchange, elsewhere[0])
+        return MbError(message, f"It is at {places}. To change {which}, run: {command}")
     opening = normal_words(old.strip().partition("\n")[0])
-    alike = [at for at, line in enumerate(unfolded.lines) if opening and opening in normal_words(line)]
-    files = [file.path for file in revision.memory.bank.files.values() if old in file.text]
-    if elsewhere:
-        return MbError(message, f"It is at {listed(unfolded, elsewhere)}.")
-    if alike:
-        return MbError(
-            message, f"--old must match exactly. Something like it is at {listed(unfolded, alike)}."
-        )
-    if others := [path for path in files if path != unfolded.file.path]:
-        return MbError(message, f"It is in {', '.join(others[:_MOST_LISTED])}.")
-    return MbError(message, f"Read it again: mb show {shlex.quote(unfolded.file.path)}")
+    if alike := [at for at, line in enumerate(unfolded.lines) if opening and opening in normal_words(line)]:
+        hint = f"--old must match exactly. Something like it is at {listed(unfolded, alike)}."
+        return MbError(message, f"{hint} Read it again: {read_again}")
+    others = [file for file in revision.memory.bank.files.values() if file.path != path]
+    if holding := [file for file in others if with_line_end(old) in with_line_end(file.text)]:
+        return MbError(message, _in_other_files(holding, exchange, revision))
+    return MbError(message, f"Read it again: {read_again}")
 
 
-def only_occurrence(unfolded: Unfolded, within: range, old: str, revision: Revision) -> Occurrence:
+def only_occurrence(unfolded: Unfolded, within: range, exchange: Exchange, revision: Revision) -> Occurrence:
     """Archived text counts only if the live text has no match."""
-    found = list(itertools.islice(_occurrences(unfolded, within, old), 1000))
+    old = exchange.old
+    found = list(itertools.islice(occurrences(unfolded.lines, old, within), 1000))
     found = [each for each in found if each.start not in unfolded.archived] or found
     if not found:
-        raise _nowhere(unfolded, old, revision)
+        raise _nowhere(unfolded, exchange, revision)
     if len(found) > 1:
         times = "twice" if len(found) == 2 else "several times"
         raise MbError(
             f"'{shorten(old, 60)}' is there {times}: {listed(unfolded, [each.start for each in found])}.",
-            "Give more of the text around it, or the id of its block.",
+            "Give more of the text around it, or its block's id in place of the file. "
+            f"To change the first, run: {_command(unfolded, exchange, found[0])}",
         )
     return found[0]
