@@ -33,7 +33,7 @@ FEATURES = {
     "by_path": set(),
     "check": {"forget", "guard", "merge", "problems"},
     "commits": set(),
-    "compress": {"connect"},
+    "compress": {"connect", "update"},
     "connect": set(),
     "context": {"by_path", "search", "specs"},
     "diff": {"guard"},
@@ -178,6 +178,10 @@ def used(repo):
 def test_a_warm_read_loads_nothing_heavy(used, command):
     loaded(used, *command)
     assert loaded(used, *command) & {*HEAVY, "markdown_it", "tiktoken"} == set()
+
+
+def test_a_restore_checks_the_budget_without_the_full_tokenizer(used):
+    assert loaded(used, "restore") & {*HEAVY, "the full tokenizer"} == set()
 
 
 def test_neither_an_update_nor_the_status_after_it_loads_the_full_tokenizer(used):

@@ -18,6 +18,7 @@ from memorybank.features.compress.budgeting import Fitted, Summarise, filled
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
 from memorybank.features.compress.layout import FileLayout
+from memorybank.features.compress.line_counts import keep_line_counts
 from memorybank.features.compress.plain import fit_history
 from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp
 from memorybank.features.compress.still_live import StillLive
@@ -63,6 +64,7 @@ class _Changes:
 
     def _note(self, path: str, kept: list[int], text: str, layout: FileLayout | None, tokens: int) -> None:
         history = self._work.histories.pop(path)  # its last use
+        keep_line_counts(self._bank, path, history.expansion.text)
         departures = Departures(self._bank.files[path], history, kept, layout)
         reasons = departures.reasons(self._bank.count)
         self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from memorybank.archive.contents import Damage
 from memorybank.archive.expansion import Expansion, expand_whole_file, with_block_closed
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import Change, TextFile
+from memorybank.bank.files import Change, TextFile, decode
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
+from memorybank.features.compress.line_counts import recall_line_counts
 from memorybank.features.compress.restore_names import Wanted
+from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.lines import split_lines
 from memorybank.memory.health import damaged_originals
 from memorybank.memory.memory import Memory
@@ -113,6 +115,18 @@ class _Restorer:
         return changes, restored + [each for _, each in returning]
 
 
+def _budget_warnings(bank: Bank, changes: Sequence[Change], restored: Sequence[Restored]) -> list[Finding]:
+    """Of all the files that change, since the one that lists archived files shrinks as they come back."""
+    written = {change.path: change.after or b"" for change in changes}
+    edited = {}
+    for path in dict.fromkeys([*bank.files, *(each.path for each in restored)]):
+        file = bank.file_at(path)
+        if file.content.path in written:
+            recall_line_counts(bank, path)
+            edited[path] = bank.edited(file, decode(written[file.content.path], path))
+    return overflow(bank, edited) if edited else []
+
+
 def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = False) -> RestoreReport:
     """`names` are roles, paths or ids. With none, everything comes back."""
 
@@ -128,6 +142,7 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         paths = {file.path for file in restored}
         damage = [found for ref, found in memory.damaged.items() if memory.reachable[ref].file in paths]
         warnings = [warning for warning in damaged_originals(memory) if warning.file in paths]
+        warnings += _budget_warnings(memory.bank, changes, restored)
         return changes, RestoreReport(restored, Damage.MISSING not in damage, warnings)
 
     report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("restore"))

@@ -245,6 +245,16 @@ def test_the_command_that_the_report_gives_undoes_only_that_run(bank):
     assert texts(bank) == before
 
 
+def test_a_restore_warns_only_if_it_goes_over_the_budget(bank):
+    fit(bank, 900)
+    bank.write(".mb/config.toml", "[budgets]\nbank = 1000\n")
+    assert bank.json("restore", block_id(bank, "list screen 7"))["warnings"] == []
+    foreseen = bank.mb("restore", "notes/idea-2.md", "--dry-run").err
+    warning = bank.mb("restore", "notes/idea-2.md").err
+    assert f"The bank now has {size(bank):,} tokens, over its budget of 1,000." in warning
+    assert warning in foreseen
+
+
 def test_one_digest_comes_back(bank):
     before = bank.get("techContext.md")
     fit(bank, 900)
