@@ -8,26 +8,25 @@ from memorybank.features.compress.report import Compressed, CompressReport, Give
 from memorybank.words.display import shorten
 
 _REASONS = {
-    "closed": "closed",
+    "closed": "closed entries",
     "duplicates": "duplicates",
     "history": "history",
-    "side": "side text",
-    "reference": "reference text",
-    "state": "live state",
+    "side": "details",
+    "reference": "details",
+    "state": "current state",
 }
 _MOST_THINNED, _MOST_FILES, _MOST_GIVEN_UP = 16, 10, 10
 
 
 def _what_went(file: Compressed) -> str:
-    if file.reasons.keys() <= {"history"}:
-        return (
-            f"{output.counted(file.archived, 'entry', 'entries')} archived"
-            if file.reasons
-            else "lists the files"
-        )
-    return "archived " + ", ".join(
-        f"{tokens:,} of {_REASONS[reason]}" for reason, tokens in file.reasons.items()
-    )
+    """It gives no tokens for each reason. They would not add up, since digests take room too."""
+    if not file.reasons:
+        has_grown = file.tokens_after > file.tokens_before
+        return "now lists the moved files" if has_grown else "digest shortened"
+    if file.reasons.keys() == {"history"}:
+        return f"{output.counted(file.archived, 'entry', 'entries')} archived"
+    *others, last = (_REASONS[reason] for reason in file.reasons)
+    return f"{', '.join(others)} and {last} archived" if others else f"{last} archived"
 
 
 def _files(changed: Sequence[Compressed]) -> None:
@@ -37,10 +36,10 @@ def _files(changed: Sequence[Compressed]) -> None:
         output.say(f"{file.path}: {file.tokens_before:,} → {file.tokens_after:,} tokens, {_what_went(file)}")
     _and_more(len(thinned) - _MOST_THINNED)
     if gone:
-        tokens = sum(file.tokens_before for file in gone)
-        output.say(f"Archived whole, {output.counted(len(gone), 'side file')} of {tokens:,} tokens:")
+        files = output.counted(len(gone), "whole file")
+        output.say((f"{files} moved out of the folder, to the archive:", "yellow"))
     for file in gone[:_MOST_FILES]:
-        output.say((f"  {file.archive}", "cyan"), f" {file.path} ({file.tokens_before:,})")
+        output.say((f"  {file.archive}", "cyan"), f" {file.path}: {file.tokens_before:,} tokens")
     _and_more(len(gone) - _MOST_FILES)
 
 
@@ -51,8 +50,10 @@ def _and_more(count: int) -> None:
 
 def _given_up(given_up: Sequence[GivenUp]) -> None:
     """Every standing note is named. Live state and tasks may be hundreds."""
-    if given_up:
-        output.say(("No room was left for these. They are archived, and search still finds them:", "yellow"))
+    if any(each.kind != "state" for each in given_up):
+        output.say(("Archived for lack of room. mb context still gives the tasks and notes:", "yellow"))
+    elif given_up:
+        output.say(("Archived for lack of room. mb search still finds them:", "yellow"))
     most = max(_MOST_GIVEN_UP, sum(each.kind == "note" for each in given_up))
     for each in given_up[:most]:
         output.say(
@@ -87,7 +88,7 @@ def present(report: CompressReport, bank: str | None) -> None:
         f"{n.live:,} of {n.total:,} {kind.replace('_', ' ')}" for kind, n in report.kept.items() if n.total
     ]
     if kept:
-        output.say(f"Still live, word for word: {', '.join(kept)}.")
+        output.say(f"Still in the files, word for word: {', '.join(kept)}.")
     if report.model_written:
         output.say(f"Model-written summaries used: {report.model_written:,}.")
     _given_up(report.given_up)

@@ -88,7 +88,7 @@ def test_the_report_says_what_stayed_and_how_to_undo(project):
     assert foreseen[-3:] == lines[:-1]
     assert re.fullmatch(rf"progress.md: {tokens(before)} → \d+ tokens, 1 entry archived", lines[-4])
     assert lines[-2:] == [
-        "Still live, word for word: 2 of 2 decisions, 1 of 1 constraints, 1 of 1 open tasks.",
+        "Still in the files, word for word: 2 of 2 decisions, 1 of 1 constraints, 1 of 1 open tasks.",
         "To undo: mb undo · To bring everything back: mb restore",
     ]
 

@@ -235,6 +235,15 @@ def test_one_file_comes_back_and_leaves_the_list(bank):
     assert texts(bank) == before
 
 
+def test_the_report_says_in_plain_words_what_left_each_file_and_the_folder(bank):
+    report = bank.mb("compress", "--fit", "--budget", 900).out
+    assert f"→ {tokens(bank.get('systemPatterns.md'))} tokens, details" in report
+    assert "\n4 whole files moved out of the folder, to the archive:\n" in report
+    report = bank.mb("compress", "--fit", "--budget", 230).out
+    assert "mb context still gives the tasks and notes:" in report and "0 of 1 open tasks" in report
+    assert "Round tax for each line" in bank.mb("context").out
+
+
 def test_the_command_that_the_report_gives_undoes_only_that_run(bank):
     fit(bank, 900)
     bank.mb("restore", "notes/idea-2.md")
