@@ -52,7 +52,11 @@ def command(
         output.say_json(report)
         return
     output.say_diff(report.diff)
-    say_outcomes(workspace.bank, [(file.path, file.outcome) for file in report.files])
+    if report.kept:
+        which = "the one file" if report.kept == 1 else f"all {report.kept:,} files"
+        output.say((f"{'kept':>9} ", "dim"), f"{which} that {workspace.bank_name}/ had, unchanged")
+    created = [(file.path, file.outcome) for file in report.files if file.outcome == "created"]
+    say_outcomes(workspace.bank, created)
     say_outcomes(workspace.root, report.rules, report.notes)
     if language and not dry_run:
         output.say("The language is set in .mb/config.toml.")

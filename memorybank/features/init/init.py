@@ -21,6 +21,7 @@ from memorybank.features.connect.host_folder import HostFolder
 from memorybank.features.connect.hosts import INIT, host_named
 from memorybank.features.connect.rule_text import NamedBank, named_bank
 from memorybank.features.connect.rules import add_rule
+from memorybank.features.init.likely_roles import role_notes
 from memorybank.features.init.project_facts import read_facts
 from memorybank.words.secrets import refuse_secrets
 
@@ -55,6 +56,8 @@ class InitReport:
     rules: list[Touched]
     notes: list[str]
     diff: str | None = None
+    kept: int = 0
+    """How many files the bank had, with a role or without."""
 
 
 def init(
@@ -88,7 +91,9 @@ def init(
         named = named_bank(workspace, roles, configured="bank" in settings)
         named = named._replace(language=settings.get("language", named.language))
         rules, notes = _add_rules(workspace, request.agents, named)
-        report = InitReport(str(workspace.bank), files, rules.files, notes)
+        notes += role_notes(bank, [file.role for file in files if file.outcome == "created"])
+        kept = len(bank.files) + len(bank.unreadable)
+        report = InitReport(str(workspace.bank), files, rules.files, notes, kept=kept)
         return changes + rules.changes, (report, rules.emptied_folders)
 
     (report, emptied_folders), diff = write(workspace, plan, dry_run=dry_run)

@@ -115,3 +115,18 @@ def test_a_dry_run_makes_nothing_and_nothing_is_registered_unasked(project, own_
     assert list(own_home.iterdir()) == []
     init(project, "--register")
     assert [path.read_text() for path in own_home.rglob("*") if path.is_file()] == [f"{project.bank}\n"]
+
+
+def test_it_counts_all_that_it_kept_and_says_how_a_likely_file_gets_its_role(project):
+    for name in ("context.md", "tech-stack.md", "sessions/2025-03-17.md"):
+        project.put(name, "# Mine\n")
+    said = init(project).out
+    assert "kept all 3 files" in said and said.count("[roles]") == 1
+    setting = 'techContext = "tech-stack.md"'
+    assert setting in said
+    assert project.json("update", "--constraint", "No GPL")["written"][0]["file"] == "techContext.md"
+
+    (project.bank / "techContext.md").unlink()
+    project.write(".mb/config.toml", f"[roles]\n{setting}\n")
+    assert "techContext" not in init(project).out
+    assert project.json("update", "--constraint", "No AGPL")["written"][0]["file"] == "tech-stack.md"
