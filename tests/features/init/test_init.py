@@ -130,3 +130,12 @@ def test_it_counts_all_that_it_kept_and_says_how_a_likely_file_gets_its_role(pro
     project.write(".mb/config.toml", f"[roles]\n{setting}\n")
     assert "techContext" not in init(project).out
     assert project.json("update", "--constraint", "No AGPL")["written"][0]["file"] == "tech-stack.md"
+
+
+def test_no_line_of_a_fresh_template_reaches_the_agent(project):
+    init(project)
+    lines = [line for data in project.snapshot().values() for line in data.decode().splitlines()]
+    project.mb("update", "--pref", "Be brief")
+    briefing = project.mb("context").out
+    assert "Be brief" in briefing
+    assert [line for line in lines if line and not line.startswith("#") and line in briefing] == []
