@@ -48,11 +48,15 @@ def _overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
     sizes = _Sizes(bank, live_files)
     each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items() if file.live]
     whole_bank = _Budgeted(None, live_files, bank.workspace.config.bank_budget)
-    to_count = []
+    to_count, has_named_a_file = [], False
     for budgeted in (*each_file, whole_bank):
         before = [bank.files[file.path] for file in budgeted.files if file.path in bank.files]
         if sizes.least(budgeted.files) > budgeted.budget and sizes.least(before) > budgeted.budget:
-            yield budgeted.finding(f"is still over its budget of {budgeted.budget:,} tokens.")
+            if has_named_a_file and not budgeted.path:  # in the same words, it would read as a repeat
+                yield budgeted.finding(f"as a whole is over too: its budget is {budgeted.budget:,} tokens.")
+            else:
+                yield budgeted.finding(f"is still over its budget of {budgeted.budget:,} tokens.")
+            has_named_a_file = True
         elif sizes.most(budgeted.files) > budgeted.budget:
             to_count.append(budgeted)
 

@@ -39,3 +39,12 @@ def test_an_edit_that_brings_it_within_budget_is_not_told_that_it_is_still_over(
     budget(project, tokens(rest) + 50)
     project.mb("status")
     assert "budget" not in project.mb("edit", FILE, "--old", long, "--new", "Short").err
+
+
+def test_a_file_and_its_bank_are_not_warned_of_in_the_same_words(project):
+    project.put(FILE, WORDY)
+    budget(project, 50)
+    assert [(each["file"], each["message"]) for each in project.json(*WRITES["edit"])["warnings"]] == [
+        (FILE, "It is still over its budget of 50 tokens."),
+        (None, "The bank as a whole is over too: its budget is 50 tokens."),
+    ]
