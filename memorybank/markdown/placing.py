@@ -94,12 +94,24 @@ def _with_headings(outline: Outline) -> list[Entry | Digest]:
     return [part for part in history if part.level]
 
 
+def _opens_with_newest(siblings: Sequence[Entry], day: str) -> bool:
+    """Whether a log too untidy to have an order has its newest entry on top, and `day` is newer still.
+
+    An entry above that one tips the balance, so the log is read as newest first from then on.
+    """
+    dates = [entry.date for entry in siblings if entry.date]
+    return len(dates) > 1 and day > dates[0] > max(dates[1:])
+
+
 def _entry_to_follow(siblings: Sequence[Entry], digests: Sequence[Digest], draft: Draft) -> Entry | None:
     """The entry that the draft goes above, to keep the section's order. None where it goes last."""
     if draft.category == "Principle":  # they stand in the order of their rank, whatever their dates
         return siblings[draft.rank - 1] if draft.rank and draft.rank <= len(siblings) else None
     day = draft.date.isoformat()
-    if runs_newest_first(siblings, digests):
+    newest_first = runs_newest_first(siblings, digests)
+    if newest_first is None and not digests:
+        newest_first = _opens_with_newest(siblings, day)
+    if newest_first:
         followers = [entry for entry in siblings if not draft.backdated or (entry.date or "") <= day]
     else:
         followers = [entry for entry in siblings if draft.backdated and (entry.date or "") > day]

@@ -261,3 +261,12 @@ def test_bare_in_a_terminal_it_opens_the_editor(started, monkeypatch):
     monkeypatch.setattr(composing, "in_terminal", lambda: True)
     started.mb("update")
     assert f"### {NOW} - Title\n\n#### Why\nBody\n\n## Next Steps" in started.get(FILE)
+
+
+@pytest.mark.parametrize(
+    ("days", "goes_first"), [("19 11 15", True), ("11 19 15", False), ("11 11 11", False)]
+)
+def test_a_log_with_no_clear_order_grows_at_the_top_only_if_its_newest_is_there(project, days, goes_first):
+    entries = "".join(f"### 2025-03-{day} - Step {n}\n\n" for n, day in enumerate(days.split()))
+    text = after(project, "# Now\n\n## Recent Changes\n\n" + entries, "Latest")
+    assert (text.index("Latest") < text.index("Step 0")) == goes_first
