@@ -323,6 +323,15 @@ def test_the_archive_grows_in_step_with_the_text(project):
     assert tokens(project.get("progress.md")) <= 600 and 0 < stored <= 2.5 * len("".join(entries[:-3]))
 
 
+def test_no_heading_is_left_with_only_a_rule_under_it(project):
+    text = f"# Tech\n\n## Looks\n\n{filler('admin', 40)}\n---\n\n{CONSTRAINT}\n"
+    project.put("techContext.md", text)
+    fit(project, 75)
+    assert project.get("techContext.md").endswith(f"## Looks\n\n{CONSTRAINT}\n")
+    project.mb("restore")
+    assert project.get("techContext.md") == text
+
+
 def test_a_heading_whose_entries_went_to_a_digest_needs_no_marker(project):
     text = f"# Progress\n\n## What Works\n\n- 2019-01-01: Renamed a module.\n\n## Log\n\n{chores(40)}"
     project.put("progress.md", text)

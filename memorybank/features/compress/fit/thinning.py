@@ -13,7 +13,7 @@ from memorybank.features.compress.marker import thinned_lead
 from memorybank.features.compress.placing import DigestPlace, place_digests
 from memorybank.features.compress.summary import Count
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import is_filler, is_rule
+from memorybank.markdown.lines import heading_level, is_filler, is_rule
 
 _ROOM_FOR_DIGESTS = 1500
 """A file with fewer tokens than this has one digest at most."""
@@ -34,6 +34,10 @@ def _without_empty_headings(
     return kept
 
 
+def _up_to_a_rule(lines: Sequence[str], gap: Sequence[int]) -> list[int]:
+    return list(itertools.takewhile(lambda at: not is_rule(lines[at]), gap))
+
+
 def _gap_to_keep(lines: Sequence[str], above: int, below: int, gone: Collection[int]) -> Sequence[int]:
     """Of the blank lines and rules between two lines that stay, those that still set them apart.
 
@@ -50,6 +54,8 @@ def _gap_to_keep(lines: Sequence[str], above: int, below: int, gone: Collection[
     last_gap = list(itertools.takewhile(is_gap, range(below - 1, above, -1)))[::-1]
     if above < 0 or below == len(lines):
         return []
+    if heading_level(lines[above]):  # a rule right under it would make the section look empty
+        first_gap, last_gap = _up_to_a_rule(lines, first_gap), _up_to_a_rule(lines, last_gap)
     # A rule right under text would underline it, and an LF would fuse with a lone CR above it.
     while last_gap and (
         is_rule(lines[last_gap[0]]) or (lines[above].endswith("\r") and lines[last_gap[0]] == "\n")
