@@ -22,7 +22,9 @@ def _task_lines(tree: Tree, sources: Sequence[Source], only: Collection[int] | N
         tasks = [task for task in found if task.text not in carried and (only is None or task.line in only)]
         carried.update(task.text for task in tasks)
         if tasks:
-            origin = " ".join(filter(None, ("Open from", entry.date, shorten(entry.title, 50))))
+            title = shorten(entry.title, 50)
+            named = f'"{title}"' if title.endswith("…") else title  # the colon is no part of a cut title
+            origin = " ".join(filter(None, ("Open from", entry.date, named)))
             yield from (DigestLine(""), DigestLine(f"{origin}:", (entry.start,)))
             yield from (DigestLine(task.text, (task.line,)) for task in tasks)
 

@@ -38,6 +38,8 @@ def _under(lead: str, colon: str, inner: list[_ListItem], sources: tuple[int, ..
     """One bullet goes on its lead's line, and several below it."""
     if not inner:
         return _ListItem(DigestLine(lead, sources))
+    if lead.endswith("…"):  # what followed on its line would read as the rest of its sentence
+        return _ListItem(DigestLine(lead), inner)
     if len(inner) > 1:
         return _ListItem(DigestLine(lead + colon), inner)
     line, nested = inner[0]

@@ -77,6 +77,25 @@ def test_a_few_recent_entries_stay_whole_in_a_mature_bank(project):
     assert 1900 < tokens(project.get(FILE)) <= 2000
 
 
+LONG_LEAD = "Replaced the thin progress bar at the top of each page with a centred overlay"
+ENDLESS_LEAD = f"{LONG_LEAD} that dims the whole of the page behind it until the last request has had its"
+
+
+@pytest.mark.parametrize(
+    ("lead", "shown"),
+    [
+        (f"{LONG_LEAD}:", f"{LONG_LEAD}:"),
+        (f"{ENDLESS_LEAD} answer:", "until the last request…"),
+        ("The audit must cover every caller. Fixed:", "The audit must cover every caller."),
+    ],
+)
+def test_a_lead_in_is_said_once_and_has_no_colon_if_it_is_cut_off(project, lead, shown):
+    items = "- Two tabs raced to rotate the same token.\n- The writer silently drops long rows.\n"
+    lines = digest_of(project, [f"## 2025-03-02\n\n{lead}\n{items}"])
+    (line,) = (line for line in lines if lead[:30] in line)
+    assert line.endswith(shown) and len(lines) > 2
+
+
 def test_the_report_says_what_stayed_and_how_to_undo(project):
     notes = "## Decided\n\n- 2025/01/02 - Decision: Postgres\n- 2025/01/02 - Constraint: Runs offline\n"
     old = "## 2025-01-01 - Start\n\n**Decision**: Logs must be rotated.\n\n- [ ] Rotate them\n"

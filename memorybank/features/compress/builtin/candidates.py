@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memorybank.features.compress.builtin.titles import WIDTH, brief
+from memorybank.features.compress.builtin.titles import WIDTH, as_lead, brief, opening_of
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Said
 from memorybank.markdown.blocks import Block, Kind
@@ -109,7 +109,7 @@ def corrects(later: str, earlier: str) -> bool:
 
 
 def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
-    named = list(dict.fromkeys(filter(None, map(brief, (title, *leads)))))
+    named = list(dict.fromkeys(filter(None, map(as_lead, (title, *leads)))))
     return (*named[: _DEEPEST - 1], *named[_DEEPEST - 1 :][-1:])
 
 
@@ -184,12 +184,12 @@ def promise_of(source: Source) -> float:
 def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
     """What a digest says of one entry. `chosen` are candidates with their indexes, in order."""
     # A title or label is left out where every statement under it names its subject.
-    # So is the stump of a long title or lead-in that is there in full.
+    # So is one that is there as a statement too.
+    said = {opening_of(candidate.text) for _, candidate in chosen}
     needed = set()
     for _, candidate in chosen:
         for depth, lead in enumerate(candidate.path, 1):
-            is_stump = lead.endswith("…") and any(each.text.startswith(lead[:-1]) for _, each in chosen)
-            if lead in CATEGORIES or not (is_stump or names(candidate.text, lead)):
+            if lead in CATEGORIES or not (opening_of(lead) in said or names(candidate.text, lead)):
                 needed.add(candidate.path[:depth])
 
     def block_of(pair: tuple[int, Candidate]) -> tuple[int, tuple[str, ...]]:

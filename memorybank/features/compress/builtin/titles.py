@@ -17,6 +17,7 @@ _PARTS = re.compile(r"(?: [-–—|]+ |: |：)(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # o
 _ASIDE = re.compile(r"(`[^`]*`)| ?[(（][^()（）]*[)）]|\[(?!v?\d[\d.]*\])[^\[\]]*\]")
 _NUMBERED = re.compile(r"^\d{1,3}[.)] ")
 _LOOKED_AT = 300
+_OPENING = 60
 
 
 def _says_nothing(part: str) -> bool:
@@ -26,8 +27,8 @@ def _says_nothing(part: str) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def brief(title: str) -> str:
-    """Without dates, asides and parts that say nothing, so it may be empty."""
+def brief(title: str, widest: int = WIDTH) -> str:
+    """Without dates, asides and parts that say nothing, so it may be empty. Beyond `widest` it is cut off."""
     text = _ASIDE.sub(r"\1", after_date(_NUMBERED.sub("", title[:_LOOKED_AT])))
     for found in reversed(find_dates(text)):
         if found.end == len(text) or not text[found.end :].strip(" ")[:1].isalnum():
@@ -37,5 +38,15 @@ def brief(title: str) -> str:
     while columns(" - ".join(parts)) > WIDTH and columns(" - ".join(parts[:-1])) > WIDTH // 3:
         parts.pop()
     text = " - ".join(parts)
-    text = shorten(text, WIDTH * len(text) // max(1, columns(text)))
+    text = shorten(text, widest * len(text) // max(1, columns(text)))
     return text.replace("`", "") if text.count("`") % 2 else text
+
+
+def as_lead(title: str) -> str:
+    """A title or lead-in as it stands above statements. Half a sentence would say too little there."""
+    return brief(title, 2 * WIDTH)
+
+
+def opening_of(text: str) -> str:
+    """A lead and a statement that have the same opening read as a repeat."""
+    return as_lead(text)[:_OPENING]
