@@ -31,6 +31,8 @@ SENTENCES = (
     "The {0} must never call the {1} while the {2} holds lock {3}.",
     "Updated the docs for the {0} and the {1}, and bumped the {2} to version {3}.",
 )
+ROUNDS = 7
+"""Of the everyday commands, whose median is given."""
 serial = itertools.count()
 
 
@@ -134,22 +136,18 @@ def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         make_bank(root, megabytes)
-        steps = {
-            "`status`, first run": [MB, "status"],
-            "`status`": [MB, "status"],
-            "`context`, first run": [MB, "context"],
-            "`context`": [MB, "context"],
-            "`search`, first run": search,
-            "`search`": search,
-            "`update`": update(),
-            "`status` after it": [MB, "status"],
-            "`context` after it": [MB, "context"],
-            "`search` after it": search,
-            "`compress`": [MB, "compress"],
-            "`restore`": [MB, "restore"],
-            "`compress --fit`": [MB, "compress", "--fit"],
-        }
-        results = {name: ratio(root, command) for name, command in steps.items()}
+        reads = {"`status`": [MB, "status"], "`context`": [MB, "context"], "`search`": search}
+        results = {f"{name}, first run": ratio(root, command) for name, command in reads.items()}
+        rounds = []
+        for _ in range(ROUNDS):
+            after = {f"{name} after it": command for name, command in reads.items()}
+            steps = {**reads, "`update`": update(), **after}
+            rounds.append({name: ratio(root, command) for name, command in steps.items()})
+        for name in rounds[0]:
+            times, memories = zip(*(each[name] for each in rounds), strict=True)
+            results[name] = statistics.median(times), max(memories)
+        for command in (["compress"], ["restore"], ["compress", "--fit"]):
+            results[f"`{' '.join(command)}`"] = ratio(root, [MB, *command])
     results |= keeping_it_true(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         make_bank(Path(folder), megabytes, dated=False)
