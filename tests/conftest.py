@@ -2,11 +2,14 @@ import functools
 import gc
 import os
 import sysconfig
+import tempfile
+from pathlib import Path
 
 import pytest
 import typer.main
 from hypothesis import HealthCheck, settings
 
+from memorybank.archive import format as archive_format
 from tests.support import Project
 
 _SETTINGS = (
@@ -38,20 +41,28 @@ def pytest_runtest_setup():
 
 @pytest.fixture(autouse=True, scope="session")
 def quick_commands():
-    """Spare the thousands of commands run in this process two costs. One that is spawned pays both."""
+    """Spare the thousands of commands run in this process some costs. One that is spawned pays them."""
     with pytest.MonkeyPatch.context() as patch:
         # Only a power cut could show that the disk was not waited for. A bad descriptor still fails.
         patch.setattr(os, "fsync", os.fstat)
         # Typer reads a command's signature several times in each run.
         read_once = functools.cache(typer.main.get_params_from_function)
         patch.setattr(typer.main, "get_params_from_function", read_once)
+        # Each command parses the same archives as the last. One that has changed in any way is parsed again.
+        patch.setattr(archive_format, "parse_archive", functools.lru_cache(256)(archive_format.parse_archive))
         yield
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """In a folder of their own, since pytest lists all that it has made each time that it makes one more."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def own_home(tmp_path_factory, monkeypatch):
+def own_home(homes, monkeypatch):
     """Keep the user's settings out of the tests, and the tests out of the user's folders."""
-    home = tmp_path_factory.mktemp("home")
+    home = Path(tempfile.mkdtemp(prefix="home", dir=homes))
     for name in list(os.environ):
         if (
             name.startswith(("MB_", "GIT_", "XDG_", "CLAUDE", "CLINE_", "CODEX_", "GEMINI_", "COPILOT_"))

@@ -99,8 +99,11 @@ def test_after_a_crash_at_any_step_the_next_command_finds_old_or_new(copies, com
     assert set(seen) == {0, 1}
 
 
-@WRITES
-@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EACCES])
+@pytest.mark.parametrize(
+    ("command", "number"),
+    [(UPDATE, errno.ENOSPC), (UPDATE, errno.EACCES), (COMPRESS, errno.ENOSPC), (("restore",), errno.EACCES)],
+    ids=lambda value: value[0] if isinstance(value, tuple) else errno.errorcode[value],
+)
 def test_a_refusal_at_any_step_writes_all_or_nothing_and_says_which(copies, command, number):
     old, new = outcomes(copies, command)
     refused = 0

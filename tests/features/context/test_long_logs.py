@@ -10,12 +10,13 @@ from memorybank.features.search import topics
 from memorybank.memory import old_history
 
 LOG = "memory-bank/progress.md"
-ENTRIES = 700
+ENTRIES = 240
+FILLER = ", and as steadily" * 10
 FORMS = {
-    "heading": "### {day} - Part {n}\n\n- Moved shard {n} behind the ledger{n} queue.\n- It held up.\n\n",
-    "bullet": "- {day}: Moved shard {n} behind the ledger{n} queue, where it held up well enough.\n",
-    "row": "| {day} | Moved shard {n} behind the ledger{n} queue, where it held up well enough. |\n",
-    "line": "[{day} 10:00:00] - Moved shard {n} behind the ledger{n} queue, where it held up well.\n",
+    "heading": "### {day} - Part {n}\n\n- Moved shard {n} behind the ledger{n} queue.\n- Held {n}{more}.\n\n",
+    "bullet": "- {day}: Moved shard {n} behind the ledger{n} queue, which held{more}.\n",
+    "row": "| {day} | Moved shard {n} behind the ledger{n} queue, which held{more}. |\n",
+    "line": "[{day} 10:00:00] - Moved shard {n} behind the ledger{n} queue, which held{more}.\n",
 }
 LEADS = {"bullet": "Migration steps:\n", "row": "| Date | Change |\n|---|---|\n"}
 QUESTIONS = [
@@ -28,8 +29,10 @@ QUESTIONS = [
 
 def write_log(project, form="heading", newest_first=True):
     first = datetime.date(2020, 1, 1)
-    entries = [FORMS[form].format(day=first + datetime.timedelta(n), n=n) for n in range(ENTRIES)]
-    assert sum(map(len, entries[50:])) > old_history.RECENT_HISTORY
+    entries = [
+        FORMS[form].format(day=first + datetime.timedelta(n), n=n, more=FILLER) for n in range(ENTRIES)
+    ]
+    assert sum(map(len, entries[20:])) > old_history.RECENT_HISTORY
     body = "".join(reversed(entries) if newest_first else entries)
     project.write(LOG, f"# Progress\n\n## Recent Changes\n\n{LEADS.get(form, '')}{body}")
 
