@@ -9,7 +9,6 @@ import pytest
 import typer.main
 from hypothesis import HealthCheck, settings
 
-from memorybank.archive import format as archive_format
 from tests.support import Project
 
 _SETTINGS = (
@@ -48,8 +47,6 @@ def quick_commands():
         # Typer reads a command's signature several times in each run.
         read_once = functools.cache(typer.main.get_params_from_function)
         patch.setattr(typer.main, "get_params_from_function", read_once)
-        # Each command parses the same archives as the last. One that has changed in any way is parsed again.
-        patch.setattr(archive_format, "parse_archive", functools.lru_cache(256)(archive_format.parse_archive))
         yield
 
 
