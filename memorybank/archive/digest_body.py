@@ -25,6 +25,10 @@ class BodyLine(NamedTuple):
     """Each time that it was written, its sources. Version 1 does not know them."""
 
 
+def is_open_task(line: str) -> bool:
+    return task_box(line) in (" ", "~", "-")
+
+
 def task_box(line: str) -> str:
     """What is in the box of `- [x] Done`, or nothing if the line is no task."""
     marks = _BULLET_AND_BOX.match(line)

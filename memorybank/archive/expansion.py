@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.anchors import Skeleton
-from memorybank.archive.digest_body import BodyLine, read_body, task_box
+from memorybank.archive.digest_body import BodyLine, is_open_task, read_body, task_box
 from memorybank.archive.lineage import DigestRecord, Lineage
 from memorybank.archive.originals import Original, Originals, live_copies
 from memorybank.markdown.lines import ending, heading_level, line_end, split_lines
@@ -18,7 +18,6 @@ from memorybank.words.normal import without_markup
 if TYPE_CHECKING:
     from memorybank.markdown.spans import Located
 
-_OPEN_BOXES = (" ", "~", "-")
 _MAY_OPEN_A_BLOCK = re.compile(r"```|~~~|<[!?a-zA-Z]")
 """Text with none of these is not parsed."""
 
@@ -75,7 +74,7 @@ def _with_ticks(body: Sequence[BodyLine], lines: Sequence[str], originals: list[
             boxes |= dict.fromkeys(_task_as_archived(line, lines, originals), box)
 
     def ticked(text: str) -> str:
-        box = boxes.get(without_markup(text)) if task_box(text) in _OPEN_BOXES else None
+        box = boxes.get(without_markup(text)) if is_open_task(text) else None
         return re.sub(r"\[.\]", f"[{box}]", text, count=1) if box else text
 
     if not boxes:

@@ -25,6 +25,11 @@ _DECORATION = regex(r"(`[^`]*`)|\*\*|[\u2600-\u2712\u2728\u2b50\ufe0f\u200d\U000
 _LINK = regex(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
 
 
+def has_open_box(text: str) -> bool:
+    """A quick test for text that may hold an open task."""
+    return any(f"[{box}]" in text for box in OPEN_BOXES)
+
+
 def plain(text: str) -> str:
     """The text without what only decorates it."""
     if "](" in text:

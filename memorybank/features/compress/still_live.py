@@ -9,20 +9,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from memorybank.archive.digest_body import task_box
+from memorybank.archive.digest_body import is_open_task
 from memorybank.features.compress.history import History
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.statements import statements
 from memorybank.markdown.tasks import open_tasks
+from memorybank.words.likeness import SHORTEST_REPEAT
 from memorybank.words.normal import without_markup
 
 _KEY_OF_CATEGORY = {"Decision": "decisions", "Constraint": "constraints", "Risk": "risks"}
 _KEY_OF_SECTION = {"decided": "decisions", "constraints": "constraints", "issues": "risks"}
-SHORTEST_REPEAT = 32
-"""Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
 _OPEN_TASKS = "open_tasks"
-_OPEN_BOXES = (" ", "~", "-")
 _DECISION_LOG = re.compile(r"decision|(?<![a-z])adrs?(?![a-z])", re.IGNORECASE)
 _DECISION_LABEL = re.compile(r"^[-*# \t]*\**decision\b\**(?:[:：]|\s*$)", re.IGNORECASE | re.MULTILINE)
 
@@ -68,7 +66,7 @@ def _folded(text: str) -> str:
 
 
 def _open_task_lines(text: str) -> set[str]:
-    return {_folded(line) for line in split_lines(text) if task_box(line) in _OPEN_BOXES}
+    return {_folded(line) for line in split_lines(text) if is_open_task(line)}
 
 
 class StillLive:

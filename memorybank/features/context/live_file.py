@@ -12,7 +12,7 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.features.context.judging import Judged, judge, judged_from_json
-from memorybank.markdown.inline import OPEN_BOXES
+from memorybank.markdown.inline import has_open_box
 from memorybank.markdown.live_state import live_state
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.sections import LIVE_STATE
@@ -41,17 +41,13 @@ class FileRead(NamedTuple):
     """About how many statements are in the entries that have no passages here."""
 
 
-def has_open_task(text: str) -> bool:
-    return any(f"[{box}]" in text for box in OPEN_BOXES)
-
-
 def _out_of_reach(tree: Tree, depth: Depth, closed: set[int], sections: Sequence[Section]) -> Iterator[Entry]:
     """Plans, open tasks and sections such as Current Status have a claim however old they are."""
     old = old_entries(tree.outline.entries, tree.lines, uncounted=closed)
     section_starts = {section.start for section in sections}
     needed = sorted(depth.lines)
     for entry in separable(tree.outline.entries, tree.lines) if old else ():
-        has_a_claim = entry.is_plan or entry.start in section_starts or has_open_task(tree.text(entry))
+        has_a_claim = entry.is_plan or entry.start in section_starts or has_open_box(tree.text(entry))
         is_needed = bisect.bisect_left(needed, entry.start) < bisect.bisect_left(needed, entry.end)
         if old.get(entry.start, 0) > depth.reach and not has_a_claim and not is_needed:
             yield entry

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
 from memorybank.features.context.judging import Judged, judge
-from memorybank.features.context.live_file import Depth, has_open_task, read_file
+from memorybank.features.context.live_file import Depth, read_file
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
+from memorybank.markdown.inline import has_open_box
 from memorybank.markdown.outline import Section
 from memorybank.markdown.tree import fragment_tree
 from memorybank.memory.appraisal import Appraised
@@ -73,7 +74,7 @@ def _may_be_open(document: Document) -> bool:
     """Whether it was archived with a standing note or an open task in it, which archiving does not close."""
     if document.provenance is not Provenance.ARCHIVE or document.closed:
         return False
-    return document.entries[0].is_standing or has_open_task(document.text)
+    return document.entries[0].is_standing or has_open_box(document.text)
 
 
 def _of_file(corpus: Corpus, key: str, document: Document, depth: Depth) -> Material:

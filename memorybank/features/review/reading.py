@@ -16,10 +16,9 @@ from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.appraisal import Appraised, Survey
 from memorybank.memory.assertions import Assertion, assertion_of
 from memorybank.memory.memory import Memory, Record
+from memorybank.words.likeness import SHORTEST_REPEAT
 from memorybank.words.normal import without_markup
 
-_SHORTEST_REPEAT = 32
-"""Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
 _LONGEST_LEAD = 120
 _NUMBERED = re.compile(r"[\s>]*\d+[.)] ")
 _TRAITS = {
@@ -94,7 +93,7 @@ def _key(tree: Tree, block: Block) -> str:
         return ""
     words = without_markup(tree.own_text(block))
     is_ticked = "[x]" in tree.lines[block.start][:12].lower()
-    return short_hash(f"{is_ticked}{words}", 12) if len(words.encode()) >= _SHORTEST_REPEAT else ""
+    return short_hash(f"{is_ticked}{words}", 12) if len(words.encode()) >= SHORTEST_REPEAT else ""
 
 
 def _traits_of_leads(tree: Tree, block: Block, *, opens_block: bool) -> set[str]:

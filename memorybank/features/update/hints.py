@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.update.insertions import Insertions, Written
-from memorybank.markdown.inline import BULLET, OPEN_BOXES, split_box
+from memorybank.markdown.inline import BULLET, OPEN_BOXES, has_open_box, split_box
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CLOSED
 from memorybank.memory.memory import Record
@@ -38,8 +38,7 @@ def _undated_work(insertions: Insertions) -> Iterator[_OpenItem]:
         if not file.live:
             continue
         work = {mark.line: mark.text for mark in bank.outline(file).items if mark.kind == "next"}
-        has_boxes = any(f"[{box}]" in file.text for box in OPEN_BOXES)
-        for at, line in enumerate(split_lines(file.text) if has_boxes else ()):
+        for at, line in enumerate(split_lines(file.text) if has_open_box(file.text) else ()):
             box, text = split_box(line[bullet.end() :]) if (bullet := BULLET.match(line)) else ("", "")
             if box in OPEN_BOXES:
                 work[at] = text

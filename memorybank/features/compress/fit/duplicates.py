@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from memorybank.bank.roles import ROLES
 from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.fit.units import Sort, Unit
-from memorybank.features.compress.still_live import SHORTEST_REPEAT
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.notes import CATEGORIES
+from memorybank.words.likeness import SHORTEST_REPEAT
 from memorybank.words.normal import without_markup
 
 _ROLE_OF_SECTION = {category.section: category.role for category in CATEGORIES.values()}
