@@ -72,6 +72,6 @@ def locate_with(parser: Parser, text: str) -> Located:
     return Located(lines, spans, real_digests, frozenset(code), unclosed, closer)
 
 
-@functools.lru_cache(maxsize=4)  # the guard reads the blocks of a file just after its outline
+@functools.lru_cache(maxsize=4)  # a text that is in no file is often read twice in a row
 def locate(text: str) -> Located:
     return locate_with(parse_commonmark, text)

@@ -35,7 +35,7 @@ class Lookup:
 
     def tree(self, file: BankFile) -> Tree:
         if file.path not in self._trees:
-            self._trees[file.path] = Tree(file.text, outline=self._bank.outline(file))
+            self._trees[file.path] = self._bank.tree(file)
         return self._trees[file.path]
 
     def tree_of_original(self, ref: Ref) -> Tree:

@@ -44,7 +44,7 @@ def _archived(memory: Memory, path: str, ref: Ref) -> Iterator[Held]:
 
 def _read_file(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
     conventions = memory.bank.workspace.config.conventions
-    tree = Tree(file.text, conventions, memory.bank.outline(file))
+    tree = memory.bank.tree(file)
     typed: set[int] = set()
     for digest in tree.outline.digests:
         typed.update(_typed_lines(memory, tree, digest))
