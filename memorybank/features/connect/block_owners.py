@@ -54,6 +54,29 @@ def has_users_text(edits: HostEdits, file: RuleFile) -> bool:
     return not _is_bare(text.strip(), file)
 
 
+def _note_name(kind: str, owners: frozenset[str]) -> str:
+    """What the receipt calls the words that a block had for these owners: `rule claude init`."""
+    return " ".join([kind, *sorted(owners)])
+
+
+def _drop_notes_of(notes: dict[str, str], block: OwnedBlock) -> None:
+    for name in list(notes):
+        kind, *owners = name.split(" ")
+        if kind == block.kind and block.owner in owners:
+            del notes[name]
+
+
+def _note_earlier_words(notes: dict[str, str], old: MarkedBlock, wanted: OwnedBlock) -> None:
+    """A new owner brings the block up to date, so the receipt keeps the words to give back when it leaves.
+
+    An owner that writes its block again wants the new words.
+    """
+    _drop_notes_of(notes, wanted)
+    is_up_to_date = says_the_same(old.body, wanted.body_for(old.owners))
+    if wanted.owner not in old.owners and not is_up_to_date:
+        notes[_note_name(wanted.kind, old.owners)] = old.body
+
+
 def add_owner(edits: HostEdits, file: RuleFile, wanted: OwnedBlock) -> None:
     """Write the block, for this owner and for those that it has already."""
     path = edits.folder.path(file.path)
@@ -65,6 +88,7 @@ def add_owner(edits: HostEdits, file: RuleFile, wanted: OwnedBlock) -> None:
     owners = frozenset({wanted.owner})
     if old:
         owners |= old.owners
+        _note_earlier_words(edits.found_empty(path), old, wanted)
     edits.put(path, with_block(text, old, wanted.kind, owners, wanted.body_for(owners)))
 
 
@@ -80,9 +104,11 @@ def remove_owner(edits: HostEdits, file: RuleFile, unwanted: OwnedBlock) -> froz
         return frozenset()
 
     others = old.owners - {unwanted.owner}
+    _drop_notes_of(edits.found_empty(path), unwanted)
     if others:
         is_as_written = says_the_same(old.body, unwanted.body_for(old.owners))
         body = unwanted.body_for(others) if is_as_written else old.body
+        body = edits.found_empty(path).pop(_note_name(unwanted.kind, others), body)
         edits.put(path, with_block(text, old, unwanted.kind, others, body))
     else:
         rest = cut(text, old.start, old.end)

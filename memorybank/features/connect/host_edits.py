@@ -58,7 +58,7 @@ class HostEdits:
             self._executable.add(path)
 
     def found_empty(self, path: Path) -> dict[str, str]:
-        """The receipt's notes on what was empty here before mb came, to read and to change."""
+        """The receipt's notes on what was here before mb came, to read and to change."""
         return self._receipt.found.setdefault(self.folder.name(path), {})
 
     def server_owners(self, path: Path) -> list[str]:

@@ -17,7 +17,10 @@ WHOLE = ""
 @dataclass
 class Receipt:
     found: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By path, what was there, empty, and its exact text: `{".cursor/mcp.json": {"mcpServers": " "}}`."""
+    """By path, what was there and its exact text: `{".cursor/mcp.json": {"mcpServers": " "}}`.
+
+    That is something empty, or the words of a block that a new owner has brought up to date.
+    """
     servers: dict[str, list[str]] = field(default_factory=dict)
     """By path, the hosts for which mb registered its server in that file."""
 

@@ -474,3 +474,13 @@ def test_connections_load_nothing_heavy_when_warm(banked):
     )
     count = listed(banked)[0].tokens
     assert subprocess.check_output([sys.executable, "-c", script], cwd=banked.root, text=True) == f"{count}\n"
+
+
+@pytest.mark.parametrize("host", ["claude", "cline", "codex"])
+def test_remove_gives_back_a_block_of_inits_that_connect_brought_up_to_date(repo, host):
+    repo.mb("init")
+    repo.write("CLAUDE.md", "Ours\n")
+    before = repo.snapshot()
+    repo.mb("connect", host)
+    repo.mb("connect", host, "--remove")
+    assert repo.snapshot() == before
