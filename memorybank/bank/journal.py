@@ -83,13 +83,15 @@ def _remaining(workspace: Workspace) -> list[Change]:
     return changes
 
 
-def complete(workspace: Workspace) -> None:
-    """Finish an interrupted write, if there is one. The caller holds the lock."""
+def complete(workspace: Workspace) -> bool:
+    """Make the changes that an interrupted write has left, if there is one. The caller holds the lock."""
     journal = workspace.journal
-    if journal.is_file() and not journal.is_symlink():
-        try:
-            changes = _remaining(workspace)
-        except (AttributeError, RecursionError, TypeError, ValueError):
-            changes = []  # a journal that was cut short: no file had been touched yet
-        replace_files(changes, workspace.local("previous"))
-        end(workspace)
+    if not journal.is_file() or journal.is_symlink():
+        return False
+    try:
+        changes = _remaining(workspace)
+    except (AttributeError, RecursionError, TypeError, ValueError):
+        end(workspace)  # a journal that was cut short: no file had been touched yet
+        return False
+    replace_files(changes, workspace.local("previous"))
+    return True

@@ -71,8 +71,17 @@ def _drop_oldest(records: Sequence[Path], room: int) -> None:
             path.unlink()
 
 
-def remember(workspace: Workspace, deed: Deed, changes: Sequence[Change]) -> Path:
-    """Add a write to the history, and give the file that records it. The caller holds the lock."""
+def _pending(workspace: Workspace) -> Path:
+    """Where the record of a write waits until that is complete."""
+    return workspace.root / ".mb/local" / FOLDER / f"pending{_suffix(workspace)}"
+
+
+def prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[Change]) -> None:
+    """Before the journal is begun, so that a write which is completed after a crash can be undone too."""
+    workspace.local(FOLDER)
+    _pending(workspace).unlink(missing_ok=True)
+    if not deed:
+        return
     files, contents = [], []
     for path, *sides in ((change.path, change.before, change.after) for change in changes):
         if may_write(workspace, path):
@@ -86,14 +95,17 @@ def remember(workspace: Workspace, deed: Deed, changes: Sequence[Change]) -> Pat
         "branch": current_branch(workspace.root),
         "files": files,
     }
-    data = b"".join([json.dumps(header).encode(), b"\n", *contents])
-    earlier = _records(workspace)
+    with _pending(workspace).open("xb") as file:
+        file.write(b"".join([json.dumps(header).encode(), b"\n", *contents]))
+
+
+def keep_record(workspace: Workspace) -> None:
+    """Add the write that is now complete to the history, if it has a record."""
+    pending, earlier = _pending(workspace), _records(workspace)
     number = int(earlier[-1].name[:9]) + 1 if earlier else 1
-    record = workspace.local(FOLDER) / f"{number:09}{_suffix(workspace)}"
-    _drop_oldest(earlier, _MOST_BYTES - len(data))
-    with record.open("xb") as file:
-        file.write(data)
-    return record
+    with contextlib.suppress(FileNotFoundError):
+        _drop_oldest(earlier, _MOST_BYTES - pending.lstat().st_size)
+        pending.rename(workspace.local(FOLDER) / f"{number:09}{_suffix(workspace)}")
 
 
 def _read(workspace: Workspace, record: Path) -> PastWrite:

@@ -9,10 +9,11 @@ from memorybank.bank import journal
 from memorybank.bank.files import Change, decode
 from memorybank.bank.lock import locked
 from memorybank.bank.replace_files import InUse, Stale, replace_files
-from memorybank.bank.undo_history import Deed, remember
+from memorybank.bank.undo_history import Deed, keep_record, prepare_record
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import CONFLICT, MbError, from_os_error
 from memorybank.markdown.lines import split_lines, with_line_end
+from memorybank.words.secrets import redact
 
 Result = TypeVar("Result")
 
@@ -20,14 +21,14 @@ _ATTEMPTS = 30
 
 
 def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
-    """The changes as a unified diff."""
+    """The changes as a unified diff, with no credential."""
     import difflib
 
     diff = []
     for change in changes:
         name = workspace.name_of(change.path)
-        old = split_lines(with_line_end(decode(change.before or b"", name)))
-        new = split_lines(with_line_end(decode(change.after or b"", name)))
+        old = split_lines(redact(with_line_end(decode(change.before or b"", name))))
+        new = split_lines(redact(with_line_end(decode(change.after or b"", name))))
         old_name = "/dev/null" if change.before is None else f"a/{name}"
         new_name = "/dev/null" if change.after is None else f"b/{name}"
         for line in difflib.unified_diff(old, new, old_name, new_name):
@@ -36,17 +37,21 @@ def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
 
 
 def _apply(workspace: Workspace, changes: Sequence[Change], deed: Deed | None) -> None:
-    record = None
     try:
+        prepare_record(workspace, deed, changes)
         journal.begin(workspace, changes)
-        record = deed and remember(workspace, deed, changes)
         replace_files(changes, workspace.local("previous"))
     except (OSError, Stale):
-        if record:
-            record.unlink()
         journal.end(workspace)
         raise
-    journal.end(workspace)
+    _finish(workspace)
+
+
+def _finish(workspace: Workspace) -> None:
+    """If the history cannot be written now, the journal stays and the next command tries again."""
+    with contextlib.suppress(OSError):
+        keep_record(workspace)
+        journal.end(workspace)
 
 
 def write(
@@ -74,7 +79,8 @@ def write(
         with locked(workspace):
             for attempt in range(_ATTEMPTS):
                 try:
-                    journal.complete(workspace)
+                    if journal.complete(workspace):
+                        _finish(workspace)
                     changes, result = planned()
                     if changes:
                         _apply(workspace, changes, deed)

@@ -99,6 +99,21 @@ def test_after_a_crash_at_any_step_the_next_command_finds_old_or_new(copies, com
     assert set(seen) == {0, 1}
 
 
+def test_after_a_crash_undo_takes_back_the_write_that_was_completed(copies):
+    completed = 0
+    for step in itertools.count():
+        project = copies()
+        project.mb("update", "Earlier")
+        with failing(step, Crash()) as struck, contextlib.suppress(Crash):
+            project.mb("update", "Later")
+        if not struck:
+            break
+        is_complete = "Later" in project.titles()
+        completed += is_complete
+        assert project.json("undo")["write"] == f'update "{"Later" if is_complete else "Earlier"}"'
+    assert completed > 1
+
+
 @pytest.mark.parametrize(
     ("command", "number"),
     [(UPDATE, errno.ENOSPC), (UPDATE, errno.EACCES), (COMPRESS, errno.ENOSPC), (("restore",), errno.EACCES)],
