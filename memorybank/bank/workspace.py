@@ -142,6 +142,16 @@ def _nearest(cwd: Path) -> Workspace:
     return Workspace(root, confine(root / LOCATIONS[0], root), load_config(root), cwd)
 
 
+def workspace_holding(file: Path) -> Workspace | None:
+    """That of the nearest bank which the file is in, wherever the working directory is."""
+    for folder in _upwards(file.parent):
+        root = _root_of(folder)
+        config, location = load_config(root), relative(folder, root)
+        if location == config.bank or (location in LOCATIONS and _is_bank(root, location)):
+            return Workspace(root.resolve(), folder.resolve(), config, root)
+    return None
+
+
 def find_workspace(
     bank: str | os.PathLike[str] | None, cwd: Path, *, create: bool = False, required: bool = True
 ) -> Workspace:

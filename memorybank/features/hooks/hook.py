@@ -44,7 +44,7 @@ def hook(request: HookRequest, cwd: Path, warn: Callable[[MbError], None]) -> ob
 def _at_turn(request: HookRequest, call: HookCall, cwd: Path) -> object:
     saying = Saying.MEMORY if request.event == "start" else Saying.REMINDER
     workspace = _workspace_to_answer_for(request, call, cwd)
-    if not workspace or not can_say(call.host, saying):
+    if not workspace or not workspace.has_bank or not can_say(call.host, saying):
         return None
     from memorybank.features.hooks import turns
 
@@ -69,20 +69,21 @@ def _at_tool(request: HookRequest, call: HookCall, cwd: Path) -> object:
 
     is_before = request.event == "before-tool"
     call_key = f"{call.conversation_id} {call.tool_arguments}"
-    flag = f" Add --bank {shlex.quote(str(workspace.bank))} to each." if request.bank else ""
     texts = []
-    if can_say(call.host, Saying.REFUSAL):
-        if is_before and (reason := overwrites.refusal(workspace, uses)):
-            return answer(call.host, Saying.REFUSAL, reason + flag)
-    elif is_before:
-        overwrites.keep_copies(workspace, uses, call_key)
-    elif loss := overwrites.report_of_loss(workspace, uses, call_key):
-        texts.append(loss + flag)
-
+    for written in overwrites.banks_written(workspace, uses):
+        needs_flag = request.bank or written.bank != workspace.bank
+        flag = f" Add --bank {shlex.quote(str(written.bank))} to each." if needs_flag else ""
+        if can_say(call.host, Saying.REFUSAL):
+            if is_before and (reason := overwrites.refusal(written, uses)):
+                return answer(call.host, Saying.REFUSAL, reason + flag)
+        elif is_before:
+            overwrites.keep_copies(written, uses, call_key)
+        elif loss := overwrites.report_of_loss(written, uses, call_key):
+            texts.append(loss + flag)
     saying = Saying.BEFORE_TOOL if is_before else Saying.AFTER_TOOL
     of_code = [use for use in uses if not overwrites.name_in_bank(workspace, use.path)]
     of_code = [use for use in of_code if use.rewrite or not is_before]  # a read gets its notes afterwards
-    if of_code and can_say(call.host, saying):
+    if of_code and workspace.has_bank and can_say(call.host, saying):
         from memorybank.features.hooks.file_notes import file_notes
 
         if notes := file_notes(workspace, of_code, f"{call.conversation_id} {call.agent_id}"):
@@ -91,14 +92,12 @@ def _at_tool(request: HookRequest, call: HookCall, cwd: Path) -> object:
 
 
 def _workspace_to_answer_for(request: HookRequest, call: HookCall, cwd: Path) -> Workspace | None:
-    """None where there is no bank, or another of mb's lines answers the same event."""
+    """None where another of mb's lines answers the same event. It may have no bank."""
     folder = cwd / call.folder if os.path.isdir(cwd / call.folder) else cwd
     start = folder
     if request.bank:  # it is from the root, and the agent may have gone into a folder below
         start = next((f for f in (folder, *folder.parents) if os.path.isdir(f / request.bank)), folder)
     workspace = open_workspace(request.bank, cwd=start, required=False)
-    if not workspace.has_bank:
-        return None
     is_a_second_line = request.from_plugin or call.host != request.host
     if is_a_second_line and _has_own_hook(workspace, call.host, request.event):
         return None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_text
-from memorybank.bank.workspace import Workspace
+from memorybank.bank.workspace import Workspace, workspace_holding
 from memorybank.features.hooks.tool_calls import FileUse
 from memorybank.markdown.lines import split_lines, with_line_end
 
@@ -26,12 +26,31 @@ _INSTEAD = (
 )
 
 
+def _spellings(cwd: Path, path: str) -> list[Path]:
+    """Where the path really leads, and where it seems to: a bank's file may be a link to another place."""
+    written = Path(os.path.abspath(cwd / path))
+    both = (Path(os.path.realpath(cwd / path)), written.parent.resolve() / written.name, written)
+    return [each for each in dict.fromkeys(both) if each.suffix.lower() == ".md"]
+
+
 def name_in_bank(workspace: Workspace, path: str) -> str | None:
     """The file's path in the bank, if it is one of the bank's. `path` is from the conversation's folder."""
-    real = Path(os.path.realpath(workspace.cwd / path))
-    if real.suffix.lower() == ".md" and real.is_relative_to(workspace.bank):
-        return real.relative_to(workspace.bank).as_posix()
+    for file in _spellings(workspace.cwd, path):
+        if file.is_relative_to(workspace.bank):
+            return file.relative_to(workspace.bank).as_posix()
     return None
+
+
+def banks_written(own: Workspace, uses: Sequence[FileUse]) -> list[Workspace]:
+    """The conversation's own bank, a package's or a worktree's: each that the call writes to."""
+    banks = {}
+    for use in uses:
+        files = _spellings(own.cwd, use.path) if use.rewrite else []
+        if files and name_in_bank(own, use.path):
+            banks[own.bank] = own
+        elif other := next(filter(None, map(workspace_holding, files)), None):
+            banks[other.bank] = other._replace(cwd=own.cwd)
+    return list(banks.values())
 
 
 def _text_of(path: Path) -> str:

@@ -85,10 +85,10 @@ def _replaced(old: str, new: str, everywhere: bool, text: str) -> str | None:
         return None if text else new
     if old in text:
         return text.replace(old, new, -1 if everywhere else 1)
-    from memorybank.features.hooks.patches import PatchHunk, with_hunks
+    from memorybank.features.hooks.patches import nearest_match
 
-    # Gemini then looks for the same lines with other indentation.
-    return with_hunks(text, [PatchHunk("", old.strip("\n").split("\n"), new.strip("\n").split("\n"))])
+    match = nearest_match(text, old)
+    return match and text[: match.start] + new + text[match.stop :]
 
 
 def _rewrite_of(arguments: dict[str, Any]) -> Rewrite:

@@ -245,3 +245,37 @@ def test_a_hook_with_nothing_to_say_imports_nothing_heavy(work, event, tool, arg
     modules = {line.split()[-1] for line in result.err.splitlines()}
     assert result.out == "" and "json" in modules
     assert modules & {"typer", "markdown_it", "tiktoken", "subprocess"} == set()
+
+
+QUEUE = "### 2023-11-05 - Queue\n\nWe chose Postgres — it’s the only one where orders survive a restart.\n"
+
+
+def is_refused(project, tool, arguments, cwd="."):
+    call = json.dumps({"session_id": "s", "tool_name": tool, "tool_input": arguments})
+    return "deny" in project.mb("hook", "claude", "before-tool", stdin=call, cwd=cwd).out
+
+
+@pytest.mark.parametrize(
+    "slip", [("’", "'"), ("—", "-"), ("the only one", "the one"), ("restart", "restrat"), ("\n\n", " ")]
+)
+def test_an_edit_that_a_host_matches_loosely_is_judged(repo, slip):
+    path = str(repo.put("progress.md", f"# Progress\n\n{chores(3)}{QUEUE}"))
+    old = QUEUE.replace(*slip)
+    patch = "".join(f"-{line}\n" for line in old.splitlines())
+    assert is_refused(repo, "Edit", {"file_path": path, "old_string": old, "new_string": ""})
+    assert is_refused(
+        repo, "apply_patch", {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n{patch}"}
+    )
+    assert not is_refused(
+        repo, "Edit", {"file_path": path, "old_string": old, "new_string": f"{QUEUE}More.\n"}
+    )
+
+
+@pytest.mark.parametrize("cwd", [".", "packages/api", "packages"])
+@pytest.mark.parametrize("bank", ["memory-bank", "cline_docs", "packages/api/memory-bank"])
+def test_any_bank_that_the_path_is_in_is_guarded(repo, bank, cwd):
+    repo.write("packages/api/memory-bank/projectbrief.md", "# Brief\n")
+    path = repo.write(f"{bank}/progress.md", f"# Progress\n\n{QUEUE}")
+    assert is_refused(repo, "Write", {"file_path": str(path), "content": "# Progress\n"}, cwd)
+    elsewhere = repo.write("docs/progress.md", f"# Progress\n\n{QUEUE}")
+    assert not is_refused(repo, "Write", {"file_path": str(elsewhere), "content": "# Progress\n"}, cwd)
