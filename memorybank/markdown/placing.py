@@ -31,32 +31,36 @@ def _digits(text: str) -> list[str]:
     return [character for character in text if character.isdigit()]
 
 
+def _outside_entries(outline: Outline) -> list[Section]:
+    """`## Recent Changes (2025-03-07)` is an entry too, and what was put in it would be closed with it."""
+    starts = {section.start for section in outline.sections}
+    dated = [entry for entry in outline.entries if entry.start in starts]
+    return [s for s in outline.sections if not any(entry.start <= s.start < entry.end for entry in dated)]
+
+
 def find_section(outline: Outline, title: str, conventions: Conventions = USUAL) -> Section | None:
-    """The section of that title or meaning: the highest, and of several dated ones the latest."""
+    """The highest section of that title or meaning that new text may go to."""
     words, digits, kind = heading_words(title), _digits(title), conventions.kind_of(title)
 
     def has_the_title(section: Section) -> bool:
         # `Phase` will do for `Phase 2`, but `Phase 3` will not.
         return heading_words(section.title) == words and digits in ([], _digits(section.title))
 
-    def preference(section: Section) -> tuple[bool, int, str, bool]:
+    def preference(section: Section) -> tuple[bool, int, bool]:
         is_below_file_title = section.level > 1
-        date = section.date or "9999"  # an undated section is the current one
-        return is_below_file_title, -section.level, date, has_the_title(section)
+        return is_below_file_title, -section.level, has_the_title(section)
 
-    matches = [
-        section for section in outline.sections if has_the_title(section) or (kind and section.kind == kind)
-    ]
+    sections = _outside_entries(outline)
+    matches = [section for section in sections if has_the_title(section) or (kind and section.kind == kind)]
     return max(matches, key=preference, default=None)
 
 
 def _log_section(outline: Outline, line_count: int) -> Section | None:
     """The section, or the whole file, that holds most of the entries."""
-    if not outline.entries:
-        return None
-    start, _ = Counter(entry.under for entry in outline.entries).most_common(1)[0]
     whole_file = Section(-1, line_count, 0, "")
-    return next((section for section in outline.sections if section.start == start), whole_file)
+    sections = {section.start: section for section in (whole_file, *_outside_entries(outline))}
+    sizes = Counter(entry.under for entry in outline.entries if entry.under in sections)
+    return sections[sizes.most_common(1)[0][0]] if sizes else None
 
 
 def _above_any_footer(outline: Outline, start: int, end: int) -> int:

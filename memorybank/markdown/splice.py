@@ -54,11 +54,9 @@ def _insert(lines: list[str], at: int, new: str, closer: str) -> tuple[str, int]
 
 
 def _only_added(before: Outline, after: Outline, new: Entry) -> bool:
-    """Whether every old entry still reads as it did. One that the new text lies in, or closes, may differ."""
-    may_differ = {section.start for section in before.sections}
-    if before.closer and before.entries:
-        may_differ.add(before.entries[-1].start)
-    old_ids = Counter(entry.id for entry in before.entries if entry.start not in may_differ)
+    """Whether every old entry still reads as it did. One whose open fence was closed may differ."""
+    last_start = before.entries[-1].start if before.entries else 0
+    old_ids = Counter(e.id for e in before.entries if not (before.closer and e.end > last_start))
     ids_now = Counter(entry.id for entry in after.entries if entry is not new)
     return old_ids <= ids_now
 
@@ -75,7 +73,8 @@ def _try_slot(
     if ends_like_a_footer and not new.endswith(_CLOSING_RULE):
         return _try_slot(lines, outline, slot, new + _CLOSING_RULE, read)
     entry = next((entry for entry in after.entries if entry.start == start), None)
-    if entry and entry.own and not entry.within and _only_added(outline, after, entry):
+    is_inside_another = any(other.start < start < other.end for other in after.entries)
+    if entry and entry.own and not is_inside_another and _only_added(outline, after, entry):
         return Spliced(text, after, entry, slot.section, closer)
     return None
 

@@ -270,3 +270,15 @@ def test_a_log_with_no_clear_order_grows_at_the_top_only_if_its_newest_is_there(
     entries = "".join(f"### 2025-03-{day} - Step {n}\n\n" for n, day in enumerate(days.split()))
     text = after(project, "# Now\n\n## Recent Changes\n\n" + entries, "Latest")
     assert (text.index("Latest") < text.index("Step 0")) == goes_first
+
+
+@pytest.mark.parametrize("words", [["Export", "-m", "It streams."], ["--next", "Export"]])
+def test_new_text_never_goes_inside_an_old_dated_section(project, words):
+    old = (
+        "## Recent Changes (2025-03-07)\n\n- Cones.\n\n## Status (2025-03-01)\n\n### Next Steps\n\n- Doors.\n"
+    )
+    project.put("activeContext.md", f"# Active\n\n{old}")
+    ids = [entry["id"] for entry in project.json("log")["entries"]]
+    project.mb("update", *words)
+    project.mb("close", *ids)
+    assert project.titles() == ["Export"]
