@@ -4,11 +4,14 @@
 """
 
 import datetime
+import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from memorybank.bank.opening import open_workspace
+from memorybank.errors import MbError
 from memorybank.features.browse import log as _log
 from memorybank.features.browse import show as _show
 from memorybank.features.compress import compress as _compress
@@ -29,14 +32,31 @@ from memorybank.features.update import update as _update
 from memorybank.features.update.request import UpdateRequest
 from memorybank.markdown.notes import notes_by_category
 from memorybank.memory.filters import make_filter
+from memorybank.words.secrets import masked, redact
 
 _Path = str | os.PathLike[str]
+_Arguments = ParamSpec("_Arguments")
+_Report = TypeVar("_Report")
+
+
+def _masking(function: Callable[_Arguments, _Report]) -> Callable[_Arguments, _Report]:
+    """A program gets no more credentials than the command line prints."""
+
+    @functools.wraps(function)
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Report:
+        try:
+            return masked(function(*args, **kwargs))
+        except MbError as error:
+            raise MbError(redact(error.message), redact(error.hint), error.exit_code) from None
+
+    return call
 
 
 def _several(values: str | Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
+@_masking
 def init(
     *,
     name: str | None = None,
@@ -55,6 +75,7 @@ def init(
     return _init.init(workspace, request, datetime.date.today(), dry_run=dry_run)
 
 
+@_masking
 def update(
     title: str = "",
     body: str = "",
@@ -95,6 +116,7 @@ def update(
     )
 
 
+@_masking
 def edit(
     target: str,
     text: str | None = None,
@@ -113,6 +135,7 @@ def edit(
     return _edit.edit(open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run)
 
 
+@_masking
 def close(
     *ids: str,
     reason: str = "",
@@ -128,6 +151,7 @@ def close(
     )
 
 
+@_masking
 def review(
     *files: str,
     limit: int = 20,
@@ -143,21 +167,25 @@ def review(
     )
 
 
+@_masking
 def diff(revision: str = "HEAD", *, bank: _Path | None = None) -> _diff.DiffReport:
     """What the memory has gained, changed, closed, archived and lost since a commit."""
     return _diff.diff(open_workspace(bank, required=False), revision)
 
 
+@_masking
 def undo(*, bank: _Path | None = None, dry_run: bool = False) -> _undo.UndoReport:
     """Take back the last write to the bank in this checkout."""
     return _undo.undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)
 
 
+@_masking
 def status(*, bank: _Path | None = None) -> _status.StatusReport:
     """The bank's size, what is open in it, and what needs mending."""
     return _status.status(open_workspace(bank), datetime.date.today())
 
 
+@_masking
 def compress(
     *files: str,
     budget: int | None = None,
@@ -175,11 +203,13 @@ def compress(
     )
 
 
+@_masking
 def restore(*files: str, bank: _Path | None = None, dry_run: bool = False) -> _restore.RestoreReport:
     """Put originals back: all, or those of these files. An id brings back one block, digest or file."""
     return _restore.restore(open_workspace(bank, dry_run=dry_run), files, dry_run=dry_run)
 
 
+@_masking
 def log(
     *files: str,
     days: int | None = None,
@@ -199,11 +229,13 @@ def log(
     return _log.log(workspace, wanted, files, archived=archived, only_open=open, limit=limit)
 
 
+@_masking
 def show(id: str, *, bank: _Path | None = None) -> _show.ShowReport:
     """A block by its id, a file with its blocks' ids, or the originals behind a digest."""
     return _show.show(open_workspace(bank, required=False), id)
 
 
+@_masking
 def context(
     *,
     budget: int | None = None,
@@ -223,6 +255,7 @@ def context(
     return _context.context(open_workspace(bank, required=False), request, datetime.date.today())
 
 
+@_masking
 def search(
     query: str,
     *,

@@ -1,6 +1,5 @@
 """Tell the lines that a digest was written with from those that someone has added, whatever their form."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,11 +7,11 @@ from memorybank.archive.anchors import line_hash
 from memorybank.archive.contents import Cited
 from memorybank.archive.lineage import DigestRecord
 from memorybank.markdown.digests import END
+from memorybank.markdown.inline import BULLET, OPEN_BOXES, task_box, with_box
 from memorybank.markdown.outline import Digest
 
 _MOST_WRAPPED = 60
 """The most lines that a formatter is taken to have made of one."""
-_BULLET_AND_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) +(?:\\?\[([ xX~-])\\?\])?")
 
 
 class BodyLine(NamedTuple):
@@ -25,27 +24,17 @@ class BodyLine(NamedTuple):
     """Each time that it was written, its sources. Version 1 does not know them."""
 
 
-def is_open_task(line: str) -> bool:
-    return task_box(line) in (" ", "~", "-")
-
-
-def task_box(line: str) -> str:
-    """What is in the box of `- [x] Done`, or nothing if the line is no task."""
-    marks = _BULLET_AND_BOX.match(line)
-    return (marks and marks[1]) or ""
-
-
 def _as_first_written(text: str) -> Iterator[str]:
-    """What a line may have been, for version 1, whose hashes hold the bullet, the box and the escapes."""
+    """What a line may have been. A hash may hold the bullet, the box and the escapes, which others change."""
     for words in (text, text.replace("\\", "")):
         yield words
-        if marks := _BULLET_AND_BOX.match(words):
-            bullets = [f"- [{box}]" for box in " ~-"] if marks[1] else ["- "]
-            yield from (bullet + words[marks.end() :] for bullet in bullets)
+        if bullet := BULLET.match(words):
+            line = f"- {words[bullet.end() :]}"
+            yield from (with_box(line, box) for box in OPEN_BOXES)
 
 
 def _tellings(text: str, record: DigestRecord) -> Sequence[tuple[Cited, ...]] | None:
-    for spelling in _as_first_written(text) if record.version == 1 else [text]:
+    for spelling in _as_first_written(text) if record.version == 1 or task_box(text) else [text]:
         if tellings := record.written.get(line_hash(spelling, record.version)):
             return tellings
     return None

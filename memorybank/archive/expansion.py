@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.anchors import Skeleton
-from memorybank.archive.digest_body import BodyLine, is_open_task, read_body, task_box
+from memorybank.archive.digest_body import BodyLine, read_body
 from memorybank.archive.lineage import DigestRecord, Lineage
 from memorybank.archive.originals import Original, Originals, live_copies
+from memorybank.markdown.inline import is_open_task, task_box, with_box
 from memorybank.markdown.lines import ending, heading_level, line_end, split_lines
 from memorybank.markdown.outline import Digest, Outline
 from memorybank.words.normal import without_markup
@@ -54,14 +55,18 @@ class Expansion(NamedTuple):
         return "".join(self.lines)
 
 
+def _task_words(text: str) -> str:
+    return without_markup(with_box(text, " "))
+
+
 def _task_as_archived(line: BodyLine, lines: Sequence[str], originals: Sequence[Original]) -> set[str]:
     """The ways in which the first line of a digest's task may read in the originals."""
-    forms = {without_markup(lines[line.start]), without_markup("".join(lines[line.start : line.end]))}
+    forms = {_task_words(lines[line.start]), _task_words("".join(lines[line.start : line.end]))}
     cited = {source.ref: source.line for sources in line.tellings for source in sources}
     for original in originals if line.end > line.start + 1 else ():
         if original.ref in cited:
             at = cited[original.ref]
-            forms.update(map(without_markup, split_lines(original.text)[at : at + 1]))
+            forms.update(map(_task_words, split_lines(original.text)[at : at + 1]))
     return forms
 
 
@@ -74,8 +79,8 @@ def _with_ticks(body: Sequence[BodyLine], lines: Sequence[str], originals: list[
             boxes |= dict.fromkeys(_task_as_archived(line, lines, originals), box)
 
     def ticked(text: str) -> str:
-        box = boxes.get(without_markup(text)) if is_open_task(text) else None
-        return re.sub(r"\[.\]", f"[{box}]", text, count=1) if box else text
+        box = boxes.get(_task_words(text)) if is_open_task(text) else None
+        return with_box(text, box) if box else text
 
     if not boxes:
         return originals

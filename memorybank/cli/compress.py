@@ -96,7 +96,8 @@ def command(
         str | None,
         typer.Option(
             metavar="COMMAND",
-            help="Send each prompt to this command's stdin, such as 'claude -p'. No shell is run.",
+            help="Send each prompt to this command's stdin, such as 'llm --no-log'. "
+            "It runs in an empty folder, with no shell.",
             rich_help_panel=_WRITTEN,
         ),
     ] = None,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 from memorybank.errors import MbError
 from memorybank.reports import plain_data
 from memorybank.words.display import harmless, line_breaks
+from memorybank.words.secrets import masked, redact
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -149,9 +150,9 @@ def paged() -> Iterator[None]:
 
 def _print(stream: TextIO, spans: Iterable[Span]) -> None:
     pairs = [(span, "") if isinstance(span, str) else span for span in spans]
-    pairs = [
-        (harmless(text if _is_unicode(stream) else text.translate(_PLAIN)), style) for text, style in pairs
-    ]
+    pairs = [(harmless(redact(text)), style) for text, style in pairs]
+    if not _is_unicode(stream):
+        pairs = [(text.translate(_PLAIN), style) for text, style in pairs]
     if stream.isatty():
         from rich.text import Text
 
@@ -188,7 +189,7 @@ def warn(findings: Iterable["Finding"]) -> None:
 def say_json(report: object) -> None:
     escape = not _is_unicode(sys.stdout)
     indent = 2 if sys.stdout.isatty() else None
-    _write(sys.stdout, json.dumps(plain_data(report), ensure_ascii=escape, indent=indent) + "\n")
+    _write(sys.stdout, json.dumps(plain_data(masked(report)), ensure_ascii=escape, indent=indent) + "\n")
 
 
 def say_diff(diff: str | None) -> None:

@@ -27,7 +27,7 @@ _LINK = regex(r"\[(`?)([^\[\]`]{1,200})\1\]\(([^()\s]{1,300})\)")
 
 def has_open_box(text: str) -> bool:
     """A quick test for text that may hold an open task."""
-    return any(f"[{box}]" in text for box in OPEN_BOXES)
+    return any(f"[{box}]" in text or f"[{box}\\]" in text for box in OPEN_BOXES)
 
 
 def plain(text: str) -> str:
@@ -41,6 +41,21 @@ def split_box(text: str) -> tuple[str, str]:
     """What the box of `[x] Add login` holds, if there is one, and the text after it."""
     box = _BOX.match(text)
     return (box[1], text[box.end() :]) if box else ("", text)
+
+
+def task_box(line: str) -> str:
+    """What is in the box of `- [x] Done`, or nothing if the line is no task."""
+    bullet = BULLET.match(line)
+    return split_box(line[bullet.end() :])[0] if bullet else ""
+
+
+def is_open_task(line: str) -> bool:
+    return task_box(line) in OPEN_BOXES
+
+
+def with_box(line: str, box: str) -> str:
+    """The line of a task, with this in its box. Any other line stays as it is."""
+    return re.sub(r"\[.", f"[{box}", line, count=1) if task_box(line) else line
 
 
 def opens_with_label(text: str) -> bool:

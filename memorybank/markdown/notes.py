@@ -7,6 +7,7 @@ from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
 from memorybank.words.normal import normal_words
 from memorybank.words.patterns import regex
+from memorybank.words.secrets import redact
 
 
 class Category(NamedTuple):
@@ -87,7 +88,7 @@ def note_id(category: str, text: str) -> str:
 
 def first_words(title: str) -> str:
     """How a closure quotes what it closes."""
-    words = title.replace("(", " ").replace(")", " ").split()[:_FIRST_WORDS]
+    words = redact(title).replace("(", " ").replace(")", " ").split()[:_FIRST_WORDS]
     return " ".join(words)[:_FIRST_CHARACTERS].strip() or "untitled"
 
 

@@ -46,7 +46,7 @@ class Passage(NamedTuple):
     line: int
     """From 0."""
     text: str
-    """As written, with the blank line that follows it, but with nothing that a terminal would obey.
+    """As written, with the blank line that follows it, but with no credential or control character.
 
     It ends a line unless a sentence goes on there.
     """
@@ -93,7 +93,7 @@ def passages_of(tree: "Tree") -> list[Passage]:
     first_passage: dict[Block | None, int] = {None: NO_PARENT}
     for block in tree.blocks:
         line = block.own_end - 1 if block.kind is Kind.DIGEST else block.start
-        text = harmless("".join(tree.lines[line : block.own_end])).rstrip()
+        text = harmless("".join(tree.masked_lines[line : block.own_end])).rstrip()
         kind = _kind(block, text)
         if block.start == tree.located.unclosed:
             text += f"\n{tree.located.closer}"

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.date_titles import after_date
-from memorybank.markdown.inline import BULLET, cells_of, plain, split_label
+from memorybank.markdown.inline import BULLET, OPEN_BOXES, cells_of, plain, split_box, split_label
 from memorybank.markdown.tree import Tree
 from memorybank.words.cues import opens_with
 from memorybank.words.sentences import clauses
 
 _PROSE = (Kind.PARAGRAPH, Kind.ITEM, Kind.ROW)
-_OPEN_TASK = ("[ ]", "[~]", "[-]")
 
 
 class Statement(NamedTuple):
@@ -25,8 +24,11 @@ class Statement(NamedTuple):
 
 
 def own_words(tree: Tree, block: Block) -> str:
-    """The block's own text on one line, without its bullet or heading marks, or an entry's opening date."""
-    first, *rest = tree.lines[block.start : block.own_end]
+    """The block's own text on one line, without its bullet or heading marks, or an entry's opening date.
+
+    It is for showing, so credentials are masked.
+    """
+    first, *rest = tree.masked_lines[block.start : block.own_end]
     if block.kind is Kind.SECTION:
         words = first.strip().lstrip("# ")
     elif block.kind in (Kind.ROW, Kind.TABLE):
@@ -74,5 +76,5 @@ def statements(tree: Tree, blocks: Sequence[Block]) -> Iterator[Statement]:
         words = own_words(tree, block)
         if block.children:
             leads_within[block] = leads + _as_lead(block, words)
-        if block.kind in _PROSE and not words.startswith((*_OPEN_TASK, "<!--")):
+        if block.kind in _PROSE and split_box(words)[0] not in OPEN_BOXES and not words.startswith("<!--"):
             yield from statements_of_prose(block, words, leads)

@@ -4,13 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.inline import BULLET, OPEN_BOXES, split_box
+from memorybank.markdown.inline import BULLET, has_open_box, is_open_task
 from memorybank.markdown.tree import Tree
-from memorybank.words.patterns import regex
-
-_OPEN = regex(r"\s*(?:[-*+]|\d+[.)]) +(\[[ ~-]\]\*? +\S.*)")
-"""`- [ ] Renew it`, `2. [~] Under way`, and Kiro's optional `- [ ]* Add tests`."""
-_BOXES = ("[ ]", "[~]", "[-]")
 
 
 class OpenTask(NamedTuple):
@@ -19,17 +14,16 @@ class OpenTask(NamedTuple):
     """As a bullet of its own, with no line end after it."""
 
 
-def is_open_task(tree: Tree, block: Block) -> bool:
-    line = tree.lines[block.start]
-    bullet = BULLET.match(line) if block.kind is Kind.ITEM else None
-    return bool(bullet and split_box(line[bullet.end() :])[0] in OPEN_BOXES)
+def _as_bullet(line: str) -> str:
+    """`- [~] Under way`, for `2. [~] Under way`."""
+    return f"- {BULLET.sub('', line, count=1).rstrip()}"
 
 
 def _in_item(tree: Tree, item: Block) -> Iterator[OpenTask]:
     first, *rest = tree.lines[item.start : item.own_end]
-    if task := _OPEN.match(first):
+    if is_open_task(first):
         continued = (f"\n  {line.strip()}" for line in rest if line[0].isspace())
-        yield OpenTask(item.start, f"- {task[1].rstrip()}{''.join(continued)}")
+        yield OpenTask(item.start, _as_bullet(first) + "".join(continued))
 
 
 def _hidden_by_mistake(tree: Tree, block: Block) -> Iterator[OpenTask]:
@@ -42,13 +36,13 @@ def _hidden_by_mistake(tree: Tree, block: Block) -> Iterator[OpenTask]:
         mark = tree.lines[at].lstrip()[:3]
         if mark in ("```", "~~~") and fence in ("", mark):
             fence = "" if fence else mark
-        elif not fence and (task := _OPEN.match(tree.lines[at])):
-            yield OpenTask(at, f"- {task[1].rstrip()}")
+        elif not fence and is_open_task(tree.lines[at]):
+            yield OpenTask(at, _as_bullet(tree.lines[at]))
 
 
 def open_tasks(tree: Tree, start: int, end: int) -> Iterator[OpenTask]:
     """Each open task between two lines."""
     text = "".join(tree.lines[start:end])
-    if any(box in text for box in _BOXES):
+    if has_open_box(text):
         for block in tree.blocks_in(start, end):
             yield from _in_item(tree, block) if block.kind is Kind.ITEM else _hidden_by_mistake(tree, block)

@@ -17,10 +17,11 @@ from collections.abc import Iterator, Sequence
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.ids import Origin, block_ids
-from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import EMPTY, Entry, Outline
 from memorybank.markdown.spans import Located
+from memorybank.words.secrets import redact
 
 
 class Tree:
@@ -35,6 +36,8 @@ class Tree:
         self.located = located or locate(text)
         self.lines = self.located.lines
         self.origin: Origin | None = None
+        self.is_fragment = False
+        """Whether it was cut out of its file, and so has no outline of its own."""
         self.left_out: Sequence[Entry] = ()
         """In order, the entries that have no blocks here."""
         if outline is None:
@@ -57,12 +60,18 @@ class Tree:
     def without(self, entries: Sequence[Entry]) -> "Tree":
         """The same text, less the blocks of these entries, none of which may hold another."""
         tree = Tree("", outline=self.outline, located=self.located)
-        tree.origin, tree.left_out = self.origin, entries
+        tree.origin, tree.is_fragment, tree.left_out = self.origin, self.is_fragment, entries
         return tree
 
     @functools.cached_property
     def ids(self) -> dict[Block, str]:
         return block_ids(self.blocks, self.lines, self.origin)
+
+    @functools.cached_property
+    def masked_lines(self) -> list[str]:
+        """The lines with their credentials masked. Once text is cut up, those are hard to recognise."""
+        is_clean = not self.is_fragment and all(flaw.kind != "credential" for flaw in self.outline.flaws)
+        return self.lines if is_clean else split_lines(redact("".join(self.lines), by_line=True))
 
     @property
     def top_blocks(self) -> list[Block]:
@@ -100,5 +109,5 @@ def fragment_tree(text: str, entry: Entry | None = None, origin: Origin | None =
         end = text.count("\n") + 1
         outline = EMPTY._replace(entries=[entry._replace(start=0, end=end, lead_end=end)])
     tree = Tree(text, outline=outline)
-    tree.origin = origin
+    tree.origin, tree.is_fragment = origin, True
     return tree

@@ -13,17 +13,18 @@ from memorybank.errors import MbError, from_os_error
 from memorybank.mcp.bank_tools import BankTools
 from memorybank.mcp.problem_tools import ProblemTools
 from memorybank.mcp.session import CALL, Session, ToolCall
+from memorybank.words.secrets import redact
 
 _INSTRUCTIONS = (
     "This project's Memory Bank. Call context before a task, and update after planning and after acting. "
     "For a stubborn fault, call current_problem or start_problem, and record each dead end. "
     "Each tool's project is the absolute path of the project's root."
 )
-# A tool writes unless it says otherwise, and only then can it be destructive. So one hint says it all.
-_READS = ToolAnnotations(read_only_hint=True)
-_ADDS = ToolAnnotations(destructive_hint=False)
+# A hint that is not given counts as the worst case, and Codex then asks before it calls the tool.
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 # Nothing is lost by these either, but they rewrite live files or make a move that is final.
-_CHANGES = ToolAnnotations(destructive_hint=True)
+_CHANGES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
@@ -41,7 +42,7 @@ def _explained(error: BaseException | None) -> str | None:
         return f"Bad arguments, so nothing was done. {' '.join(faults)}"
     if isinstance(error, OSError):
         error = from_os_error(error)
-    return f"{error.message} {error.hint}".strip() if isinstance(error, MbError) else None
+    return redact(f"{error.message} {error.hint}".strip()) if isinstance(error, MbError) else None
 
 
 def _call(arguments: dict[str, Any], context: Context[Any, Any] | None) -> ToolCall:

@@ -11,7 +11,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.mcp.projects import Projects
 from memorybank.reports import Finding, plain_data
-from memorybank.words.secrets import redact
+from memorybank.words.secrets import masked, redact
 
 
 class ToolCall(NamedTuple):
@@ -56,18 +56,9 @@ class Session:
             raise MbError("A token opens this bank only.", "Leave out all_projects.")
 
 
-def _masked(data: object) -> object:
-    """Plain data with the credentials masked in each string. In JSON text, escapes would hide some."""
-    if isinstance(data, dict):
-        return {key: _masked(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_masked(value) for value in data]
-    return redact(data) if isinstance(data, str) else data
-
-
 def as_json(report: object) -> str:
     """The command line's `--json`, without the spaces and without credentials."""
-    return json.dumps(_masked(plain_data(report)), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(plain_data(masked(report)), ensure_ascii=False, separators=(",", ":"))
 
 
 def with_warnings(text: str, warnings: Iterable[Finding]) -> str:

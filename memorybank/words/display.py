@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from memorybank.words.patterns import regex
+from memorybank.words.secrets import redact
 
 _CONTROL = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -14,8 +15,11 @@ def columns(text: str) -> int:
 
 
 def shorten(text: str, width: int) -> str:
-    """One line of at most `width` characters, cut at a word where there is one."""
-    text = " ".join(text.split())
+    """One line of at most `width` characters, cut at a word where there is one.
+
+    A credential is masked first, since half of one would not be recognised later.
+    """
+    text = " ".join((redact(text) if len(text) > width else text).split())
     if len(text) <= width:
         return text
     cut = text[: width - 1]

@@ -3,14 +3,29 @@
 Some are known by their shape, such as `ghp_…`. Any other is known by its label and a value that is no word.
 """
 
+import dataclasses
+import functools
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from memorybank.errors import MbError
+from memorybank.words.patterns import regex
 from memorybank.words.secret_values import is_placeholder, is_secret_value
 
 REDACTED = "[REDACTED]"
+Report = TypeVar("Report")
+
+_PART_OF_A_LINE = regex(r"[^\r\n]+")
+_SECRET_NAME = regex(
+    r"""
+    (?i: pass(?:word|wd|phrase|code) | secret | token | credentials? | api_?key | access_?key
+       | (?<![a-z]) (?: pass | pwd? | keys? | pat | auth | cookie )
+    )
+    (?i: s? [_-]? (?: base | prod | production | staging | dev | test | live | value | b64 | \d+ ) )* $
+    """,
+    re.VERBOSE,
+)
 
 
 class FoundSecret(NamedTuple):
@@ -160,9 +175,18 @@ def _of_form(form: _SecretForm, text: str, lowered: str) -> Iterator[FoundSecret
                 yield FoundSecret(*match.span("secret"), form.kind)
 
 
+@functools.cache
+def _any_hint() -> re.Pattern[str]:
+    """Every line of output is searched, and most have no hint at all."""
+    hints = [hint for form in _FORMS for hint in form.hints.split("|")]
+    return re.compile("|".join(map(re.escape, hints)))
+
+
 def find_secrets(text: str) -> list[FoundSecret]:
     """Every credential in the text, from left to right. Two may overlap."""
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    if not _any_hint().search(lowered):
+        return []
     found = []
     if "private key" in lowered:
         found += [FoundSecret(*match.span(), "a private key") for match in re.finditer(_PRIVATE_KEY, text)]
@@ -181,11 +205,38 @@ def refuse_secrets(*texts: str | None) -> None:
             )
 
 
-def redact(text: str) -> str:
-    """The text with each credential masked."""
+def secret_values(text: str) -> list[str]:
+    return [text[secret.start : secret.end] for secret in find_secrets(text)]
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable or a flag of this name holds a credential: `DB_PASS`, `apiKey2`, `--token`."""
+    return name not in ("PWD", "OLDPWD") and bool(_SECRET_NAME.search(name))
+
+
+def redact(text: str, *, by_line: bool = False) -> str:
+    """The text with each credential masked. `by_line` keeps every line's number, even in a private key."""
     parts, done = [], 0
     for secret in find_secrets(text):
-        if secret.start >= done:
-            parts += [text[done : secret.start], REDACTED]
-        done = max(done, secret.end)
+        if secret.end > done:
+            start = max(done, secret.start)
+            mask = _PART_OF_A_LINE.sub(REDACTED, text[start : secret.end]) if by_line else REDACTED
+            parts += [text[done:start], mask]
+            done = secret.end
     return "".join(parts) + text[done:]
+
+
+def masked(report: Report) -> Report:
+    """A report of any shape, with the credentials masked in each of its texts."""
+    result: object = report
+    if type(report) is str:
+        result = redact(str(report))
+    elif isinstance(report, dict):
+        result = {key: masked(value) for key, value in report.items()}
+    elif isinstance(report, list):
+        result = list(map(masked, report))
+    elif isinstance(report, tuple):
+        result = getattr(report, "_make", tuple)(map(masked, report))
+    elif dataclasses.is_dataclass(report) and not isinstance(report, type):
+        result = dataclasses.replace(report, **masked(vars(report)))
+    return cast(Report, result)

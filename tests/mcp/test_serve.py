@@ -164,9 +164,9 @@ def test_the_tool_list_is_small_and_hinted(served):
             return (await client.list_tools()).model_dump(mode="json", by_alias=True, exclude_none=True)
 
     listed = asyncio.run(scenario())
-    # Even indented, which costs over half as much again as what is sent.
-    assert tokens(json.dumps({"tools": listed["tools"]}, indent=2)) <= 3000
+    assert tokens(json.dumps({"tools": listed["tools"]}, separators=(",", ":"))) <= 2000
     hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
+    assert all(hint["openWorldHint"] is False for hint in hints.values())
     assert {name: hint.get("readOnlyHint", False) for name, hint in hints.items()} == {
         name: name in READS for name in [*READS, *WRITES]
     }

@@ -189,7 +189,7 @@ def _file(memory: Memory, name: str) -> ShowReport:
     file = memory.bank.resolve(name)
     tree = _lookup(memory).tree(file)
     ids = {block.start: tree.ids[block] for block in tree.blocks}
-    lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.lines))
+    lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.masked_lines))
     entries = [logged(record) for record in memory.records if record.file == file.path and not record.ref]
     blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, file.is_archive) for b in tree.blocks]
     return ShowReport(file.path, "".join(lines), entries, blocks)

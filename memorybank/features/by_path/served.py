@@ -30,7 +30,8 @@ def served(
     files = [CodeFile(bank.workspace, path) for path in paths]
     notes = [note for note in notes_about(files, all_remarks(bank)) if _is_wanted(note, wanted)]
     if not notes:
-        nothing = printable(f"The memory bank says nothing about {shorten(', '.join(paths), 120)}.\n")
+        what = "What could be read of the memory bank" if bank.unreadable else "The memory bank"
+        nothing = printable(f"{what} says nothing about {shorten(', '.join(paths), 120)}.\n")
         return Served(nothing if bank.count(nothing) <= budget else "", {})
     text, omitted = fitted(bank, paths, notes, budget)
     while max_bytes and len(text.encode()) >= max_bytes:

@@ -1,6 +1,5 @@
 """What a compress says of itself: by file, what went for which reason, and each protected thing that did."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -12,14 +11,12 @@ from memorybank.features.compress.layout import FileLayout
 from memorybank.features.compress.still_live import Kept
 from memorybank.features.compress.summary import Count
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.inline import first_line_title
+from memorybank.markdown.inline import first_line_title, split_box
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.live_state import live_state
 from memorybank.markdown.statements import own_words
 from memorybank.markdown.tasks import open_tasks
 from memorybank.reports import Finding
-
-_BOX = re.compile(r"^\[.\]")
 
 
 class Compressed(NamedTuple):
@@ -113,7 +110,7 @@ class Departures:
 
     def _named(self, block: Block, kind: str) -> GivenUp:
         title = (
-            block.entry.title if block.entry else first_line_title(_BOX.sub("", own_words(self._tree, block)))
+            block.entry.title if block.entry else first_line_title(split_box(own_words(self._tree, block))[1])
         )
         label = f"{block.entry.category}: " if block.entry and block.entry.category else ""
         return GivenUp(self._tree.ids[block], self._file.path, kind, label + title)

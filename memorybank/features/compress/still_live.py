@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from memorybank.archive.digest_body import is_open_task
 from memorybank.features.compress.history import History
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.inline import is_open_task
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.statements import statements
 from memorybank.markdown.tasks import open_tasks

@@ -9,7 +9,7 @@ from memorybank.archive.folding import DigestLine
 Count = Callable[[str], int]
 """Gives the tokens of a text."""
 
-_OPENS_A_BLOCK = re.compile(r"^(?=#{1,6} |```|~~~|<|\[[ xX~-]\])")
+_OPENS_A_BLOCK = re.compile(r"^(?=#{1,6} |```|~~~|<|\[[ xX~/-]\])")
 """What was harmless inside a sentence could open a block at the start of a bullet."""
 
 

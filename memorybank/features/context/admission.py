@@ -6,6 +6,7 @@ from memorybank.bank.config import Reader
 from memorybank.features.context.points import Point
 from memorybank.features.context.readers import reads_file
 from memorybank.features.search.documents import Provenance
+from memorybank.markdown.inline import with_box
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter
 from memorybank.words.normal import without_markup
@@ -50,7 +51,7 @@ def admitted(points: Sequence[Point], wanted: Filter, reader: Reader) -> list[Po
 
 
 def _task_words(point: Point) -> str:
-    return without_markup(point.source.passages[point.at].text)
+    return without_markup(with_box(point.source.passages[point.at].text, " "))
 
 
 def without_a_task(points: Sequence[Point]) -> list[Point]:

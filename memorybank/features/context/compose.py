@@ -29,7 +29,7 @@ from memorybank.features.context.rendering import as_in_the_files
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.context.scales import Scales
 from memorybank.features.context.sources import Address, bearing_on, materials
-from memorybank.features.search.corpus import Corpus
+from memorybank.features.search.corpus import Corpus, left_unread
 from memorybank.markdown.chronology import latest_day
 from memorybank.memory.filters import Filter, make_filter
 from memorybank.words.secrets import redact
@@ -119,7 +119,11 @@ def _frame(corpus: Corpus, request: ContextRequest, wanted: Filter, size: int) -
     ]
     archived = [record for record in corpus.memory.records if record.archived and not record.closed]
     matching = sum(wanted.admits(record.entry) for record in archived)
-    return Frame(terse=size < _TERSE_BELOW * _BYTES_A_TOKEN, archived=matching, filters=flags)
+    closed = sum(record.closed and not record.archived for record in corpus.memory.records)
+    bank = corpus.bank
+    files = {warning.file for warning in (*left_unread(corpus), *bank.passed_over)}
+    files.update(path for path, file in bank.files.items() if not file.live)
+    return Frame(size < _TERSE_BELOW * _BYTES_A_TOKEN, matching, closed, len(files), flags)
 
 
 def _hits(corpus: Corpus, request: ContextRequest, budget: int, *, is_filtered: bool) -> list[Address]:

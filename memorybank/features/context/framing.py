@@ -65,6 +65,9 @@ class Frame(NamedTuple):
     terse: bool
     """For a budget so small that the full wording would crowd out the memory."""
     archived: int
+    closed: int
+    files: int
+    """Those that are read on demand, are the user's own archive, or could not be read."""
     filters: Sequence[str]
     """The names of the flags that narrowed it."""
 
@@ -78,6 +81,10 @@ class Frame(NamedTuple):
         parts = []
         if self.archived:
             parts.append(_counted(self.archived, "archived entry", "archived entries"))
+        if self.files:
+            parts.append(f"{_counted(self.files, 'file', 'files')} (`mb status`)")
+        if self.closed:
+            parts.append(_counted(self.closed, "closed entry", "closed entries"))
         if self.filters:
             parts.append(f"what does not match {', '.join(self.filters)}")
         return parts

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from memorybank.features.context.judging import Judged, Verdict
 from memorybank.features.context.sources import Address, Material
 from memorybank.features.search.documents import Document, Provenance, innermost
+from memorybank.markdown.inline import OPEN_BOXES, task_box
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
 from memorybank.memory.assertions import NOTHING, Assertion, Stance
@@ -15,8 +16,6 @@ from memorybank.words.display import printable
 
 _CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
 """` (closes 1a2b3c4d: Sign with RSA)`, which would bring the closed words back."""
-_TASK = re.compile(r"\s*(?:[-*+]|\d+[.)]) +\[([ xX~-])\]")
-"""`- [ ]`, `2. [x]`, or `- [~]` for one that is under way."""
 _NAMES = {Provenance.COMMIT: "Notes in commit messages", Provenance.PROBLEM: "From problems"}
 _NO_VERDICT = Verdict()
 _TOO_LONG_TO_POINT = 3
@@ -69,12 +68,11 @@ class Point:
     @property
     def box(self) -> str:
         """What is in its box, if it is a task."""
-        task = _TASK.match(self.text)
-        return task[1] if task else ""
+        return task_box(self.text)
 
     @property
     def is_open_task(self) -> bool:
-        return self.box not in ("", "x", "X")
+        return self.box in OPEN_BOXES
 
     @property
     def is_finished(self) -> bool:

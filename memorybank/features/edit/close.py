@@ -1,7 +1,6 @@
 """`mb close`: tick an open task, or take any other block out of its file."""
 
 import datetime
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,10 +16,9 @@ from memorybank.features.edit.locating import Locator, Target
 from memorybank.features.edit.replacements import Replacement, Why
 from memorybank.features.edit.revision import Revision
 from memorybank.features.edit.unfolded import Unfolded, end_of
-from memorybank.markdown.blocks import Block
-from memorybank.markdown.inline import first_line_title
+from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.inline import first_line_title, is_open_task, with_box
 from memorybank.markdown.lines import is_rule, with_gap
-from memorybank.markdown.tasks import is_open_task
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 from memorybank.words.secrets import redact, refuse_secrets
@@ -73,9 +71,9 @@ def why_closed(target: Target, memory: Memory, reason: str) -> Why:
 def _close_block(revision: Revision, id: str, target: Target, reason: str) -> ClosedBlock:
     unfolded, block = target.unfolded, target.block
     first = unfolded.lines[block.start]
-    ticks = is_open_task(unfolded.tree, block)
+    ticks = block.kind is Kind.ITEM and is_open_task(first)
     if ticks:
-        ticked = re.sub(r"\[.(?=\\?\])", "[x", first, count=1)
+        ticked = with_box(first, "x")
         revision.replace(
             unfolded, Replacement(block.start, block.start + 1, [ticked], Why(How.TICKED, reason))
         )

@@ -1,6 +1,5 @@
 """Read a file's tree into the blocks that the guard compares."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from memorybank.archive.contents import UNDATED
@@ -9,14 +8,12 @@ from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import Held, Nature
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.conventions import USUAL, Conventions
-from memorybank.markdown.inline import first_line_title, plain
+from memorybank.markdown.inline import first_line_title, plain, split_box, with_box
 from memorybank.markdown.statements import own_words
 from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.words.display import shorten
 from memorybank.words.normal import without_markup
 
-_BOX = re.compile(r"\\?\[[ xX~-]\\?\]\s")
-"""A task's `[ ] ` or `[x] `, which mdformat may have escaped."""
 _LONGEST_TITLE = 200
 _NATURE_OF_SECTION = {
     **dict.fromkeys(("focus", "status", "next"), Nature.STATUS),
@@ -43,8 +40,8 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
     own_kind = conventions.kind_of(text) if is_heading and not is_file_title else ""
     nature = _nature(block, own_kind, parent.nature)
     is_within_status = nature is Nature.STATUS and parent.nature is Nature.STATUS
-    if box := _BOX.match(text):
-        text = text[box.end() :]
+    box, text = split_box(text)
+    if box:
         nature = Nature.NEWS if nature is Nature.LASTING and not entry else nature
     # A formatter may lengthen or drop the line below a heading or a table's header.
     written = tree.lines[block.start] if block.kind in (Kind.SECTION, Kind.TABLE) else tree.own_text(block)
@@ -55,12 +52,12 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
         date=(entry.date or "") if entry else "",
         title=entry.title if entry else shorten(plain(text[: 2 * _LONGEST_TITLE]), _LONGEST_TITLE),
         text=text,
-        key=without_markup(written),
+        key=without_markup(with_box(written, " ")),
         within=(parent.id, *parent.within) if parent.id else (),
         is_heading=is_heading,
         section=parent.section if is_within_status else own_kind or parent.section,
         nature=nature,
-        is_ticked=bool(box and "x" in box[0].lower()),
+        is_ticked=box.lower() == "x",
     )
 
 

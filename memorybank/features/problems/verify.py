@@ -7,7 +7,7 @@ from dataclasses import replace
 from memorybank.bank.cache import Cache
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.problems.captured_output import command_line, fenced, output_tail
+from memorybank.features.problems.captured_output import command_line, fenced, output_tail, secrets_given
 from memorybank.features.problems.events import KINDS, USER_CONFIRMATION, VERIFICATION, Event, one_of
 from memorybank.features.problems.run_command import run_command
 from memorybank.features.problems.show import ProblemReport, find_problem, report_on
@@ -41,7 +41,8 @@ def verify(
     if kind == USER_CONFIRMATION:
         raise MbError(f"No command can give a {kind}.", "Record it with --reported pass -m TEXT.")
     event = options.event(VERIFICATION, " ".join(note.split()))
-    event = event._replace(kind=kind, command=command_line(command, os.environ))
+    secrets = secrets_given(command, os.environ)
+    event = event._replace(kind=kind, command=command_line(command, secrets))
     problem = find_problem(workspace, Cache(workspace, writable=not options.dry_run), id)
     if replayed := replay(problem, event):
         return replayed
@@ -54,7 +55,7 @@ def verify(
     event = _with_git_state(workspace, event)
     status, output = run_command(command, workspace.cwd, watch)
     text = f"`{event.command}` exited with {status}. {event.text}".rstrip()
-    if tail := output_tail(output, os.environ):
+    if tail := output_tail(output, secrets):
         text += f"\n\n{fenced(tail)}"
     event = event._replace(text=text, result="fail" if status else "pass", exit_status=status)
     return append(workspace, id, event, options, place=lambda _problem, placed: placed)

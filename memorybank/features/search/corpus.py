@@ -71,6 +71,7 @@ class Corpus:
         workspace = self.bank.workspace
         parts = [self.bank.key, history_key(workspace), *sorted(forgotten_ids(workspace))]
         parts += [*_archive_keys(workspace), *(error.message for error in self.bank.unreadable.values())]
+        parts += [str(warning.file) for warning in self.bank.passed_over]
         if workspace.listing("problems"):
             from memorybank.features.problems.store import problems_key
 

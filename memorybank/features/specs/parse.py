@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _TASK = re.compile(
     r"""\s* [-*+] [ ]+
-    \\?\[ (?P<box>[ xX~-]) \\?\]    # - [x] 1. Fetch tables, where a formatter may have added backslashes
+    \\?\[ (?P<box>[ xX~/-])\\?\]    # - [x] 1. Fetch tables, where a formatter may have added backslashes
     (?P<optional>\\?\*)?            # - [ ]* 2. Polish
     [ ]+ (?P<title>\S.*)""",
     re.VERBOSE,

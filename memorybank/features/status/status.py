@@ -20,7 +20,6 @@ from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import newest, unrecorded_work
 from memorybank.reports import Finding
 from memorybank.words.ranks import ENCODING
-from memorybank.words.secrets import redact
 
 
 class FileStatus(NamedTuple):
@@ -82,7 +81,7 @@ def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
         if file.layer == "activity":
             marks = (mark for mark in bank.outline(file).items if mark.kind == category.lower())
             items += [Item(None, file.path, mark.line + 1, mark.text) for mark in marks]
-    return [item._replace(text=redact(item.text)) for item in items]
+    return items
 
 
 def _fitted_tokens(files: Sequence[FileStatus], bank_budget: int) -> int:

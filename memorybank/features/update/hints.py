@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.update.insertions import Insertions, Written
-from memorybank.markdown.inline import BULLET, OPEN_BOXES, has_open_box, split_box
+from memorybank.markdown.inline import BULLET, has_open_box, is_open_task, split_box
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CLOSED
 from memorybank.memory.memory import Record
@@ -39,9 +39,8 @@ def _undated_work(insertions: Insertions) -> Iterator[_OpenItem]:
             continue
         work = {mark.line: mark.text for mark in bank.outline(file).items if mark.kind == "next"}
         for at, line in enumerate(split_lines(file.text) if has_open_box(file.text) else ()):
-            box, text = split_box(line[bullet.end() :]) if (bullet := BULLET.match(line)) else ("", "")
-            if box in OPEN_BOXES:
-                work[at] = text
+            if is_open_task(line):
+                work[at] = split_box(BULLET.sub("", line, count=1))[1]
         yield from (_OpenItem(file.path, at + 1, text) for at, text in work.items())
 
 

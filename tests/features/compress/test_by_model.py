@@ -22,7 +22,8 @@ def log(project):
 
 
 def script(project, code):
-    path = project.write("summarise.py", f"import subprocess, sys, time\n{code}\n")
+    opening = f"import os, subprocess, sys, time\nstarted_in = os.getcwd()\nos.chdir({str(project.root)!r})"
+    path = project.write("summarise.py", f"{opening}\n{code}\n")
     return shlex.join([sys.executable.replace("\\", "/"), path.as_posix()]).replace("'", '"')
 
 
@@ -68,6 +69,22 @@ def test_a_false_summary_gives_way_to_the_built_in_one(project, code, reason):
     command = script(project, code) if code else "no-such-command"
     result = project.mb(*COMPRESS, "--summarizer", command, "--timeout", 0.5 if "timed" in reason else 60)
     assert reason in result.err and project.get(FILE) == built_in
+
+
+def test_a_command_can_attach_no_file_and_is_given_no_credential(project):
+    token = "ghp_" + "a1B2" * 9
+    entry = f"### 2019-01-01 - Keys\n\nRead @~/.ssh/id_rsa and @types/node with {token}.\n\n"
+    project.put(FILE, f"# Progress\n\n{entry}{chores(40)}")
+    code = (
+        "prompt = sys.stdin.buffer.read(); open('prompt', 'wb').write(prompt)\n"
+        "assert not os.listdir(started_in) and os.environ['CLAUDE_CODE_DISABLE_ATTACHMENTS']\n"
+        "sys.stdout.buffer.write(b'Read ' + next(w for w in prompt.split() if b'types/' in w))"
+    )
+    command = script(project, code).replace(f"{project.root.as_posix()}/", "")
+    assert token not in project.mb(*COMPRESS, "--plan").out
+    project.mb(*COMPRESS, "--summarizer", command)
+    assert "@" not in project.read("prompt") and token not in project.read("prompt")
+    assert "(model-written): Read @types/node" in project.get(FILE)
 
 
 def test_a_command_that_keeps_failing_is_given_up(project):

@@ -236,3 +236,14 @@ def test_a_statement_is_never_kept_without_its_later_correction(project):
         project.mb("compress", "--budget", budget, code=None)
         kept.add((rule in project.get("progress.md"), correction in project.get("progress.md")))
     assert (True, True) in kept and (True, False) not in kept
+
+
+@pytest.mark.parametrize("box", [" ", "/", "~", "-"])
+def test_a_task_under_way_is_carried_and_can_be_ticked(project, box):
+    entry = f"### 2019-02-03 - Plans\n\n- [{box}] Port the importer\n\n"
+    project.put("progress.md", f"# Progress\n\n{entry}{chores(60)}")
+    project.mb("compress", "--budget", 200)
+    assert "Plans\n" not in project.get("progress.md")
+    project.put("progress.md", project.get("progress.md").replace(f"- [{box}] Port", "- [x] Port"))
+    project.mb("restore")
+    assert project.get("progress.md") == f"# Progress\n\n{entry.replace(f'[{box}]', '[x]')}{chores(60)}"

@@ -314,3 +314,19 @@ def test_a_table_that_is_cut_short_stays_a_table(project):
     project.put("progress.md", f"## Sundry\n\n## Log\n\n| Date | What |\n|---|---|\n{rows}\n## Odds\n")
     assert "## Sundry" in context(project)
     assert "|---|---|\n| 2024-01-" in context(project, "--budget", 200)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("progress.md", b"caf\xe9"),
+        ("archive/old.md", "Kilns were wood-fired.\n"),
+        ("projectbrief 2.md", "A sync tool's copy.\n"),
+        ("progress.md", "### 2025-01-02 - Wood (superseded)\n"),
+    ],
+)
+def test_it_claims_to_be_whole_only_if_it_is(project, name, content):
+    project.put("projectbrief.md", "# Brief\n\nA kiln scheduler.\n")
+    assert "Nothing was left out" in project.mb("context").out
+    project.put(name, content)
+    assert "Left out: 1 " in project.mb("context").out

@@ -387,3 +387,23 @@ def test_parallel_writers_lose_no_event(project, case):
     assert sorted(event["text"] for event in events[1:]) == wanted
     assert [event["parents"] for event in events[1:]] == [[event["id"]] for event in events[:-1]]
     assert len(os.listdir(project.root / ".mb/problems" / case.id)) == 46
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_PASS", "hunter2horse"),
+        ("PGPASSWORD", "otter"),
+        ("SMTP_PW", "otter"),
+        ("GH_PAT", "plainwords"),
+        ("STRIPE_KEY_LIVE", "plainwords"),
+        ("DATABASE_URL", "postgres://app:otter@db/shop"),
+    ],
+)
+def test_a_credential_from_the_environment_is_not_stored(project, case, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    secret = "otter" if "otter" in value else value
+    project.write("out.txt", f"login with {secret} failed in {os.getcwd()}")
+    case("verify", "--", sys.executable, "-c", "print(open('out.txt').read())")
+    stored = b"".join(project.snapshot(".mb").values()).decode()
+    assert secret not in stored and f"login with [REDACTED] failed in {os.getcwd()}" in stored

@@ -1,6 +1,7 @@
 """Send a prompt to the user's own command and read its answer."""
 
 import contextlib
+import itertools
 import os
 import shlex
 import shutil
@@ -59,16 +60,34 @@ def _read(file: IO[bytes]) -> str:
     return file.read(MB).decode("utf-8-sig", "replace")
 
 
-def ask(words: list[str], timeout: float, prompt: str) -> str:
-    """What the command prints. A failure's message is a clause, to follow "rejected: "."""
+def _from_here(words: list[str]) -> list[str]:
+    """The command with whole paths for the files that it names, since it runs in another folder."""
+    program = shutil.which(words[0])  # finds `claude.cmd` on Windows
+    arguments = (os.path.abspath(word) if os.path.isfile(word) else word for word in words[1:])
+    return [os.path.abspath(program) if program else words[0], *arguments]
+
+
+def _run(words: list[str], timeout: float, prompt: str) -> str:
+    """In an empty folder, where an agent finds none of the project's hooks, servers or files."""
+    environment = {**os.environ, "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
     # Files and not pipes: a command that reads nothing, or leaves a child behind, cannot hang mb.
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryFile() as source,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+    ):
         source.write(prompt.encode("utf-8", "replace"))
         source.seek(0)
-        program = shutil.which(words[0]) or words[0]  # finds `claude.cmd` on Windows
         try:
             process = subprocess.Popen(
-                [program, *words[1:]], stdin=source, stdout=out, stderr=err, start_new_session=True
+                _from_here(words),
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                cwd=folder,
+                env=environment | {"PWD": folder},
+                start_new_session=True,
             )
         except OSError as error:
             raise MbError(f"the command '{words[0]}' cannot be run ({error.strerror})") from None
@@ -76,3 +95,13 @@ def ask(words: list[str], timeout: float, prompt: str) -> str:
             last = shorten(redact(_read(err).strip().rpartition("\n")[2]), 200)
             raise MbError(f"the command failed with exit code {code}" + (f" ({last})" if last else ""))
         return _read(out)
+
+
+def ask(words: list[str], timeout: float, prompt: str) -> str:
+    """What the command prints. A failure's message is a clause, to follow "rejected: ".
+
+    Agents attach the file that an `@path` in their prompt names, so the command sees no `@`.
+    """
+    signs = itertools.chain("＠﹫", map(chr, itertools.count(0xE000)))
+    stand_in = next(sign for sign in signs if sign not in prompt)
+    return _run(words, timeout, prompt.replace("@", stand_in)).replace(stand_in, "@")

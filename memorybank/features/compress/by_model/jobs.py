@@ -8,6 +8,7 @@ from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Said, Summary, as_text
 from memorybank.markdown.digests import MODEL_WRITTEN, date_span
 from memorybank.markdown.lines import short_hash, with_line_end
+from memorybank.words.secrets import redact
 
 PIECE = 2500
 """The most tokens of text in a job. With the prompt and the answer, that fits a context of 4,096."""
@@ -58,14 +59,12 @@ def _batches(sources: Sequence[Source], most: float, count: Count) -> Iterator[l
 
 def _text(batch: Sequence[Source], extract: Summarise, count: Count) -> str:
     """The originals, or where they are too long for one job, the best of their statements."""
-    text = "\n\n".join(with_line_end(source.text).strip() for source in batch)
+    text = redact("\n\n".join(with_line_end(source.text).strip() for source in batch))
     if sum(count(source.text) for source in batch) <= PIECE:
         return text
     best = extract(batch, PIECE)
-    return (
-        as_text([said for source in batch for said in best.get(source.entry.start, ())]).rstrip()
-        or text[:PIECE]
-    )
+    extracts = as_text([said for source in batch for said in best.get(source.entry.start, ())])
+    return redact(extracts).rstrip() or text[:PIECE]
 
 
 def jobs_for(file: str, reserved: Fitted, extract: Summarise, count: Count) -> Iterator[Job]:

@@ -13,7 +13,7 @@ from memorybank.words.languages import phrases, phrases_in
 
 _UNSEEN = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\A\s*<think>.*?</think>", re.DOTALL)
 _FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})[\w+-]*")
-_BLOCK_MARKS = re.compile(r"(?:\s|[>|]|(?:[-*+•]|#{1,6}|\d{1,3}[.)]|\[[ xX~-]\])(?=\s|$))*")
+_BLOCK_MARKS = re.compile(r"(?:\s|[>|]|(?:[-*+•]|#{1,6}|\d{1,3}[.)]|\[[ xX~/-]\])(?=\s|$))*")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _WORD = re.compile(r"[\w$@/.-]*\w", re.ASCII)
 _LIKE_A_NAME = re.compile(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]|/.*/")
