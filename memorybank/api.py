@@ -160,7 +160,7 @@ def review(
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _review.ReviewReport:
-    """What is probably no longer true or needed. `fix` archives what is closed, and exact copies."""
+    """What is closed, repeated or overtaken in git. `fix` archives what is closed, and exact copies."""
     request = _review.ReviewRequest(files, limit, fix, _several(dismiss))
     return _review.review(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run

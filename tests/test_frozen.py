@@ -30,7 +30,7 @@ def test_ids_dates_closures_and_tombstones_mean_the_same(frozen):
     entries = {entry["id"]: entry for entry in frozen.json("log", "--archived")["entries"]}
     facts = {id: (e["date"], e["archived"], e["closed"], e["spec"], e["by"]) for id, e in entries.items()}
     assert len(facts) == 20
-    assert facts["0c00d33c"] == ("2020-03-01", False, False, "Q-1", "cline")
+    assert facts[frozen.json("show", "0c00d33c")["id"]] == ("2020-03-01", False, False, "Q-1", "cline")
     assert facts["0bb00e7a"] == ("2020-01-03", True, True, None, None)
     assert facts["7b330def"] == ("2020-02-11", True, False, None, None)
     assert facts["29c38330"] == ("2020-02-19", False, False, None, None)
@@ -88,3 +88,18 @@ def test_closed_and_edited_text_still_opens(project):
     }
     assert [result["closed"] for result in project.json("search", "Redis")["results"]] == [True]
     assert not project.warnings() and project.json("review")["total"] == 0
+
+
+def test_former_ids_keep_their_effect_on_their_own_text_and_have_none_on_other(project):
+    shutil.copytree(FROZEN / "former-ids", project.root, dirs_exist_ok=True)
+    steps = project.json("log", "--category", "next")["entries"]
+    assert {step["spec"]: step["closed"] for step in steps} == {"CART-1": True, "AUTH-2": False}
+    assert [finding["code"] for finding in project.json("review")["findings"]] == ["closed"]
+    assert "Never restart" in project.mb("show", "671cacd2").out
+    assert project.id_of("techContext", "## Rules") in project.mb("close", "671cacd2", code=2).err
+    text = project.get("techContext.md") + "\n## Deploy\n\nThe pipeline lists its jobs in a panel.\n" * 9
+    project.put("techContext.md", text)
+    project.mb("compress", "techContext", "--fit", "--budget", 70)
+    project.mb("check", "--repair")
+    project.mb("restore")
+    assert project.get("techContext.md") == text

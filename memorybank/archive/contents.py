@@ -2,11 +2,12 @@
 
 import enum
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.lines import fingerprint, short_hash, split_lines
 from memorybank.words.normal import without_markup
+from memorybank.words.secrets import redact_values
 
 VERSION = 2
 NAME = re.compile(r"[0-9a-f]{8}")
@@ -52,6 +53,8 @@ class Retirement(NamedTuple):
     """Likewise its fingerprint. Empty where copies of it in other originals are not closed with it."""
     superseded: str = ""
     """For a plan, the ids of the earlier plans that it had closed, with spaces between."""
+    ids: str = ""
+    """Likewise the ids that its blocks had, in reading order."""
 
 
 class Piece(NamedTuple):
@@ -73,7 +76,7 @@ class Piece(NamedTuple):
     twins: Mapping[int, int] = {}
     """With `scope`, what the ids of its blocks depend on. See `markdown.ids.Origin`."""
     copy_of: str = ""
-    """The id of the block that stayed, if this went as its duplicate."""
+    """The id of the block that stayed, if an earlier release archived this as its duplicate."""
     aliases: Sequence[str] = ()
     within: str = ""
     """Both as its entry had them, since only its file could say. See `markdown.outline.Entry`."""
@@ -84,6 +87,19 @@ class Piece(NamedTuple):
         """The piece as it would have been archived with this text."""
         key = fingerprint(split_lines(text))
         return self._replace(text=text, key=key, words=words_hash(text), damage=Damage.NONE)
+
+    def reduced_to(self, text: str) -> "Piece":
+        """With less text. It must not pass for another piece that reads the same, or one would be lost."""
+        reduced = self.with_text(text)
+        if self.form == UNDATED and self.words:
+            return reduced._replace(key=self.key)
+        return reduced._replace(copy=self.copy + int(short_hash(self.key, 5), 16))
+
+    def without_credentials(self, values: Collection[str]) -> "Piece":
+        text, scope = redact_values(self.text, values), [redact_values(line, values) for line in self.scope]
+        if text == self.text and scope == list(self.scope):
+            return self
+        return self.reduced_to(text)._replace(scope=scope)
 
 
 FORGOTTEN_PIECE = Piece("", fingerprint([]), copy=0)

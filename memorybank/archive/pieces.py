@@ -3,7 +3,7 @@
 import bisect
 import functools
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, Cited, Damage, Piece, Ref
@@ -20,8 +20,7 @@ class Cuts(NamedTuple):
     starts: Collection[int] = ()
     """Undated blocks that are to be originals of their own, as entries are."""
     closed: Collection[int] = ()
-    copy_of: Mapping[int, str] = {}
-    """For each duplicate, the id of the block that stays."""
+    duplicates: Collection[int] = ()
 
 
 class PieceCutter:
@@ -101,9 +100,9 @@ class PieceCutter:
         first = next(blocks, None)
         if not first or first.start > start:
             return first.start if first else limit
-        end, copy_of = first.end, self._cuts.copy_of
+        end = first.end
         for block in blocks:
-            if block.entry or block.start in self._cuts.starts or block.start in copy_of or start in copy_of:
+            if block.entry or block.start in self._cuts.starts:
                 return block.start
             if block.start >= end:
                 if block.parent is not first.parent or Kind.SECTION in (block.kind, first.kind):
@@ -126,7 +125,7 @@ class PieceCutter:
         if not blocks:
             return piece
         scope = tuple(scope_of(blocks[0], self._lines))
-        return piece._replace(form=UNDATED, scope=scope, copy_of=self._cuts.copy_of.get(start, ""))
+        return piece._replace(form=UNDATED, scope=scope)
 
     @functools.cached_property
     def _twin_orders(self) -> dict[Block, int]:

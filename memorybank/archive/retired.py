@@ -27,11 +27,13 @@ class Retired(NamedTuple):
     entry: Entry
     """What stands for it in lists, with the id that it had."""
     retirement: Retirement
+    place_id: str
+    """That of undated text, by which its copies in other archives are found."""
 
 
 def retired_from_json(row: Sequence[Any]) -> Retired:
-    ref, file, text, copy, entry, retirement = row
-    return Retired(Ref(*ref), file, text, copy, entry_from_json(entry), Retirement(*retirement))
+    ref, file, text, copy, entry, retirement, place_id = row
+    return Retired(Ref(*ref), file, text, copy, entry_from_json(entry), Retirement(*retirement), place_id)
 
 
 def _lines_in(piece: Piece, retired: Retired) -> range:
@@ -41,7 +43,7 @@ def _lines_in(piece: Piece, retired: Retired) -> range:
 
     tree = fragment_tree(piece.text, origin=Origin(piece.scope, piece.twins))
     for block in tree.blocks:
-        if tree.ids[block] == retired.entry.id and tree.text(block).split() == retired.text.split():
+        if tree.place_ids[block] == retired.place_id and tree.text(block).split() == retired.text.split():
             return with_gap(split_lines(piece.text), block.start, block.end)
     return range(0)
 
@@ -56,7 +58,8 @@ class Coverage:
         for each in retired:
             if each.retirement.key:  # one with no key hides no archived copy
                 self._by_key[each.file, each.retirement.key].append(each)
-                self._by_id[each.entry.id].append(each)
+                if not each.retirement.ids:  # an earlier release closed a block's duplicates with it
+                    self._by_id[each.entry.id].append(each)
                 if each.entry.form == UNDATED:
                     self._by_first_line[each.file, each.text.partition("\n")[0].strip()].append(each)
 
@@ -80,17 +83,18 @@ class Coverage:
         covering = self._of_whole(file, piece) + [retired for retired, _ in self._of_parts(file, piece)]
         return max((retired.copy for retired in covering), default=0)
 
+    def covered_lines(self, file: str, piece: Piece) -> set[int]:
+        """Those of the original's lines that have been closed or edited."""
+        if piece.retired:
+            return set()
+        if any(piece.copy <= retired.copy for retired in self._of_whole(file, piece)):
+            return set(range(len(split_lines(piece.text))))
+        covering = (lines for retired, lines in self._of_parts(file, piece) if piece.copy <= retired.copy)
+        return set().union(*covering)
+
     def remainder(self, file: str, piece: Piece) -> Piece:
         """The original, less what has been closed or edited."""
-        if piece.retired:
-            return piece
-        if any(piece.copy <= retired.copy for retired in self._of_whole(file, piece)):
-            return FORGOTTEN_PIECE
-        gone: set[int] = set()
-        for retired, lines in self._of_parts(file, piece):
-            if piece.copy <= retired.copy:
-                gone.update(lines)
-        if not gone:
+        if not (gone := self.covered_lines(file, piece)):
             return piece
         text = "".join(line for at, line in enumerate(split_lines(piece.text)) if at not in gone)
         return piece.with_text(text) if text.strip() else FORGOTTEN_PIECE

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memorybank.archive.contents import FORGOTTEN_PIECE, NAME, UNDATED, Archive, Piece, Ref
@@ -11,10 +11,11 @@ from memorybank.archive.retired import Coverage, Retired, retired_from_json
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
-from memorybank.bank.tombstones import forgotten_ids
+from memorybank.bank.tombstones import Tombstones, lift_tombstone
 from memorybank.errors import MbError
-from memorybank.markdown.lines import short_hash, with_line_end
+from memorybank.markdown.lines import line_end, short_hash, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
+from memorybank.words.secrets import find_secrets
 
 if TYPE_CHECKING:
     from memorybank.archive.lineage import Lineage
@@ -37,10 +38,9 @@ class Archives:
         stems = (name.removesuffix(".md") for name in self._bank.workspace.listing("archive"))
         return [name for name in stems if NAME.fullmatch(name) and name not in self._without]
 
-    @functools.cached_property
-    def forgotten(self) -> frozenset[str]:
-        """The ids that `mb forget` has deleted from this bank."""
-        return forgotten_ids(self._bank.workspace)
+    @property
+    def tombstones(self) -> Tombstones:
+        return self._bank.tombstones
 
     @functools.cached_property
     def lineage(self) -> "Lineage":
@@ -49,14 +49,13 @@ class Archives:
         return Lineage(self.load)
 
     def is_own(self, archive: Archive) -> bool:
-        """Two banks with one root share the folder. An archive whose bank has been renamed is anyone's."""
-        workspace = self._bank.workspace
-        return archive.bank == workspace.bank_name or not workspace.inside(archive.bank).is_dir()
+        """Two banks with one root share the folder."""
+        return self._bank.workspace.was_called(archive.bank)
 
-    def other_banks(self, in_use: Collection[str] = ()) -> set[str]:
-        """The banks with the same root that have archives, other than those `in_use` by this one."""
+    def other_banks(self) -> set[str]:
+        """The banks with the same root that have archives."""
         banks = set()
-        for name in set(self.names).difference(in_use):
+        for name in self.names:
             with contextlib.suppress(MbError):
                 if not self.is_own(archive := self.stored(name)):
                     banks.add(archive.bank)
@@ -93,7 +92,8 @@ class Archives:
             for at, piece in enumerate(archive.pieces):
                 if piece.retired and (entry := _entry_in(piece)):
                     text = with_line_end(piece.text).strip("\n") + "\n"
-                    yield Retired(Ref(name, at), archive.file, text, piece.copy, entry, piece.retired)
+                    place = _place_id(piece) if piece.form == UNDATED else ""
+                    yield Retired(Ref(name, at), archive.file, text, piece.copy, entry, piece.retired, place)
 
     @functools.cached_property
     def retired(self) -> list[Retired]:
@@ -102,20 +102,20 @@ class Archives:
         Every command needs it, and each closure makes an archive, so only those that are new are read.
         An archive's name comes from its content, which only `mb forget` changes.
         """
-        cache, key = self._bank.cache, content_key(*sorted(self.forgotten))
-        rows = (cache.get("retired", "", key) if self.names else None) or {}
+        cache = self._bank.cache
+        rows = (cache.get("retired", "", "") if self.names else None) or {}
         if new_names := [name for name in self.names if name not in rows]:
             for name in new_names:
                 with contextlib.suppress(MbError):
                     rows[name] = list(self._retired_in(name))
-            cache.put("retired", "", key, rows)
+            cache.put("retired", "", "", rows)
         found = [
             row if isinstance(row, Retired) else retired_from_json(row)
             for name in self.names
             for row in rows.get(name, ())
         ]
         found.sort(key=lambda each: (each.retirement.on, each.copy))
-        return [each for each in found if each.entry.id not in self.forgotten]
+        return [each for each in found if each.entry.id not in self.tombstones.ids]
 
     @functools.cached_property
     def coverage(self) -> Coverage:
@@ -126,14 +126,13 @@ class Archives:
 
         `stored` gives it with that text.
         """
-        if not self.forgotten and not self.coverage:
+        if not self.tombstones.ids and not self.coverage:
             return self.stored(name)
         if name not in self._loaded:
             stored = self.stored(name)
             pieces = [self.coverage.remainder(stored.file, piece) for piece in stored.pieces]
-            for at, entry in enumerate(self.entries(name) if self.forgotten else ()):
-                is_forgotten = entry and self.forgotten.intersection(entry.all_ids)
-                if is_forgotten and is_named_whole(stored.pieces[at]):
+            for at, entry in enumerate(self.entries(name) if self.tombstones.ids else ()):
+                if entry and self.tombstones.covers(entry) and is_named_whole(stored.pieces[at]):
                     pieces[at] = FORGOTTEN_PIECE
             self._loaded[name] = stored._replace(pieces=pieces)
         return self._loaded[name]
@@ -164,6 +163,58 @@ class Archives:
         self._files[name] = TextFile(file.path, change.after, file.text or text)
         return name, change
 
+    def with_added(self) -> "Archives":
+        """The archives as they will be read once those that were added here are stored."""
+        later = Archives(self._bank)
+        later._files, later._parsed = self._files, self._parsed
+        later.names = list(dict.fromkeys([*self.names, *self._parsed]))
+        return later
+
+    def remembering(self, ids: Iterable[str], entries: Iterable[Entry] = ()) -> list[Change]:
+        """The changes that lift any tombstones on text which is written again."""
+        lifted = self.tombstones.ids.intersection(ids)
+        lifted |= self.tombstones.earlier.intersection(entry.former_id for entry in entries)
+        return [lift_tombstone(self._bank.workspace, id, self.other_banks()) for id in sorted(lifted)]
+
+    def rewrite(self, name: str, archive: Archive) -> Change:
+        """The change that takes text out of an archive. It keeps its name, which digests know it by."""
+        from memorybank.archive.format import render_archive
+
+        file = self.file(name)
+        text = with_line_end(render_archive(archive, name), line_end(file.text))
+        change = file.changed_to(text)
+        self._parsed[name], self._files[name] = archive, TextFile(file.path, change.after, text)
+        return change
+
+    def without_credentials(self, values: Collection[str], pending: Sequence[Change]) -> list[Change]:
+        """The `pending` changes to archives, and those that mask these credentials in all of this bank's."""
+        changes = {change.path.stem: change for change in pending}
+        for name in dict.fromkeys([*changes, *self.names]):
+            with contextlib.suppress(MbError):
+                archive = self.stored(name)
+                pieces = [piece.without_credentials(values) for piece in archive.pieces]
+                if self.is_own(archive) and pieces != list(archive.pieces):
+                    change = self.rewrite(name, archive._replace(pieces=pieces))
+                    changes[name] = change._replace(before=changes.get(name, change).before)
+        return list(changes.values())
+
+    def mentions(self, text: str) -> bool:
+        """Whether an archive that was read has this text, even one that is damaged or another bank's."""
+        return any(with_line_end(text) in with_line_end(file.text) for file in self._files.values())
+
+    def credentials(self, name: str) -> list[tuple[int, int]]:
+        """The number of the original, and the line in it, of each credential in an archive."""
+
+        def find() -> list[tuple[int, int]]:
+            return [
+                (at, len(split_lines(piece.text[: secret.start + 1])) - 1)
+                for at, piece in enumerate(self.stored(name).pieces)
+                for secret in find_secrets(piece.text)
+            ]
+
+        found: list[tuple[int, int]] = self._bank.cache.memo("credentials", name, self.key(name), find)
+        return found
+
     def entries(self, name: str) -> list[Entry | None]:
         """For each of the archive's originals, the entry that stands for it in lists."""
 
@@ -183,18 +234,23 @@ class Archives:
 
 
 def is_named_whole(piece: Piece) -> bool:
-    """Whether the id of its entry means all of it. Undated text goes by its first block's id."""
+    """Whether the id of its entry means all of it. Undated text goes by its first block's place id."""
     return piece.form != UNDATED or not piece.words
 
 
-def piece_tree(piece: Piece, entry: Entry | None = None) -> "Tree":
-    """The blocks of an original, with the ids that they had live. `entry` is from `Archives.entries`."""
+def piece_tree(piece: Piece, entry: Entry | None = None, file: str = "") -> "Tree":
+    """The blocks of an original. `entry` is from `Archives.entries`."""
     from memorybank.markdown.ids import Origin
     from memorybank.markdown.tree import fragment_tree
 
-    return fragment_tree(
-        piece.text, None if piece.form == UNDATED else entry, Origin(piece.scope, piece.twins)
-    )
+    entry = None if piece.form == UNDATED else entry
+    return fragment_tree(piece.text, entry, Origin(piece.scope, piece.twins), file=file)
+
+
+def _place_id(piece: Piece) -> str:
+    """That of its first block."""
+    tree = piece_tree(piece)
+    return tree.place_ids[tree.blocks[0]] if tree.blocks else ""
 
 
 def _entry_in(piece: Piece) -> Entry | None:
@@ -208,8 +264,7 @@ def _entry_in(piece: Piece) -> Entry | None:
     # Its date, section and extent were settled by the file that it stood in.
     id = entry.id if entry.category and not entry.only_closes else piece.key[:8]
     if not is_named_whole(piece):
-        tree = piece_tree(piece)
-        id = tree.ids[tree.blocks[0]] if tree.blocks else id
+        id = _place_id(piece) or id
     if piece.retired and piece.retired.id:
         id = piece.retired.id
     # The first release archived an entry together with its additions. Restored, it has the id of its lead.

@@ -1,5 +1,6 @@
 """The bank's files as they are now, with their roles, outlines and token counts."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from memorybank.bank.files import MB, TextFile, read_text, relative
 from memorybank.bank.listing import Listing
 from memorybank.bank.on_demand import is_on_demand
 from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, is_live, role_named
+from memorybank.bank.tombstones import Tombstones, read_tombstones
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.markdown.outline import Outline, outline_from_json
@@ -68,7 +70,7 @@ class Bank:
         self.files: dict[str, BankFile] = {}
         """In reading order: by role, then by path."""
         self._outlines: dict[str, Outline] = {}
-        self._parsed: dict[str, Tree] = {}
+        self._parsed: dict[tuple[str, str], Tree] = {}
         listing = Listing(workspace.bank, MOST_FILES, LARGEST_BANK)
         paths, self._links = listing.paths, listing.links
         self.unreadable = listing.unreadable
@@ -102,6 +104,20 @@ class Bank:
         return content_key(
             repr(self.workspace.config), *(file.path + file.key for file in self.files.values())
         )
+
+    @functools.cached_property
+    def tombstones(self) -> Tombstones:
+        return read_tombstones(self.workspace)
+
+    @functools.cached_property
+    def archives_key(self) -> str:
+        """Changes whenever anything in `.mb/archive/` does."""
+        keys = []
+        for name in self.workspace.listing("archive"):
+            with contextlib.suppress(MbError):
+                file = read_text(self.workspace.state(f"archive/{name}"), largest=LARGEST_BANK)
+                keys.append(content_key(name, file.data or b""))
+        return content_key(*keys)
 
     def file_at(self, path: str) -> BankFile:
         """The file at this path in the bank, which need not exist yet."""
@@ -142,7 +158,7 @@ class Bank:
             if cached := self.cache.get("outline", file.path, self._outline_key(file)):
                 self._outlines[file.key] = outline_from_json(cached)
             else:
-                tree = self._parsed[file.key] = self._parse(file, None)
+                tree = self._parsed[file.path, file.key] = self._parse(file, None)
                 self.remember(file, tree.outline)
         return self._outlines[file.key]
 
@@ -157,12 +173,13 @@ class Bank:
     def _parse(self, file: BankFile, outline: Outline | None) -> "Tree":
         from memorybank.markdown.tree import Tree
 
-        return Tree(file.text, self.workspace.config.conventions, outline, self.locate(file.path, file.text))
+        located = self.locate(file.path, file.text)
+        return Tree(file.text, self.workspace.config.conventions, outline, located, file=file.path)
 
     def tree(self, file: BankFile) -> "Tree":
         """The file's tree. Where its outline has just been worked out, that parse is used."""
         outline = self.outline(file)
-        return self._parsed.pop(file.key, None) or self._parse(file, outline)
+        return self._parsed.pop((file.path, file.key), None) or self._parse(file, outline)
 
     def remember(self, file: BankFile, outline: Outline) -> None:
         """Keep an outline that has been worked out anyway, to spare the next command."""

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from memorybank.bank.tombstones import read_tombstones
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 
@@ -55,6 +56,14 @@ class Cache:
         self.writable = False
         return None
 
+    @functools.cached_property
+    def version(self) -> str:
+        """Nothing that was cached outlasts a change to mb, or to what is forgotten."""
+        return content_key(code_version(), *sorted(read_tombstones(self._workspace).ids))
+
+    def _header(self, key: str, data: bytes) -> bytes:
+        return f"{content_key(self.version, key)} {zlib.crc32(data)}".encode()
+
     def _slot(self, kind: str, name: str) -> Path | None:
         return self._folder and self._folder / f"{kind}-{content_key(str(self._workspace.bank), name)[:16]}"
 
@@ -63,7 +72,7 @@ class Cache:
         with contextlib.suppress(OSError, ValueError):
             if (slot := self._slot(kind, name)) and stat.S_ISREG(slot.lstat().st_mode):
                 header, _, data = slot.read_bytes().partition(b"\n")
-                if header == _header(key, data):
+                if header == self._header(key, data):
                     return json.loads(data)
         return None
 
@@ -73,7 +82,7 @@ class Cache:
             temporary = slot.with_suffix(f".{os.urandom(6).hex()}")
             try:
                 with temporary.open("xb") as file:
-                    file.write(_header(key, data) + b"\n" + data)
+                    file.write(self._header(key, data) + b"\n" + data)
                 temporary.replace(slot)
             except OSError:
                 with contextlib.suppress(OSError):
@@ -107,7 +116,3 @@ class Cache:
 def afresh(part: str, compute: Callable[[], object]) -> Any:
     """A `Recall` that remembers nothing."""
     return compute()
-
-
-def _header(key: str, data: bytes) -> bytes:
-    return f"{content_key(code_version(), key)} {zlib.crc32(data)}".encode()

@@ -1,52 +1,110 @@
 """`.mb/forgotten/`: a file for each id that `mb forget` has deleted.
 
-Banks with one root share the folder, so a tombstone names the banks that it spares, one to a line.
+Banks with one root share the folder, so a tombstone has a line `for BANK` for each bank that it holds for.
+One that an earlier release laid has no such line. It holds for all banks but those that it lists.
 """
 
+import contextlib
+import shutil
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from memorybank.bank.files import Change, read_bytes, read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
+from memorybank.markdown.lines import short_hash
+from memorybank.markdown.outline import Entry
 
 _FOLDER = "forgotten"
+_FOR = "for "
+_COPIES = ("cache", "index", "previous", "undo")
+"""The folders in `.mb/local/` in which mb keeps copies of the bank's text."""
 
 
-def _path(workspace: Workspace, id: str) -> Path:
-    return workspace.state(f"{_FOLDER}/{id}")
+class Tombstones(NamedTuple):
+    """Those of one bank."""
+
+    ids: frozenset[str]
+    earlier: frozenset[str]
+    """Those among them that an earlier release laid, which may be former ids."""
+
+    def covers(self, entry: Entry) -> bool:
+        return not self.ids.isdisjoint(entry.all_ids) or (
+            bool(self.earlier) and entry.former_id in self.earlier
+        )
 
 
-def _spared_by(workspace: Workspace, id: str) -> set[str]:
-    """A tombstone that cannot be read spares none."""
+def _lines_of(workspace: Workspace, id: str) -> set[str]:
+    """A tombstone that cannot be read holds for every bank."""
     try:
-        return set(read_text(_path(workspace, id)).text.splitlines())
+        return set(read_text(workspace.state(f"{_FOLDER}/{id}")).text.splitlines())
     except MbError:
         return set()
 
 
-def _sparing(workspace: Workspace, id: str, banks: Collection[str]) -> Change:
-    path = _path(workspace, id)
-    return Change(path, read_bytes(path), "".join(f"{bank}\n" for bank in sorted(banks)).encode())
+def _is_for(workspace: Workspace, line: str) -> bool:
+    return line.startswith(_FOR) and workspace.was_called(line.removeprefix(_FOR))
 
 
-def forgotten_ids(workspace: Workspace) -> frozenset[str]:
-    """The ids that this bank has forgotten."""
-    ids = workspace.listing(_FOLDER)
-    return frozenset(id for id in ids if workspace.bank_name not in _spared_by(workspace, id))
+def _is_earlier(lines: Collection[str]) -> bool:
+    return not any(line.startswith(_FOR) for line in lines)
 
 
-def lay_tombstone(workspace: Workspace, id: str, other_banks: Collection[str]) -> Change:
-    """Forget the id in this bank. Another bank that has forgotten it already does not remember it."""
-    if _path(workspace, id).exists():
-        return _sparing(workspace, id, _spared_by(workspace, id) - {workspace.bank_name})
-    return _sparing(workspace, id, other_banks)
+def read_tombstones(workspace: Workspace) -> Tombstones:
+    ids, earlier = set(), set()
+    for id in workspace.listing(_FOLDER):
+        lines = _lines_of(workspace, id)
+        if _is_earlier(lines) and workspace.bank_name not in lines:
+            earlier.add(id)
+        elif any(_is_for(workspace, line) for line in lines):
+            ids.add(id)
+    return Tombstones(frozenset(ids | earlier), frozenset(earlier))
+
+
+def _rewritten(workspace: Workspace, id: str, lines: Collection[str] | None) -> Change:
+    path = workspace.state(f"{_FOLDER}/{id}")
+    text = None if lines is None else "".join(f"{line}\n" for line in sorted(lines)).encode()
+    return Change(path, read_bytes(path), text)
+
+
+def lay_tombstone(workspace: Workspace, id: str) -> Change:
+    lines = _lines_of(workspace, id)
+    if workspace.state(f"{_FOLDER}/{id}").exists() and _is_earlier(lines):
+        return _rewritten(workspace, id, lines - {workspace.bank_name})
+    return _rewritten(workspace, id, lines | {_FOR + workspace.bank_name})
 
 
 def lift_tombstone(workspace: Workspace, id: str, other_banks: Collection[str]) -> Change:
-    """Remember the id in this bank. The tombstone stays for as long as it holds for another."""
-    spared = _spared_by(workspace, id)
-    if not spared.issuperset(other_banks):
-        return _sparing(workspace, id, spared | {workspace.bank_name})
-    path = _path(workspace, id)
-    return Change(path, read_bytes(path), None)
+    """To write again what was forgotten is to remember it. The tombstone stays while it holds for another."""
+    lines = _lines_of(workspace, id)
+    if _is_earlier(lines):
+        return _rewritten(
+            workspace, id, None if lines.issuperset(other_banks) else lines | {workspace.bank_name}
+        )
+    return _rewritten(workspace, id, {line for line in lines if not _is_for(workspace, line)} or None)
+
+
+def _seen_file(workspace: Workspace) -> Path:
+    return workspace.state(f"local/forgotten-{short_hash(workspace.bank_name, 8)}")
+
+
+def has_new_tombstones(workspace: Workspace) -> bool:
+    """Whether this checkout may have copies of forgotten text, as after a pull."""
+    if not workspace.listing(_FOLDER):
+        return False
+    with contextlib.suppress(MbError):
+        return not read_tombstones(workspace).ids.issubset(read_text(_seen_file(workspace)).text.splitlines())
+    return True
+
+
+def delete_copies(workspace: Workspace, *other_folders: str) -> None:
+    """The caller holds the lock."""
+    for name in (*_COPIES, *other_folders):
+        folder = workspace.local("") / name
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        elif folder.exists():
+            shutil.rmtree(folder)
+    seen = "".join(f"{id}\n" for id in read_tombstones(workspace).ids)
+    _seen_file(workspace).write_text(seen, encoding="utf-8", errors="replace")

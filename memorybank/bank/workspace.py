@@ -31,6 +31,8 @@ class Workspace(NamedTuple):
     """Where the bank is, or where `init` would put it."""
     config: Config
     cwd: Path
+    checkout: Path | None = None
+    """The project's own root, where this is a copy of the bank as a commit has it."""
 
     @property
     def has_bank(self) -> bool:
@@ -45,6 +47,10 @@ class Workspace(NamedTuple):
     def journal(self) -> Path:
         """Where a write in progress is recorded. Two banks can share a root, so each has its own."""
         return self.root / ".mb/local" / f"journal-{short_hash(self.bank_name, 8)}.json"
+
+    def was_called(self, bank_name: str) -> bool:
+        """Whether what is stored for that bank is this one's. A bank that has been renamed is anyone's."""
+        return bank_name == self.bank_name or not os.path.isdir((self.checkout or self.root) / bank_name)
 
     def require_bank(self) -> None:
         if not self.has_bank:

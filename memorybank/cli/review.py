@@ -11,7 +11,7 @@ from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
-    from memorybank.features.review.doubts import Doubt
+    from memorybank.features.review.findings import Doubt
     from memorybank.features.review.review import ReviewReport
 
 _WIDTH = 300
@@ -96,7 +96,7 @@ def command(
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """List what is probably no longer true or needed, with the evidence and the command that mends it.
+    """List what is closed, repeated or overtaken in git, with the evidence and the command that mends it.
 
     mb review --fix
 

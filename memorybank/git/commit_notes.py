@@ -1,12 +1,11 @@
 """The notes in git's history, read with one `git log` and cached by commit."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_bytes
-from memorybank.bank.tombstones import forgotten_ids
+from memorybank.bank.tombstones import Tombstones
 from memorybank.bank.workspace import Workspace
 from memorybank.git.run import ask_git, own_paths
 from memorybank.markdown.notes import FORGOTTEN, note_id, split_suffixes
@@ -44,7 +43,7 @@ def _entries_in(date: str, message: str) -> list[Entry]:
     for note in read_commit(message):
         title, suffixes = split_suffixes(note.text)
         entry = Entry(
-            note_id(note.category or "", title),
+            note_id(note.category or "", title, suffixes.spec or note.spec),
             start=0,
             end=1,
             lead_end=1,
@@ -61,20 +60,20 @@ def _entries_in(date: str, message: str) -> list[Entry]:
     return entries
 
 
-def _without(forgotten: Collection[str], entries: list[Entry]) -> list[Entry]:
+def _without(forgotten: Tombstones, entries: list[Entry]) -> list[Entry]:
     """A commit keeps a forgotten note, and quotes of it, but neither may come back into a cache."""
     kept = []
     for entry in entries:
-        if entry.id not in forgotten:
+        if not forgotten.covers(entry):
             closes = (
-                each._replace(words=FORGOTTEN) if each.id in forgotten else each for each in entry.closes
+                each._replace(words=FORGOTTEN) if each.id in forgotten.ids else each for each in entry.closes
             )
             kept.append(entry._replace(closes=tuple(closes)))
     return kept
 
 
 def _read_history(
-    workspace: Workspace, tip: _Tip, known: dict[str, Any], forgotten: Collection[str]
+    workspace: Workspace, tip: _Tip, known: dict[str, Any], forgotten: Tombstones
 ) -> dict[str, Any]:
     """The entries of each commit that has notes. Those of a `known` commit are not parsed again."""
     from memorybank.git.commit_message import WORTH_READING
@@ -94,12 +93,10 @@ def commit_entries(bank: Bank) -> list[tuple[str, Entry]]:
     """Each note in the history of HEAD with its place, `git:` and a short hash, the newest first."""
     if not (tip := _tip(bank.workspace)):
         return []
-    forgotten = forgotten_ids(bank.workspace)
-    tombstones = content_key(*sorted(forgotten))
-    key, history = bank.cache.get("commits", "", tombstones) or ("", {})
+    key, history = bank.cache.get("commits", "", "") or ("", {})
     if key != tip.key:
-        history = _read_history(bank.workspace, tip, history, forgotten)
-        bank.cache.put("commits", "", tombstones, (tip.key, history))
+        history = _read_history(bank.workspace, tip, history, bank.tombstones)
+        bank.cache.put("commits", "", "", (tip.key, history))
     entries = []
     for commit, rows in history.items():
         entries += [(PREFIX + commit[:7], entry_from_json(row)) for row in rows]

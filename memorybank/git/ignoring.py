@@ -1,9 +1,10 @@
 """Ask git which files it ignores."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from memorybank.bank.workspace import Workspace
 from memorybank.git.run import run_git
 
 
@@ -13,3 +14,14 @@ def ignored_among(root: Path, paths: Iterable[Path]) -> set[Path]:
     request = b"".join(os.fsencode(path) + b"\0" for path in inside)
     done = run_git(root, "check-ignore", "--stdin", "-z", stdin=request)
     return {Path(os.fsdecode(name)) for name in done.stdout.split(b"\0") if name} if done else set()
+
+
+def ignored_files(workspace: Workspace, paths: Collection[str]) -> set[str]:
+    """Those of these paths in the bank that git ignores."""
+    ignored = ignored_among(workspace.root, [workspace.bank / path for path in paths])
+    return {path for path in paths if workspace.bank / path in ignored}
+
+
+def is_more_private(workspace: Workspace, path: str, *, than: str) -> bool:
+    """Whether git ignores the one file of the bank, and tracks the other."""
+    return path != than and ignored_files(workspace, [path, than]) == {path}

@@ -151,7 +151,7 @@ class Repository(NamedTuple):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(blobs[id])
             root, bank = (top / self.name(path) for path in (self.workspace.root, self.workspace.bank))
-            copy = Bank(Workspace(root, bank, self.workspace.config, root), dry_run=True)
+            copy = Bank(Workspace(root, bank, self.workspace.config, root, self.workspace.root), dry_run=True)
             copy.cache = Cache(self.workspace, writable=False)  # most files are as they are now
             yield copy
 

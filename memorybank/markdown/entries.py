@@ -182,9 +182,7 @@ class _Scanner:
         span, found = self._dated.spans[at], dateline.found
         end = self._end(at, stop)
         title, suffixes = split_suffixes(dateline.title)
-        name = name_entry(
-            form, title, self._dated.lines[span.start : end], dateline.own, bool(suffixes.closes)
-        )
+        name = name_entry(form, title, self._dated.lines[span.start : end], dateline.own, suffixes)
         section = self.sections.innermost
         entry = Entry(
             id=name.id,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.lines import fingerprint
-from memorybank.markdown.notes import CLOSED, note_id, read_note
+from memorybank.markdown.notes import CLOSED, Suffixes, note_id, read_note
 from memorybank.words.display import shorten
 
 _TITLE_WIDTH = 200
@@ -18,12 +18,12 @@ class EntryName(NamedTuple):
     category: str | None = None
 
 
-def name_entry(form: str, title: str, lines: Sequence[str], is_own: bool, closes: bool) -> EntryName:
-    """A note's id comes from its category and words alone. Any other entry's comes from all its lines."""
+def name_entry(form: str, title: str, lines: Sequence[str], is_own: bool, suffixes: Suffixes) -> EntryName:
+    """A note's id comes from its category, words and spec. Any other entry's comes from all its lines."""
     if form == "bullet" and (note := read_note(title)):
-        return EntryName(note_id(note.category, note.text), note.text, note.category)
+        return EntryName(note_id(note.category, note.text, suffixes.spec), note.text, note.category)
     id = fingerprint(lines, 8)
-    if form == "bullet" and closes and title == CLOSED:
+    if form == "bullet" and suffixes.closes and title == CLOSED:
         return EntryName(id, title, CLOSED)
     if is_own:
         return EntryName(id, title)

@@ -1,26 +1,32 @@
-"""The id of every block: 8 hex digits from its content, the same live or archived.
+"""The id of every block: 8 hex digits from its content, so that it never comes to name other text.
 
-An entry's id comes with the outline. Any other block's is a hash of three things:
+An entry's id comes with the outline. Any other block's is a hash of its file, of all that it stands under
+and of all that is in it. A formatter, or a tick in a box, changes none of those.
 
-- its own words, whatever their form, so that neither a formatter nor a change below it alters the id;
-- its scope: the headings above it, or within an entry the entry's first line and the headings in it;
-- its order among its twins, which are the blocks with the same words in the same scope.
+*Twins* have all three in common, and only their place tells them apart. Closing one would move the next
+into that place, so their ids last only as long as the entry or the file that they are in stays the same.
+
+A block also has a *place id*, which says where it stands whatever is in it. That pairs the blocks of two
+versions of a file, and archives store what it is made from. Earlier releases gave it as the block's id.
 """
 
-from collections import Counter
+import bisect
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import address
+from memorybank.markdown.inline import with_box
 from memorybank.markdown.lines import short_hash
+from memorybank.markdown.outline import Entry
 from memorybank.words.normal import without_markup
 
 _LONGEST_IN_SCOPE = 200
 
 
 class Origin(NamedTuple):
-    """Where a text that was cut out of its file stood, as far as the ids of its blocks depend on that."""
+    """Where a text that was cut out of its file stood, as far as its place ids depend on that."""
 
     scope: Sequence[str] = ()
     twins: Mapping[int, int] = {}
@@ -28,7 +34,7 @@ class Origin(NamedTuple):
 
 
 class Identity(NamedTuple):
-    """What twins share."""
+    """A block's own words and the headings above it."""
 
     scope: str
     words: str
@@ -54,6 +60,18 @@ def scope_of(block: Block, lines: Sequence[str]) -> list[str]:
     return scope[::-1]
 
 
+def written(block: Block, lines: Sequence[str]) -> str:
+    """Its own text, less the line below a heading or a table's header, which a formatter may change."""
+    end = block.start + 1 if block.kind in (Kind.SECTION, Kind.TABLE) else block.own_end
+    return "".join(lines[block.start : end])
+
+
+def bare_words(block: Block, lines: Sequence[str]) -> str:
+    """What no formatter changes of its own text, and no tick."""
+    text = written(block, lines)
+    return without_markup(with_box(text, " ") if "[/" in text else text)
+
+
 def identities(
     blocks: Iterable[Block], lines: Sequence[str], scope: Sequence[str] = ()
 ) -> Iterator[tuple[Block, Identity]]:
@@ -67,17 +85,67 @@ def identities(
         elif block.children:
             scope_within[block] = outer
         if not (block.entry or block.digest):
-            # A formatter may lengthen or drop the line below a heading or a table's header.
-            end = block.start + 1 if block.kind in (Kind.SECTION, Kind.TABLE) else block.own_end
-            yield block, Identity(outer, without_markup("".join(lines[block.start : end])))
+            yield block, Identity(outer, without_markup(written(block, lines)))
 
 
-def block_ids(blocks: Sequence[Block], lines: Sequence[str], origin: Origin | None) -> dict[Block, str]:
+def _given_ids(blocks: Sequence[Block]) -> dict[Block, str]:
     ids = {block: block.entry.id for block in blocks if block.entry}
-    ids |= {block: address(block.digest.archive, block.digest.part) for block in blocks if block.digest}
+    return ids | {block: address(block.digest.archive, block.digest.part) for block in blocks if block.digest}
+
+
+def place_ids(blocks: Sequence[Block], lines: Sequence[str], origin: Origin | None) -> dict[Block, str]:
+    ids = _given_ids(blocks)
     seen: Counter[Identity] = Counter()
     for block, identity in identities(blocks, lines, origin.scope if origin else ()):
         seen[identity] += 1
         order = origin.twins.get(block.start, seen[identity]) if origin else seen[identity]
         ids[block] = short_hash(f"{identity.scope}{identity.words}\n{order}", 8)
+    return ids
+
+
+def _contents(
+    blocks: Sequence[Block], words: Mapping[Block, str], left_out: Sequence[Entry]
+) -> dict[Block, str]:
+    """For each block, a text that changes with anything in it. An entry left out follows a sibling."""
+    followers: dict[Block, list[str]] = defaultdict(list)
+    entries = [block for block in blocks if block.entry] if left_out else []
+    for absent in left_out:
+        above = entries[bisect.bisect(entries, absent.start, key=lambda block: block.start) - 1]
+        followers[above].append(f"{absent.id}\n")
+    contents: dict[Block, str] = {}
+    for block in reversed(blocks):
+        entry = block.entry
+        if entry and entry.lead_end == entry.end:
+            contents[block] = f"{entry.id}\n" + "".join(followers.get(block, ()))
+        elif block.children:
+            inside = "".join(contents[child] for child in block.children)
+            contents[block] = f"{words[block]} {short_hash(inside, 16)}\n"
+        else:
+            contents[block] = f"{words[block]}\n"
+    return contents
+
+
+def block_ids(
+    file: str, blocks: Sequence[Block], lines: Sequence[str], left_out: Sequence[Entry] = ()
+) -> dict[Block, str]:
+    """In an entry, ids depend on nothing outside it, so they are the same wherever the entry is read."""
+    ids = _given_ids(blocks)
+    words = {block: bare_words(block, lines) for block in blocks}
+    contents = _contents(blocks, words, left_out)
+    path: dict[Block | None, str] = {None: ""}
+    home: dict[Block | None, Block | None] = {None: None}
+    alike: dict[tuple[Block | None, str], list[Block]] = defaultdict(list)
+    for block in blocks:
+        if block.entry:
+            path[block], home[block] = f"{block.entry.date} {words[block]}\n", block
+        elif block.children:
+            path[block], home[block] = f"{path[block.parent]}{words[block]}\n", home[block.parent]
+        if block not in ids:
+            id = short_hash(f"{file}\n{path[block.parent]}{contents[block]}", 8)
+            alike[home[block.parent], id].append(block)
+    whole_file = short_hash("".join(contents[block] for block in blocks if block.parent is None), 16)
+    for (entry, id), twins in alike.items():
+        version = ids[entry] if entry else whole_file
+        for order, block in enumerate(twins):
+            ids[block] = short_hash(f"{id} {version} {order}", 8) if twins[1:] else id
     return ids

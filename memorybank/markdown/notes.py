@@ -1,11 +1,12 @@
 """Notes: their categories, their ids, and the suffixes that attribute and close."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
-from memorybank.words.normal import normal_words
+from memorybank.words.normal import exact_words, normal_words
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
 
@@ -82,8 +83,23 @@ def read_note(text: str) -> Note | None:
     return Note(category.name, words) if colon and category and words else None
 
 
-def note_id(category: str, text: str) -> str:
+def note_id(category: str, text: str, spec: str | None = None) -> str:
+    """The same for every copy of a note. `git branch -D` is not `-d`, nor is one spec's step another's."""
+    capitals = [word for word in exact_words(text).split() if word != word.casefold()]
+    if not (capitals or spec):
+        return former_note_id(category, text)
+    return short_hash(f"{former_note_id(category, text)} {(spec or '').casefold()}\n{' '.join(capitals)}", 8)
+
+
+def former_note_id(category: str, text: str) -> str:
+    """What earlier releases stored in closures and tombstones, whatever the spec and the case of code."""
     return short_hash(f"{category}\n{normal_words(text)}", 8)
+
+
+def share_a_spec(one: str, other: str) -> bool:
+    """Either may name several: `AUTH-1, AUTH-2`."""
+    ones, others = (set(re.findall(r"[^,/+\s]+", specs.casefold())) for specs in (one, other))
+    return not ones.isdisjoint(others)
 
 
 def first_words(title: str) -> str:

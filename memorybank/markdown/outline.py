@@ -6,7 +6,7 @@ These are named tuples because they are cached as JSON arrays and rebuilt by the
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from memorybank.markdown.notes import CATEGORIES, CLOSED, Closure
+from memorybank.markdown.notes import CATEGORIES, CLOSED, Closure, former_note_id
 
 
 class Entry(NamedTuple):
@@ -46,6 +46,12 @@ class Entry(NamedTuple):
     def all_ids(self) -> tuple[str, ...]:
         """Any of these names it, to `mb show`, in a closure or on a tombstone."""
         return (self.id, *self.aliases)
+
+    @property
+    def former_id(self) -> str:
+        """The id that earlier releases gave it. Several notes may share one."""
+        is_note = self.form == "commit" or self.category in CATEGORIES
+        return former_note_id(self.category or "", self.title) if is_note else self.id
 
     @property
     def is_plan(self) -> bool:

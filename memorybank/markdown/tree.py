@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.conventions import USUAL, Conventions
-from memorybank.markdown.ids import Origin, block_ids
+from memorybank.markdown.ids import Origin, block_ids, place_ids
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.locating import locate
 from memorybank.markdown.outline import EMPTY, Entry, Outline
@@ -31,8 +31,11 @@ class Tree:
         conventions: Conventions = USUAL,
         outline: Outline | None = None,
         located: Located | None = None,
+        *,
+        file: str = "",
     ) -> None:
-        """`outline` and `located` are the text's own, where a cache has them."""
+        """`outline` and `located` may come from a cache. `file` is the text's path in the bank."""
+        self.file = file
         self.located = located or locate(text)
         self.lines = self.located.lines
         self.origin: Origin | None = None
@@ -59,19 +62,29 @@ class Tree:
 
     def without(self, entries: Sequence[Entry]) -> "Tree":
         """The same text, less the blocks of these entries, none of which may hold another."""
-        tree = Tree("", outline=self.outline, located=self.located)
+        tree = Tree("", outline=self.outline, located=self.located, file=self.file)
         tree.origin, tree.is_fragment, tree.left_out = self.origin, self.is_fragment, entries
         return tree
 
     @functools.cached_property
     def ids(self) -> dict[Block, str]:
-        return block_ids(self.blocks, self.lines, self.origin)
+        """Of text that is partly archived, only `memory.lookup` knows those outside entries."""
+        return block_ids(self.file, self.blocks, self.lines, self.left_out)
+
+    @functools.cached_property
+    def place_ids(self) -> dict[Block, str]:
+        return place_ids(self.blocks, self.lines, self.origin)
 
     @functools.cached_property
     def masked_lines(self) -> list[str]:
         """The lines with their credentials masked. Once text is cut up, those are hard to recognise."""
         is_clean = not self.is_fragment and all(flaw.kind != "credential" for flaw in self.outline.flaws)
         return self.lines if is_clean else split_lines(redact("".join(self.lines), by_line=True))
+
+    @functools.cached_property
+    def section_kinds(self) -> dict[int, str]:
+        """By its first line, the kind of each section that has one."""
+        return {section.start: section.kind for section in self.outline.sections if section.kind}
 
     @property
     def top_blocks(self) -> list[Block]:
@@ -98,7 +111,9 @@ class Tree:
         return "".join(self.lines[block.start : block.end])
 
 
-def fragment_tree(text: str, entry: Entry | None = None, origin: Origin | None = None) -> Tree:
+def fragment_tree(
+    text: str, entry: Entry | None = None, origin: Origin | None = None, *, file: str = ""
+) -> Tree:
     """The tree of text that has no file: an archived original, or a note from a commit.
 
     Only its file could say whether it is an entry, so the caller does. It has LF line ends.
@@ -108,6 +123,6 @@ def fragment_tree(text: str, entry: Entry | None = None, origin: Origin | None =
     if entry:
         end = text.count("\n") + 1
         outline = EMPTY._replace(entries=[entry._replace(start=0, end=end, lead_end=end)])
-    tree = Tree(text, outline=outline)
+    tree = Tree(text, outline=outline, file=file)
     tree.origin, tree.is_fragment = origin, True
     return tree

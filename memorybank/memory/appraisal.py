@@ -97,7 +97,7 @@ class Survey:
             self._children[passage.parent] += 1
 
         outline = file.tree.outline
-        self._section_kinds = {section.start: section.kind for section in outline.sections if section.kind}
+        self._section_kinds = file.tree.section_kinds
         self._live_sections = {section.start for section in live_state(outline)}
         newest_first = sorted(outline.entries, key=recency, reverse=True)
         self._newer_entries = {entry.start: count for count, entry in enumerate(newest_first)}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.archive.retired import Retired
 from memorybank.markdown.chronology import recency
-from memorybank.markdown.notes import FORGOTTEN, Closure, first_words
+from memorybank.markdown.notes import FORGOTTEN, Closure, first_words, share_a_spec
 from memorybank.markdown.outline import Entry
 from memorybank.words.likeness import TYPO, letter_set, likeness
 from memorybank.words.normal import normal_words
@@ -41,32 +41,41 @@ def typo_likeness(quoted: str, title: str) -> float:
     return score if score >= TYPO else 0
 
 
-def _by_words(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> str | None:
-    """The id of the entry that begins most like the quoted words, and the oldest of those."""
+def _by_words(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> list[str]:
+    """The id of the entry that begins most like the quoted words, and the oldest of those, if any."""
     likely = []
     for entry in entries:
         is_earlier = (entry.date or "") <= (closer.date or "9999")
-        if is_earlier and entry.id != closer.id and not entry.only_closes:
+        is_of_another = closer.spec and entry.spec and not share_a_spec(closer.spec, entry.spec)
+        if is_earlier and entry.id != closer.id and not (entry.only_closes or is_of_another):
             score = typo_likeness(closure.words, entry.title)
             if score:
                 likely.append((-score, entry.date or "", entry.rank, entry.id))
-    return min(likely)[-1] if likely else None
+    return [min(likely)[-1]] if likely else []
+
+
+def _by_former_id(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> list[str]:
+    """The notes that an earlier release knew by this id. The closer's own spec says which was meant."""
+    notes = (entry for entry in entries if (entry.date or "") <= (closer.date or "9999"))
+    meant = [entry for entry in notes if entry.former_id == closure.id]
+    meant = [entry for entry in meant if entry.spec == closer.spec] or meant
+    meant = [entry for entry in meant if first_words(entry.title) == closure.words] or meant
+    return list(dict.fromkeys(entry.id for entry in meant))
 
 
 def _ids_closed_by(
     closure: Closure, closer: Entry, entries: Sequence[Entry], by_id: dict[str, Entry]
 ) -> list[str]:
     """What a closure names: by its id, or by its words where an edit has since changed the id."""
-    id = by_id[closure.id].id if closure.id in by_id else _by_words(closure, closer, entries)
-    if not id:
-        return []
-    named = by_id[id]
-    if named.form != "commit":
-        return [id]
-    # A commit keeps the typo, and the old id, of a note that has been mended in the bank.
-    in_bank = [entry for entry in entries if entry.category == named.category and entry.form != "commit"]
-    mended = _by_words(closure, closer._replace(date=named.date), in_bank)
-    return [id, mended] if mended else [id]
+    if closure.id in by_id:
+        ids = [by_id[closure.id].id]
+    else:
+        ids = _by_former_id(closure, closer, entries) or _by_words(closure, closer, entries)
+    for named in [by_id[id] for id in ids if by_id[id].form == "commit"]:
+        # A commit keeps the typo, and the old id, of a note that has been mended in the bank.
+        in_bank = [entry for entry in entries if entry.category == named.category and entry.form != "commit"]
+        ids += _by_words(closure, closer._replace(date=named.date, spec=named.spec), in_bank)
+    return ids
 
 
 def _is_open_again(copies: Sequence[Entry], closed_on: Sequence[str]) -> bool:
@@ -135,7 +144,10 @@ def _by_id(entries: Sequence[Entry], retired: Sequence[Retired]) -> dict[str, En
         while id not in by_id and id in successors and id not in passed:
             passed.add(id)
             id = successors[id]
-        later[each.entry.id] = by_id.get(id, each.entry)
+        successor = by_id.get(id)
+        if passed and each.entry.category and not (successor or each.retirement.ids):  # a former id
+            successor = next((entry for entry in entries if entry.former_id == id), None)
+        later[each.entry.id] = successor or each.entry
     return later | by_id
 
 

@@ -1,5 +1,6 @@
 """What is wrong with a bank: each finding with its file, its line and the command that mends it."""
 
+import contextlib
 import datetime
 import os
 import shlex
@@ -7,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
-from memorybank.archive.contents import Damage
+from memorybank.archive.contents import UNDATED, Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.chronology import latest_day
-from memorybank.memory.memory import Memory
+from memorybank.memory.memory import Behind, Memory, Record
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
@@ -40,7 +41,7 @@ _FLAWS = {
         'write the year first, or set date_order = "day-first" in .mb/config.toml',
     ),
     "credential": (
-        "This line seems to hold a credential. `mb context` masks it, but whoever reads the file sees it.",
+        "This line seems to hold a credential. mb never prints it, but whoever reads the file sees it.",
         "if it is {text}, revoke it and take it out",
     ),
     "wrong-space": (
@@ -157,6 +158,40 @@ def unshared_archives(memory: Memory) -> Iterator[Finding]:
         yield from sharing.gaps()
 
 
+def archived_credentials(memory: Memory) -> Iterator[Finding]:
+    """One warning for each archive. It keeps its bytes, so compressing does not make a credential safe."""
+    for name in memory.archives.names:
+        with contextlib.suppress(MbError):
+            if (found := memory.archives.credentials(name)) and memory.archives.is_own(
+                memory.archives.stored(name)
+            ):
+                from memorybank.memory.lookup import Lookup, address_of
+
+                lookup, ref = Lookup(memory), Ref(name, found[0][0])
+                place = memory.reachable.get(ref) or Behind(memory.archives.stored(name).file, 1)
+                block = lookup.tree_of(ref).blocks_in(0, found[0][1] + 1)[-1:]
+                id = lookup.id_at(place.file, address_of(block[0].start if block else 0, ref))
+                message = f"Its archive .mb/archive/{name}.md seems to hold a credential."
+                mend = f"mb edit {id} -m TEXT, or " if ref in memory.reachable else ""
+                yield Finding(
+                    "credential", *place, message, f"revoke it, and take it out: {mend}mb forget {id}"
+                )
+
+
+def forgotten_but_back(memory: Memory) -> list[Record]:
+    """The entries that a merge has brought back, and the undated blocks that it has brought in an archive."""
+    undated = [record for record in memory.records if record.entry.form == UNDATED]
+    if not (memory.forgotten and undated):
+        return memory.resurfaced
+    from memorybank.memory.lookup import Lookup
+
+    lookup, found = Lookup(memory), list(memory.resurfaced)
+    for record in undated:
+        ids = lookup.ids_of_original(record)
+        found += [record._replace(entry=record.entry._replace(id=id)) for id in ids if id in memory.forgotten]
+    return found
+
+
 def in_memory(memory: Memory) -> Iterator[Finding]:
     yield from unread(memory)
     yield from damaged_originals(memory)
@@ -164,7 +199,7 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
         lost = [record for record in memory.orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
         yield Finding("orphaned-archive", path, 1, message, "mb check --repair")
-    for entry, path, line, *_, ref in memory.resurfaced:
+    for entry, path, line, *_, ref in forgotten_but_back(memory):
         by_hand = f"mb forget {entry.id}, or delete .mb/forgotten/{entry.id} to keep it"
         message = f"The entry {entry.id} was forgotten, but is back{' in an archive' if ref else ''}."
         yield Finding("forgotten-entry", path, line, message, "mb check --repair" if ref else by_hand)

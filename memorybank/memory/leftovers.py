@@ -1,16 +1,27 @@
-"""What is closed, or written twice, and still stands in a live file. No file is parsed to find it."""
+"""What is closed, or written twice, and still stands in a live file."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from memorybank.archive.contents import Ref
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.git.ignoring import ignored_files
 from memorybank.memory.memory import Memory, Record
 from memorybank.reports import Finding
 
 DISMISSED = "dismissed"
 """The folder in `.mb/` with an empty file for each block whose findings are silenced."""
-_SHORTEST_ENTRY = 40
-"""A shorter one, such as `- 2025-03-17: Done`, means something else under each heading."""
+
+
+class Copy(NamedTuple):
+    """A block that may have duplicates."""
+
+    key: str
+    """From `Wordings.key`."""
+    file: str
+    line: int
+    date: str = ""
 
 
 def _live(memory: Memory) -> Iterator[Record]:
@@ -48,24 +59,66 @@ def closed_in_digests(memory: Memory) -> list[Record]:
     return [record for ref, record in closed.items() if ref in quoted]
 
 
+def duplicates(
+    bank: Bank, blocks: Iterable[Copy], preferred: Callable[[Copy], bool] = lambda copy: False
+) -> list[list[Copy]]:
+    """Each set of duplicates, with the copy to keep first.
+
+    That is one which git tracks, then one that is `preferred`, the newest, and the first in reading order.
+    """
+    by_key = defaultdict(list)
+    for block in blocks:
+        if block.key:
+            by_key[block.key].append(block)
+    repeated = [copies for copies in by_key.values() if len(copies) > 1]
+    spread = {copy.file for copies in repeated for copy in copies if copy.file != copies[0].file}
+    ignored = ignored_files(bank.workspace, bank.files) if spread else set()
+
+    def merit(copy: Copy) -> tuple[bool, bool, str]:
+        return copy.file not in ignored, preferred(copy), copy.date
+
+    return [sorted(copies, key=merit, reverse=True) for copies in repeated]
+
+
 def repeated_entries(memory: Memory) -> list[list[Record]]:
-    """The copies of each open entry or note that has several, the one to keep first: the newest."""
-    copies = defaultdict(list)
-    for record in _live(memory):
-        entry = record.entry
-        says_much = bool(entry.category) or len(record.text) > _SHORTEST_ENTRY
-        if says_much and not (record.closed or entry.only_closes) and entry.lead_end == entry.end:
-            copies[entry.id, entry.spec, entry.closes].append(record)
-    repeated = (same for same in copies.values() if len(same) > 1)
-    return [sorted(same, key=lambda record: record.entry.date or "", reverse=True) for same in repeated]
+    """The copies of each open entry or note that has several, the one to keep first."""
+    records = [record for record in _live(memory) if not (record.closed or record.entry.only_closes)]
+    times = Counter(record.entry.id for record in records)
+    by_file = defaultdict(list)
+    for record in records:
+        if times[record.entry.id] > 1:  # so that most banks need no file parsed
+            by_file[record.file].append(record)
+    copies = {}
+    for path, in_file in by_file.items():
+        keys = _keys_of_entries(memory.bank, memory.bank.files[path])
+        for record in in_file:
+            key = keys.get(str(record.entry.start), "")
+            key = key and f"{key} {record.entry.closes}"
+            copies[Copy(key, path, record.line, record.entry.date or "")] = record
+    return [[copies[copy] for copy in same] for same in duplicates(memory.bank, copies)]
+
+
+def _keys_of_entries(bank: Bank, file: BankFile) -> dict[str, str]:
+    """By their first lines."""
+
+    def read() -> dict[str, str]:
+        from memorybank.markdown.duplicates import Wordings
+
+        tree = bank.tree(file)
+        wordings = Wordings(tree, has_role=bool(file.role))
+        return {str(block.start): wordings.key(block) for block in tree.blocks if block.entry}
+
+    keys: dict[str, str] = bank.cache.memo(
+        "entry-keys", file.path, file.key + repr(bank.workspace.config), read
+    )
+    return keys
 
 
 def leftover_count(memory: Memory) -> int:
     """How many of the findings of `mb review` cost nothing to count."""
-    ids = [record.entry.id for record in closed_in_files(memory)]
-    ids += [record.entry.id for same in repeated_entries(memory) for record in same[1:]]
-    dismissed = set(memory.bank.workspace.listing(DISMISSED)) if ids else set()
-    return sum(id not in dismissed for id in ids)
+    records = closed_in_files(memory) + [record for same in repeated_entries(memory) for record in same[1:]]
+    dismissed = set(memory.bank.workspace.listing(DISMISSED)) if records else set()
+    return sum(dismissed.isdisjoint([record.entry.id, record.entry.former_id]) for record in records)
 
 
 def needs_review(count: int) -> Iterator[Finding]:

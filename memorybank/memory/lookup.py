@@ -1,124 +1,358 @@
-"""Find any block by its id, live or archived."""
+"""Find the block that an id names, and the id of a block, live or archived.
+
+Ids are those that a file would have if it had never been compressed, so archiving changes none.
+"""
 
 import contextlib
-import functools
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.archive.contents import Ref
+from memorybank.archive.contents import UNDATED, How, Piece, Ref
 from memorybank.archive.retired import Retired
 from memorybank.archive.store import piece_tree
-from memorybank.bank.bank import BankFile
+from memorybank.bank.cache import content_key
 from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
+from memorybank.markdown.digests import split_address
+from memorybank.markdown.lines import short_hash
+from memorybank.markdown.statements import own_words
 from memorybank.markdown.tree import Tree
-from memorybank.memory.memory import Behind, Memory
+from memorybank.memory.memory import Memory, Record
 from memorybank.memory.prefixes import complete_id
+from memorybank.memory.unfolded import Unfolded
+from memorybank.words.display import shorten
+
+_MOST_LISTED = 8
 
 
-class FoundBlock(NamedTuple):
+class Target(NamedTuple):
+    """A block that the bank holds now."""
+
+    unfolded: Unfolded
     block: Block
+    record: Record | None = None
+    """If it is an entry."""
+
+    @property
+    def id(self) -> str:
+        return self.record.entry.id if self.record else self.unfolded.tree.ids[self.block]
+
+    @property
+    def former_id(self) -> str:
+        """What an earlier release called it."""
+        return self.block.entry.former_id if self.block.entry else self.unfolded.tree.place_ids[self.block]
+
+    @property
+    def file(self) -> str:
+        return self.unfolded.file.path
+
+    @property
+    def line(self) -> int:
+        """From 1. For an archived block, the line of its digest."""
+        return self.unfolded.shown_line(self.block.start)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.block.start in self.unfolded.archived
+
+
+class Shelved(NamedTuple):
+    """A block of an original that no digest stands for: it was retired, restored or orphaned."""
+
+    ref: Ref
     tree: Tree
-    """That of its file, or if it is archived of its original."""
-    file: str
-    line: int
-    """From 1. For an archived block, the line of its digest."""
-    ref: Ref | None = None
+    block: Block
+
+
+class _FileIds(NamedTuple):
+    """What is cached of a file, so that only one which has the wanted id is parsed."""
+
+    ids: list[str]
+    place_ids: list[str]
+    by_address: dict[str, str]
+    """Empty where nothing of the file is archived."""
+
+
+def address_of(line: int, ref: Ref | None = None) -> str:
+    """Names the block on a line of a live file or of an original, for `Lookup.id_at`."""
+    return f"{ref.archive}/{ref.at}:{line}" if ref else f":{line}"
+
+
+def _addresses(unfolded: Unfolded) -> Iterator[tuple[str, Block]]:
+    live = unfolded.live_line | unfolded.typed_line
+    yield from ((address_of(live[b.start]), b) for b in unfolded.tree.blocks if b.start in live)
+    for start, end, original in unfolded.expansion.placed:
+        for block in unfolded.tree.blocks_from(start, end):
+            yield address_of(block.start - start, original.ref), block
+
+
+def _is_in_digest(block: Block) -> bool:
+    return any(outer.digest for outer in (block, *block.ancestors()))
 
 
 class Lookup:
-    """The ids in each file and archive are cached, so only a text that has the wanted one is parsed."""
-
     def __init__(self, memory: Memory) -> None:
-        self._memory, self._bank, self._archives = memory, memory.bank, memory.archives
-        self._trees: dict[str, Tree] = {}
+        self.memory, self._bank, self._archives = memory, memory.bank, memory.archives
+        self._unfolded: dict[str, Unfolded] = {}
+        self._file_ids: dict[str, _FileIds] = {}
+        self.paths = list(dict.fromkeys([*self._bank.files, *memory.archived_files]))
+        """Those of the live files, and of those that went whole."""
 
-    def tree(self, file: BankFile) -> Tree:
-        if file.path not in self._trees:
-            self._trees[file.path] = self._bank.tree(file)
-        return self._trees[file.path]
+    def unfolded(self, path: str) -> Unfolded:
+        if path not in self._unfolded:
+            self._unfolded[path] = Unfolded(self.memory, self._bank.file_at(path))
+        return self._unfolded[path]
 
-    def tree_of_original(self, ref: Ref) -> Tree:
-        piece = self._archives.stored(ref.archive).pieces[ref.at]
-        return piece_tree(piece, self._archives.entries(ref.archive)[ref.at])
+    def _is_folded(self, path: str) -> bool:
+        """Whether any of the file is archived."""
+        file = self._bank.files.get(path)
+        return not file or bool(self._bank.outline(file).digests)
 
-    def _ids_in_file(self, file: BankFile) -> list[str]:
-        key = file.key + repr(self._bank.workspace.config.conventions)
-        ids: list[str] = self._bank.cache.memo("ids", file.path, key, lambda: [*self.tree(file).ids.values()])
-        return ids
+    def _version(self, path: str) -> str:
+        """Changes with the file's unfolded text."""
+        file = self._bank.files.get(path)
+        archives = self._bank.archives_key if self._is_folded(path) else ""
+        return content_key(file.key if file else "", archives, repr(self._bank.workspace.config))
 
-    def _ids_in_archive(self, name: str) -> list[list[str]]:
-        def read() -> list[list[str]]:
-            refs = (Ref(name, at) for at in range(len(self._archives.stored(name).pieces)))
-            return [list(self.tree_of_original(ref).ids.values()) for ref in refs]
+    def _ids_of(self, path: str) -> _FileIds:
+        def read() -> _FileIds:
+            unfolded = self.unfolded(path)
+            tree = unfolded.tree
+            addresses = _addresses(unfolded) if self._is_folded(path) else ()
+            return _FileIds(
+                [tree.ids[block] for block in tree.blocks],
+                [tree.place_ids[block] for block in tree.blocks],
+                {address: tree.ids[block] for address, block in addresses},
+            )
 
-        ids: list[list[str]] = self._bank.cache.memo("archived-ids", name, self._archives.key(name), read)
-        return ids
+        if path not in self._file_ids:
+            self._file_ids[path] = _FileIds(*self._bank.cache.memo("ids", path, self._version(path), read))
+        return self._file_ids[path]
 
-    @functools.cached_property
-    def _archived_ids(self) -> dict[Ref, list[str]]:
-        """Those in every original of this bank, whether or not a digest stands for it."""
-        in_use = {ref.archive for ref in self._memory.reachable}
-        found: dict[Ref, list[str]] = {}
-        for name in self._archives.names:
-            with contextlib.suppress(MbError):
-                if name in in_use or self._archives.is_own(self._archives.stored(name)):
-                    found |= {Ref(name, at): ids for at, ids in enumerate(self._ids_in_archive(name))}
-        return found
+    # From a block to its id
+
+    def id_at(self, path: str, address: str) -> str:
+        """The id of a block of a file that is partly archived. Empty for a line that mb wrote in a digest."""
+        name, _, place = address.partition("/")
+        if place and (ref := Ref(name, int(place.partition(":")[0]))) not in self.memory.reachable:
+            ids = self._shelved_ids(ref)
+            return next((id for block, id in ids.items() if address_of(block.start, ref) == address), "")
+        return self._ids_of(path).by_address.get(address, "")
+
+    def ids_in(self, tree: Tree, ref: Ref | None = None) -> dict[Block, str]:
+        """Those of the blocks of a live file's tree, or of an original's."""
+        if not ref and not tree.outline.digests:
+            return tree.ids
+        return {
+            block: tree.ids[block]
+            if block.entry or block.digest
+            else self.id_at(tree.file, address_of(block.start, ref))
+            for block in tree.blocks
+        }
+
+    def ids_of_original(self, record: Record) -> Iterator[str]:
+        """Those of the blocks in an original that a digest stands for."""
+        addresses = (address_of(line, record.ref) for line in range(record.text.count("\n") + 1))
+        return filter(None, (self.id_at(record.file, address) for address in addresses))
+
+    def id_of(self, record: Record) -> str:
+        """Undated text that is archived goes by its first block."""
+        if record.entry.form != UNDATED or record.ref not in self.memory.reachable:
+            return record.entry.id
+        return self.id_at(record.file, address_of(0, record.ref)) or record.entry.id
+
+    # From an id to its block
 
     def all_ids(self) -> Iterator[str]:
         """Those of every block and note, and the names of the archives, which are their digests'."""
-        yield from (record.entry.id for record in (*self._memory.records, *self._memory.retired))
-        yield from self._memory.aliases
+        yield from (record.entry.id for record in (*self.memory.records, *self.memory.retired))
+        yield from self.memory.aliases
         yield from self._archives.names
-        for file in self._bank.files.values():
-            yield from (id for id in self._ids_in_file(file) if "." not in id)
-        for ids in self._archived_ids.values():
-            yield from ids
+        for path in self.paths:
+            yield from (id for id in self._ids_of(path).ids if "." not in id)
+        for retired in self._archives.retired:
+            yield from retired.retirement.ids.split()
 
     def full_id(self, typed: str, others: Iterable[str] = ()) -> str:
         """The id that begins as typed. `others` are those of things that are no blocks, such as problems."""
-        return complete_id(typed, lambda: [*self.all_ids(), *self._memory.forgotten, *others])
+        id = complete_id(typed, lambda: [*self.all_ids(), *self.memory.forgotten, *others])
+        return complete_id(id, self._former_ids)
 
-    def live(self, id: str) -> Iterator[FoundBlock]:
-        for file in self._bank.files.values():
-            if id in self._ids_in_file(file):
-                tree = self.tree(file)
-                for block in _having(id, tree):
-                    yield FoundBlock(block, tree, file.path, block.start + 1)
+    def _former_ids(self) -> Iterator[str]:
+        yield from (record.entry.former_id for record in self.memory.records)
+        for path in self.paths:
+            yield from self._ids_of(path).place_ids
 
-    def archived(self, id: str) -> Iterator[FoundBlock]:
-        """In every original, though it may have been restored or stored again since."""
-        for ref, ids in self._archived_ids.items():
-            if id in ids:
-                tree = self.tree_of_original(ref)
-                place = self._memory.reachable.get(ref) or Behind(self._archives.stored(ref.archive).file, 1)
-                yield from (FoundBlock(block, tree, *place, ref) for block in _having(id, tree))
+    def records(self, id: str) -> list[Record]:
+        """The entries and notes with this id. Finding them parses no file."""
+        dated = [record for record in self.memory.records if record.entry.form != UNDATED]
+        found = [record for record in dated if id in record.entry.all_ids]
+        if found or self.is_spent(id):
+            return found
+        return [record for record in dated if record.entry.former_id == id]
 
-    def blocks(self, id: str) -> list[FoundBlock]:
-        """Each block with this id that the bank holds now: live, behind a digest, or an orphan."""
-        held = {*self._memory.reachable, *(record.ref for record in self._memory.orphans)}
-        blocks = list(self.live(id))
-        for found in self.archived(id):
-            if found.ref and found.ref in held:
-                blocks += self._as_it_is_read(found, found.ref, id)
-        return blocks
+    def of_record(self, record: Record) -> Target | None:
+        if record.entry.form == "commit":
+            return None
+        unfolded = self.unfolded(record.file)
+        block = unfolded.archived_block(record.ref) if record.ref else unfolded.live_block(record.line - 1)
+        return Target(unfolded, block, record if record.entry.form != UNDATED else None) if block else None
 
-    def _as_it_is_read(self, found: FoundBlock, ref: Ref, id: str) -> list[FoundBlock]:
-        """The block in what is left of its original, once forgotten and closed text is taken out."""
-        piece = self._memory.piece(ref)
-        if piece.text == self._archives.stored(ref.archive).pieces[ref.at].text:
-            return [found]
-        tree = piece_tree(piece)
-        return [found._replace(block=block, tree=tree) for block in _having(id, tree)]
+    def of_records(self, records: Iterable[Record]) -> list[Target]:
+        return list(filter(None, map(self.of_record, records)))
+
+    def _where(self, ids_in: Callable[[str], Sequence[str]], id: str) -> list[Target]:
+        """`ids_in` gives an id for each block of a file."""
+        targets = []
+        for path in self.paths:
+            for at in (at for at, each in enumerate(ids_in(path)) if each == id):
+                unfolded = self.unfolded(path)
+                if not _is_in_digest(block := unfolded.tree.blocks[at]):
+                    targets.append(Target(unfolded, block))
+        return targets
+
+    def _ids_by_position(self, path: str) -> list[str]:
+        """These tell apart blocks that share an id, for as long as the file does not change."""
+        version = self._version(path)
+        return [short_hash(f"{path} {version} {at}", 8) for at in range(len(self._ids_of(path).ids))]
+
+    def _with_record(self, target: Target) -> Target:
+        records = self.records(target.block.entry.id) if target.block.entry else []
+        same = (each for each in map(self.of_record, records) if each and each.block is target.block)
+        return next(same, target)
+
+    def targets(self, id: str) -> list[Target]:
+        """Each block with this id, live or behind a digest."""
+        if records := self.records(id):
+            return self.of_records(records)
+        targets = self._where(lambda path: self._ids_of(path).ids, id)
+        return targets or list(map(self._with_record, self._where(self._ids_by_position, id)))
+
+    def by_former_id(self, id: str) -> list[Target]:
+        """The undated blocks that an earlier release would have given this id."""
+        if self.is_spent(id):
+            return []
+        records = (record for record in self.memory.records if record.entry.id == id)
+        found = self.of_records(records)
+        found += self._where(lambda path: self._ids_of(path).place_ids, id)
+        return list({target.block: target for target in found}.values())
+
+    def is_spent(self, id: str) -> bool:
+        """Whether what had this id was closed, edited or forgotten."""
+        retired = (each for each in self._archives.retired if each.retirement.how != How.TICKED)
+        return id in self.memory.forgotten or any(id in (each.entry.id, each.place_id) for each in retired)
+
+    def to_change(self, id: str) -> list[Target]:
+        """The one block that a write may take this id to mean, or the copies of one note. Else it raises."""
+        if targets := self.targets(id):
+            if len(targets) > 1 and not self.are_one_note(targets):
+                raise self.too_many(id, targets)
+        elif (targets := self.by_former_id(id)) and (targets[1:] or targets[0].block.children):
+            raise MbError(
+                f"{id} does not say which text it means, so nothing was written.",
+                f"Pass the id that the text has now: {self.listed(targets)}",
+            )
+        return targets
+
+    def are_one_note(self, targets: Sequence[Target]) -> bool:
+        are_notes = all(target.record and target.record.entry.category for target in targets)
+        return are_notes and len({target.unfolded.wordings.key(target.block) for target in targets}) == 1
+
+    def too_many(self, id: str, targets: Sequence[Target]) -> MbError:
+        return MbError(
+            f"{len(targets)} blocks have the id {id}, so nothing was written.",
+            f"Pass the id of the one that you mean: {self.listed(targets)}",
+        )
+
+    def listed(self, targets: Sequence[Target]) -> str:
+        """`ab12cd34 (techContext.md:7, under Staging)` for the first few, with an id that only it has."""
+        places = []
+        for target in targets[:_MOST_LISTED]:
+            tree, id = target.unfolded.tree, target.id
+            if len(self.targets(id)) > 1:
+                id = self._ids_by_position(target.file)[tree.blocks.index(target.block)]
+            about = [f"{target.file}:{target.line}"]
+            if heading := next((outer for outer in target.block.ancestors() if outer.level), None):
+                about.append(f"under {shorten(own_words(tree, heading), 40)}")
+            about += ["archived"] if target.is_archived else []
+            about += ["closed"] if target.record and target.record.closed else []
+            places.append(f"{id} ({', '.join(about)})")
+        return ", ".join(places) + (", …" if targets[_MOST_LISTED:] else "")
+
+    # Text that no digest stands for
+
+    def own_archives(self) -> Iterator[str]:
+        """The readable archives of this bank, and not those of another with the same root."""
+        in_use = {ref.archive for ref in self.memory.reachable}
+        for name in self._archives.names:
+            with contextlib.suppress(MbError):
+                if self._archives.is_own(self._archives.stored(name)) or name in in_use:
+                    yield name
+
+    def shelved_originals(self) -> Iterator[tuple[Ref, Piece]]:
+        for name in self.own_archives():
+            for at, piece in enumerate(self._archives.stored(name).pieces):
+                if piece.form and Ref(name, at) not in self.memory.reachable:
+                    yield Ref(name, at), piece
+
+    def tree_of(self, ref: Ref) -> Tree:
+        """That of an original, as it is stored."""
+        archive = self._archives.stored(ref.archive)
+        return piece_tree(archive.pieces[ref.at], self._archives.entries(ref.archive)[ref.at], archive.file)
+
+    def _shelved_ids(self, ref: Ref, tree: Tree | None = None) -> dict[Block, str]:
+        """Retired text keeps the ids that it had. Any other has only its place ids."""
+        tree = tree or self.tree_of(ref)
+        retirement = self._archives.stored(ref.archive).pieces[ref.at].retired
+        had = retirement.ids.split() if retirement else []
+        return dict(zip(tree.blocks, had, strict=True)) if len(had) == len(tree.blocks) else tree.place_ids
+
+    def shelved(self, id: str) -> Iterator[Shelved]:
+        for ref, _ in self.shelved_originals():
+            tree = self.tree_of(ref)
+            ids = self._shelved_ids(ref, tree)
+            yield from (Shelved(ref, tree, block) for block in tree.blocks if ids[block] == id)
 
     def retired(self, id: str) -> Retired | None:
         """The last closed or edited text that is, or holds, the block with this id."""
         newest_first = self._archives.retired[::-1]
-        if itself := next((each for each in newest_first if each.entry.id == id), None):
-            return itself
-        return next((each for each in newest_first if id in self._archived_ids.get(each.ref, ())), None)
+        for each in newest_first:
+            if id in (each.entry.id, each.entry.former_id, each.place_id):
+                return each
+        for each in newest_first:
+            if id in (each.retirement.ids.split() or self.tree_of(each.ref).place_ids.values()):
+                return each
+        return None
+
+    def why_not_found(self, id: str) -> MbError:
+        if retired := self.retired(id):
+            return _changed_since(id, retired)
+        if id in self.memory.forgotten:
+            return MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")
+        if split_address(id)[0] in self._archives.names:
+            return MbError(
+                f"{id} is a digest, which only stands for other text.",
+                "`mb search WORDS` gives the id of the original, and the digest then follows it.",
+            )
+        for record in self.records(id):
+            if record.ref and (fault := self.unfolded(record.file).fault):
+                return MbError(f"{record.file} cannot be changed. {fault.message}", fault.hint)
+            return MbError(
+                f"{id} is a note in a commit's message, which cannot be edited.",
+                f"Write it anew with `mb update`, and add --closes {id}.",
+            )
+        if any(record.entry.id == id for record in self.memory.orphans):
+            return MbError(f"{id} is archived, but no digest points at it.", "Run `mb check --repair` first.")
+        return MbError(
+            f"No block has the id '{id}'. An id changes with the block's text.",
+            "`mb search WORDS` and `mb show FILE` give ids.",
+        )
 
 
-def _having(id: str, tree: Tree) -> list[Block]:
-    return [block for block in tree.blocks if tree.ids[block] == id]
+def _changed_since(id: str, retired: Retired) -> MbError:
+    retirement = retired.retirement
+    if retirement.how == How.EDITED:
+        hint = f"Read it again: mb show {retirement.successor or shlex.quote(retired.file)}"
+        return MbError(f"{id} has changed since it was read: it was edited on {retirement.on}.", hint)
+    return MbError(f"{id} was closed on {retirement.on}.", f"`mb show {id}` has its text.")

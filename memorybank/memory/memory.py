@@ -2,20 +2,19 @@
 
 import contextlib
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import Damage, Piece, Ref
-from memorybank.archive.store import Archives
+from memorybank.archive.contents import UNDATED, Damage, Piece, Ref
+from memorybank.archive.store import Archives, is_named_whole
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.lines import split_lines, trimmed, with_line_end
-from memorybank.markdown.notes import Closure
+from memorybank.markdown.notes import Closure, note_id, share_a_spec
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.memory.aliases import alias_table, with_current_ids
 from memorybank.memory.closures import find_closed
-from memorybank.memory.prefixes import complete_id
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
@@ -69,7 +68,7 @@ class Memory:
         self.bank = bank
         self._reads_archived = archived
         self.archives = Archives(bank, without)
-        self.forgotten = self.archives.forgotten
+        self.forgotten = self.archives.tombstones.ids
         self.faults: list[Fault] = []
         self.reachable: dict[Ref, Behind] = {}
         """Each original that a live digest stands for."""
@@ -85,7 +84,11 @@ class Memory:
 
         found = [record for file in bank.files.values() for record in self._records_of(file)]
         self.aliases = alias_table(record.entry for record in found)
-        self.forgotten = with_current_ids(self.forgotten, self.aliases)
+        if self.forgotten:
+            self.forgotten = with_current_ids(self.forgotten, self.aliases)
+            self.forgotten |= {r.entry.id for r in found if self._is_forgotten(r.entry)}
+        self.commit_copies: dict[str, set[str]] = defaultdict(set)
+        """By a note's id, the ids of its copies in commits, which may name another spec or none."""
         in_bank = len(found)
         if commits or (archived and self._closes_a_commit(found)):
             found = self._with_commits(found)
@@ -97,6 +100,9 @@ class Memory:
         self.unmatched: list[tuple[Record, Closure]] = [
             (found[at], closure) for at, closure in closed.unmatched
         ]
+
+    def _is_forgotten(self, entry: Entry) -> bool:
+        return entry.form != UNDATED and self.archives.tombstones.covers(entry)
 
     def _records_of(self, file: BankFile) -> Iterator[Record]:
         outline = self.bank.outline(file)
@@ -144,16 +150,24 @@ class Memory:
 
     def _with_commits(self, records: list[Record]) -> list[Record]:
         """A note that is in the bank too shows once, as the bank has it, but may gain the commit's spec."""
-        from memorybank.git.commit_notes import commit_entries
+        from memorybank.git.commit_notes import PREFIX, commit_entries
 
-        known = {record.entry.id for record in (*records, *self.retired)} | self.forgotten
+        in_commits = commit_entries(self.bank)
+        known: dict[str, list[Entry]] = defaultdict(list)
+        for record in (*records, *self.retired) if in_commits else ():
+            if record.entry.category or record.file.startswith(PREFIX):
+                known[_words_of_note(record.entry)].append(record.entry)
         specs: dict[str, str] = {}
         added: list[Record] = []
-        for place, entry in commit_entries(self.bank):
-            if entry.spec:
-                specs[entry.id] = entry.spec
-            if entry.id not in known:
-                known.add(entry.id)
+        for place, entry in in_commits:
+            alike = known[_words_of_note(entry)]
+            copies = [e for e in alike if not (e.spec and entry.spec) or share_a_spec(e.spec, entry.spec)]
+            for copy in copies:
+                self.commit_copies[copy.id].add(entry.id)
+                if entry.spec:
+                    specs[copy.id] = entry.spec
+            if not copies:
+                alike.append(entry)
                 label = f"{entry.category}: " if entry.category else ""
                 text = f"- {entry.date} - {label}{entry.title}\n"
                 added.append(Record(entry._replace(rank=-len(added)), place, 1, text))
@@ -161,23 +175,6 @@ class Memory:
             if record.entry.id in specs and not record.entry.spec:
                 records[at] = record._replace(entry=record.entry._replace(spec=specs[record.entry.id]))
         return records + added
-
-    def current_id(self, id: str) -> str:
-        """The id itself, or if it is an alias the id that its entry has now."""
-        return self.aliases[id][0] if id in self.aliases else id
-
-    def with_id(self, typed: str) -> list[Record]:
-        """Every copy of the entry or note whose id begins as typed. Raises if there is none."""
-        known = (*self.records, *self.retired)
-        id = self.current_id(complete_id(typed, lambda: (*self.aliases, *(each.entry.id for each in known))))
-        for records in (self.records, self.retired):
-            if found := [record for record in records if record.entry.id == id]:
-                return found
-        if id in self.forgotten:
-            raise MbError(
-                f"The entry {id} was deleted with `mb forget`.", "Git history may still have its text."
-            )
-        raise MbError(f"No entry has the id '{typed}'.", "`mb log --archived` lists the ids.")
 
     def expand(self, file: BankFile) -> "Expansion":
         from memorybank.archive.expansion import expand
@@ -195,7 +192,13 @@ class Memory:
             with contextlib.suppress(MbError):
                 archive = self.archives.stored(name)
                 for at, entry in enumerate(self.archives.entries(name)):
-                    if entry and self.forgotten.intersection(entry.all_ids) and self.archives.is_own(archive):
+                    is_named = entry and is_named_whole(archive.pieces[at])
+                    if (
+                        entry
+                        and is_named
+                        and self.archives.tombstones.covers(entry)
+                        and self.archives.is_own(archive)
+                    ):
                         text = text_of(archive.pieces[at])
                         found.append(Record(entry, archive.file, 1, text, True, True, Ref(name, at)))
         return found
@@ -233,6 +236,11 @@ class Memory:
                     for at, piece in enumerate(archive.pieces):
                         if Ref(name, at) not in self.reachable and not piece.retired:
                             yield Ref(name, at), archive.file, piece
+
+
+def _words_of_note(entry: Entry) -> str:
+    """What its copies share, whatever their spec. A commit's note may have no category."""
+    return note_id(entry.category or "", entry.title)
 
 
 def text_of(piece: Piece) -> str:

@@ -37,8 +37,6 @@ OVERTAKEN = 0.45
 """Of its rare terms: with so much of a statement in a later report of a change, it is what changed."""
 RECOUNTED = 0.4
 """Of its rare terms: with so much of a statement in a later one, their numbers count the same thing."""
-SHORTEST_REPEAT = 32
-"""Fewer bytes than this, such as `Status: done`, mean something else under each heading."""
 
 Weigh = Callable[[Set[str]], float]
 

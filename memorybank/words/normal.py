@@ -19,6 +19,11 @@ _OPENING_MARKS = regex(
 _MARKUP = regex(r"[\s*_`~\\\x00-\x1f\ufffd]+")
 
 
+_ESCAPE = regex(r"\\(?=[^\w\s]|_)")  # the backslash in `\*`
+_EMPHASIS = regex(r"(?<![\w*])(\*{1,3}|_{1,3})(?=\w)([^*_]{1,300})\1(?![\w*])")
+_SIGN_OF_CODE = regex(r"^\W*[-$%]|\w[_/=.]\w")
+
+
 def normal_form(text: str) -> str:
     """NFKC, in which `é` is the same however it was typed, and `ＡＰＩ` is `API`."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text)
@@ -43,3 +48,23 @@ def without_markup(text: str) -> str:
     """
     words = _OPENING_MARKS.sub("", normal_form(text), count=1)
     return _MARKUP.sub("", words).replace("&lt;", "<")
+
+
+def _is_code(word: str) -> bool:
+    """Whether it is the likes of `-D`, `$HOME` or `src/App.js`, in which the case of a letter counts."""
+    return bool(_SIGN_OF_CODE.search(word))
+
+
+def exact_words(text: str) -> str:
+    """What two statements must share to say the same: their words, and code letter for letter.
+
+    Only emphasis, wrapping, escapes, a full stop and the case of prose make no difference.
+    """
+    words = []
+    for at, part in enumerate(normal_form(text).split("`")):
+        if at % 2:
+            words += part.split()
+            continue
+        prose = _EMPHASIS.sub(r"\2", " ".join(_ESCAPE.sub("", part).replace("&lt;", "<").split()))
+        words += (word if _is_code(word) else word.casefold() for word in prose.split())
+    return " ".join(words).rstrip(" .。")

@@ -6,7 +6,7 @@ Some are known by their shape, such as `ghp_…`. Any other is known by its labe
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple, TypeVar, cast
 
 from memorybank.errors import MbError
@@ -16,6 +16,7 @@ from memorybank.words.secret_values import is_placeholder, is_secret_value
 REDACTED = "[REDACTED]"
 Report = TypeVar("Report")
 
+_UNMISTAKABLE = 8
 _PART_OF_A_LINE = regex(r"[^\r\n]+")
 _SECRET_NAME = regex(
     r"""
@@ -214,16 +215,33 @@ def is_secret_name(name: str) -> bool:
     return name not in ("PWD", "OLDPWD") and bool(_SECRET_NAME.search(name))
 
 
+def _with_masks(text: str, secrets: Iterable[FoundSecret], *, by_line: bool) -> str:
+    parts, done = [], 0
+    for secret in secrets:
+        if secret.start >= done:
+            value = text[secret.start : secret.end]
+            parts += [
+                text[done : secret.start],
+                _PART_OF_A_LINE.sub(REDACTED, value) if by_line else REDACTED,
+            ]
+        done = max(done, secret.end)
+    return "".join(parts) + text[done:]
+
+
 def redact(text: str, *, by_line: bool = False) -> str:
     """The text with each credential masked. `by_line` keeps every line's number, even in a private key."""
-    parts, done = [], 0
-    for secret in find_secrets(text):
-        if secret.end > done:
-            start = max(done, secret.start)
-            mask = _PART_OF_A_LINE.sub(REDACTED, text[start : secret.end]) if by_line else REDACTED
-            parts += [text[done:start], mask]
-            done = secret.end
-    return "".join(parts) + text[done:]
+    return _with_masks(text, find_secrets(text), by_line=by_line)
+
+
+def redact_values(text: str, values: Collection[str]) -> str:
+    """With just these credentials masked, line by line. Without its label one may be a plain word."""
+    wanted = [value.split() for value in values]
+    found = (secret for secret in find_secrets(text) if text[secret.start : secret.end].split() in wanted)
+    text = _with_masks(text, found, by_line=True)
+    for value in values:
+        if len(value) >= _UNMISTAKABLE and value.isprintable() and not value.isalpha():
+            text = text.replace(value, REDACTED)
+    return text
 
 
 def masked(report: Report) -> Report:

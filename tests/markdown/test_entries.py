@@ -126,15 +126,21 @@ def test_an_id_ignores_line_ends_neighbours_and_ticks():
     assert len({read_outline(TITLE + text).entries[0].id for text in variants}) == 1
 
 
-def test_a_notes_id_comes_from_its_category_and_words_alone():
+def test_a_notes_id_comes_from_its_category_words_and_spec_alone():
     def id(line):
-        return read_outline(line).entries[0].id
+        return read_outline(f"- 2025/03/17 - {line}").entries[0].id
 
-    assert id("- 2025/03/17 - Decision: Use C++.") == id(
-        "- 2024-01-01: decision:  use `c++` (spec: A; by: b)"
+    assert (
+        id("Decision: Use C++.") == read_outline("- 2024-01-01: decision:  use `c++` (by: b)").entries[0].id
     )
-    assert id("- 2025/03/17 - Decision: Use C++") != id("- 2025/03/17 - Decision: Use C#")
-    assert id("- 2025/03/17 - Decision: Use C++") != id("- 2025/03/17 - Risk: Use C++")
+    others = [
+        "Decision: Use C#",
+        "Risk: Use C++",
+        "Decision: Use C++ (spec: A)",
+        "Decision: Use C++ (spec: B)",
+    ]
+    others += ["Gotcha: Run branch -d", "Gotcha: Run branch -D", "Gotcha: Set `path`", "Gotcha: Set `PATH`"]
+    assert len({id("Decision: Use C++"), *map(id, others)}) == 9
 
 
 def test_line_numbers_survive_characters_that_only_python_calls_line_breaks():

@@ -77,11 +77,12 @@ def test_a_file_that_was_pasted_into_a_fence_is_read_through_it():
     assert shape("```markdown\n# Tech\n\n- One\n```\n") == ["section 1-2-4", "  item 3-4-4"]
 
 
-def test_an_id_comes_from_the_words_the_headings_and_the_order_among_twins():
+def test_an_id_comes_from_all_that_is_above_and_in_a_block():
     text = "## A\n\n- Same\n- Same\n\n## B\n\n- Same\n"
     assert len(set(ids(text))) == 5
-    assert ids(text.replace("## A\n", "## A\n\nNew text.\n"))[2:] == ids(text)[1:]
+    assert ids(text.replace("## A\n", "## A\n\nNew text.\n"))[-2:] == ids(text)[-2:]
     assert ids(text.replace("## B", "## C"))[-1] != ids(text)[-1]
+    assert set(ids(text.replace("- Same\n", "", 1))[:2]).isdisjoint(ids(text))
 
 
 @pytest.mark.parametrize(

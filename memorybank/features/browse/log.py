@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memorybank.archive.contents import UNDATED
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -50,6 +51,15 @@ def logged(record: Record) -> Logged:
     )
 
 
+def listed(memory: Memory, records: Sequence[Record]) -> list[Logged]:
+    if all(record.entry.form != UNDATED for record in records):
+        return list(map(logged, records))
+    from memorybank.memory.lookup import Lookup
+
+    lookup = Lookup(memory)
+    return [logged(record)._replace(id=lookup.id_of(record)) for record in records]
+
+
 def _is_open(record: Record) -> bool:
     """A line that only closes something is a receipt, and not open itself."""
     return not record.closed and not record.entry.only_closes
@@ -87,4 +97,4 @@ def log(
         and wanted.admits(record.entry)
     ]
     records.sort(key=lambda record: recency(record.entry), reverse=True)
-    return LogReport(list(map(logged, records[:limit])), list(unread(memory)))
+    return LogReport(listed(memory, records[:limit]), list(unread(memory)))

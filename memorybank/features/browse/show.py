@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import How, Ref
+from memorybank.archive.contents import UNDATED, How
 from memorybank.archive.retired import Retired
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.browse.log import Logged, logged
+from memorybank.features.browse.log import Logged, listed, logged
 from memorybank.features.problems.briefing import briefing
 from memorybank.features.problems.store import read_problems
 from memorybank.markdown.digests import split_address
@@ -18,7 +18,7 @@ from memorybank.markdown.lines import with_line_end
 from memorybank.memory.memory import Memory
 
 if TYPE_CHECKING:
-    from memorybank.memory.lookup import FoundBlock, Lookup
+    from memorybank.memory.lookup import Lookup, Target
 
 _ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?")
 
@@ -79,24 +79,6 @@ def _lookup(memory: Memory) -> "Lookup":
     return Lookup(memory)
 
 
-def _archived_text(memory: Memory, ref: Ref, line: int = 0) -> str | None:
-    """The archived block on that line of an original, with what is in it, which may be in other originals."""
-    from memorybank.archive.expansion import expand_whole_file
-    from memorybank.markdown.tree import Tree
-
-    if ref not in memory.reachable or memory.faults:
-        return None
-    path = memory.reachable[ref].file
-    if path in memory.archived_files:
-        expansion = expand_whole_file(memory.archived_files[path], memory.archives.lineage)
-    else:
-        expansion = memory.expand(memory.bank.files[path])
-    tree = Tree(expansion.text, memory.bank.workspace.config.conventions)
-    starts = [placed.start + line for placed in expansion.placed if placed.original.ref == ref]
-    blocks = tree.blocks_in(starts[0], starts[0] + 1) if starts else []
-    return "".join(tree.lines[blocks[0].start : (blocks[0].entry or blocks[0]).end]) if blocks else None
-
-
 def _digest(memory: Memory, address: str) -> ShowReport | None:
     """The originals that a digest stands for, or the files that it lists."""
     name, number = split_address(address)
@@ -110,37 +92,38 @@ def _digest(memory: Memory, address: str) -> ShowReport | None:
     texts = [_ended(piece.text) for piece in map(memory.piece, refs) if piece.text]
     texts += [f"{file}  {memory.archives.load(file).file}\n" for file in record.part.files]
     wanted = set(refs)
-    return ShowReport(address, "".join(texts), [logged(r) for r in memory.records if r.ref in wanted])
+    return ShowReport(address, "".join(texts), listed(memory, [r for r in memory.records if r.ref in wanted]))
+
+
+def _text_of(target: "Target") -> str:
+    tree, block = target.unfolded.tree, target.block
+    return _ended("".join(tree.masked_lines[block.start : (block.entry or block).end]))
 
 
 def _entry(memory: Memory, id: str) -> ShowReport | None:
-    id = memory.current_id(id)
-    records = [record for record in memory.records if record.entry.id == id]
+    records = [r for r in memory.records if id in r.entry.all_ids and r.entry.form != UNDATED]
     records = records or [record for record in memory.orphans if record.entry.id == id]
-    if not records or records[0].entry.form == "undated":
+    records = records or _lookup(memory).records(id)
+    if not records:
         return None
     texts = []
     for record in records:
-        has_more = record.ref and record.entry.form == "heading"
-        whole = _archived_text(memory, record.ref) if record.ref and has_more else None
-        texts.append(_ended(whole or record.text))
-    return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)))
+        may_hold_others = record.ref in memory.reachable and record.entry.form == "heading"
+        target = _lookup(memory).of_record(record) if may_hold_others else None
+        texts.append(_text_of(target) if target else _ended(record.text))
+    return ShowReport(records[0].entry.id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)))
 
 
 def _block(memory: Memory, id: str) -> ShowReport | None:
     """Undated text. Version 1 of the archive gave it an id of its own, which only its record has."""
-
-    def text_of(found: "FoundBlock") -> str:
-        whole = _archived_text(memory, found.ref, found.block.start) if found.ref else None
-        return whole or found.tree.text(found.block)
-
-    blocks = _lookup(memory).blocks(id)
-    records = [record for record in (*memory.records, *memory.orphans) if record.entry.id == id]
-    texts = list(map(text_of, blocks)) or [record.text for record in records]
-    if not texts:
+    lookup = _lookup(memory)
+    records = [record for record in memory.records if record.entry.id == id]
+    targets = lookup.targets(id) or lookup.by_former_id(id)
+    texts = [_ended(record.text) for record in records if record.ref and not memory.piece(record.ref).words]
+    if not (texts := texts or list(map(_text_of, targets))):
         return None
-    places = [ShownBlock(id, found.file, found.line, found.block.kind, bool(found.ref)) for found in blocks]
-    return ShowReport(id, "\n".join(dict.fromkeys(map(_ended, texts))), list(map(logged, records)), places)
+    places = [ShownBlock(id, each.file, each.line, each.block.kind, each.is_archived) for each in targets]
+    return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)), places)
 
 
 def _opening(memory: Memory, id: str) -> str:
@@ -148,7 +131,10 @@ def _opening(memory: Memory, id: str) -> str:
     for record in (*memory.records, *memory.retired):
         if record.entry.id == id:
             return record.entry.title
-    return next((first_line_title(each.tree.text(each.block)) for each in _lookup(memory).blocks(id)), "")
+    lookup = _lookup(memory)
+    return next(
+        (first_line_title(_text_of(target)) for target in lookup.targets(id) or lookup.by_former_id(id)), ""
+    )
 
 
 def _closing_of(memory: Memory, retired: Retired) -> Closing:
@@ -187,11 +173,12 @@ def _file(memory: Memory, name: str) -> ShowReport:
     if name in memory.archived_files and name not in memory.bank.files:
         return _digest(memory, memory.archived_files[name]) or ShowReport(name, "", [])
     file = memory.bank.resolve(name)
-    tree = _lookup(memory).tree(file)
-    ids = {block.start: tree.ids[block] for block in tree.blocks}
+    tree = memory.bank.tree(file)
+    ids = {block.start: id for block, id in _lookup(memory).ids_in(tree).items()}
     lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.masked_lines))
     entries = [logged(record) for record in memory.records if record.file == file.path and not record.ref]
-    blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, file.is_archive) for b in tree.blocks]
+    named = (block for block in tree.blocks if ids[block.start])
+    blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, file.is_archive) for b in named]
     return ShowReport(file.path, "".join(lines), entries, blocks)
 
 

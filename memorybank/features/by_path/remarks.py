@@ -1,7 +1,7 @@
 """Find the statements of one text that mention a path or a symbol. Pure."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from memorybank.features.by_path.names import may_be_path, names_in, split_files
 from memorybank.features.by_path.remark import Remark
@@ -43,7 +43,7 @@ def _kind_by_heading(leads: Sequence[str], conventions: Conventions) -> str:
 
 
 def _remark(
-    tree: Tree, block: Block, text: str, leads: Sequence[str], conventions: Conventions
+    id: str, block: Block, text: str, leads: Sequence[str], conventions: Conventions
 ) -> Remark | None:
     entries = [outer.entry for outer in _around(block) if outer.entry]
     globs = [glob for entry in entries for glob in split_files(entry.title)[1]]
@@ -59,7 +59,7 @@ def _remark(
     judged = worth(text, note_priority=category.priority if category else 0)
     kind = category.name if category else _kind_by_heading(leads, conventions) or judged.kind
     return Remark(
-        id=tree.ids[block],
+        id=id,
         text=f"{lead.rstrip(':')}: {text}" if names_above else text,
         kind=kind,
         value=judged.value,
@@ -71,13 +71,13 @@ def _remark(
     )
 
 
-def remarks_in(tree: Tree, conventions: Conventions) -> Iterator[Remark]:
+def remarks_in(tree: Tree, ids: Mapping[Block, str], conventions: Conventions) -> Iterator[Remark]:
     """A note, or an entry's title, is one remark. A digest makes none, since its originals do."""
     blocks = [block for block in tree.blocks if not any(outer.digest for outer in _around(block))]
     found = []
     for block in blocks:
         if block.entry and not block.entry.only_closes:
-            found.append(_remark(tree, block, plain(block.entry.title), (), conventions))
+            found.append(_remark(ids[block], block, plain(block.entry.title), (), conventions))
     for block, group in itertools.groupby(statements(tree, blocks), lambda statement: statement.block):
         if block.entry and (block.entry.own or block.entry.category):
             continue
@@ -88,5 +88,5 @@ def remarks_in(tree: Tree, conventions: Conventions) -> Iterator[Remark]:
             in_block[0] = in_block[0]._replace(text=f"{label}: {in_block[0].text}")
         for at, passage in enumerate(_passages(in_block)):
             has_label = label and at == 0
-            found.append(_remark(tree, block, passage, leads[:-1] if has_label else leads, conventions))
+            found.append(_remark(ids[block], block, passage, leads[:-1] if has_label else leads, conventions))
     return filter(None, found)

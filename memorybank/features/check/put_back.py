@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.features.check.put_back_entries import put_back_entries
 from memorybank.features.check.put_back_text import put_back_text
@@ -50,12 +51,13 @@ def _listings(then: Memory) -> Iterator[tuple[str, _Line]]:
                     yield then.archives.load(name).file, _Line(file.path, digest.start)
 
 
-def _without_forgotten(text: str, forgotten: frozenset[str], conventions: Conventions) -> str:
+def _without_forgotten(file: BankFile, forgotten: frozenset[str], conventions: Conventions) -> str:
     """What was forgotten since must not come back inside a lost entry. Every line keeps its number."""
-    tree = Tree(text, conventions)
+    tree = Tree(file.text, conventions, file=file.path)
     lines = list(tree.lines)
     for block in tree.blocks if forgotten else ():
-        if tree.ids[block] in forgotten and not block.entry and block.kind is not Kind.SECTION:
+        is_forgotten = tree.ids[block] in forgotten or tree.place_ids[block] in forgotten
+        if is_forgotten and not block.entry and block.kind is not Kind.SECTION:
             for at in range(block.start, block.own_end):
                 lines[at] = ending(lines[at])
     return unquoted("".join(lines), {id: id for id in forgotten})
@@ -72,7 +74,8 @@ def sources(
         return listings.get(block.file, own) if block.file not in then.bank.files else own
 
     # A digest may still say what has been forgotten since. It stays away, and its originals get a new one.
-    barred = {line_of(block) for block in held_then if block.id in forgotten and block.archived}
+    archived = (block for block in held_then if block.archived)
+    barred = {line_of(block) for block in archived if block.id in forgotten or block.former_id in forgotten}
     by_file: dict[str, list[Held]] = defaultdict(list)
     for block in lost:
         if line_of(block) not in barred:
@@ -81,7 +84,7 @@ def sources(
     conventions = then.bank.workspace.config.conventions
     found = {}
     for path, blocks in by_file.items():
-        text = _without_forgotten(then.bank.files[path].text, forgotten, conventions)
+        text = _without_forgotten(then.bank.files[path], forgotten, conventions)
         entry_lines = {line_of(block).at for block in blocks if block.date or block.archived}
         text_lines = {line_of(block).at for block in blocks} - entry_lines
         found[path] = Returning(text, entry_lines, text_lines, blocks)

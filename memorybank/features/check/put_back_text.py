@@ -34,8 +34,8 @@ def _counterparts(old: Tree, now: Tree) -> dict[Block, Block]:
     """For each old block that is still in the file, that block."""
     old_words, new_words = _by_unique_words(old), _by_unique_words(now)
     found = {block: new_words[words] for words, block in old_words.items() if words in new_words}
-    by_id = {id: block for block, id in now.ids.items()}
-    for block, id in old.ids.items():
+    by_id = {id: block for block, id in now.place_ids.items()}
+    for block, id in old.place_ids.items():
         if id in by_id:
             found.setdefault(block, by_id[id])
     old_title, new_title = _title(old), _title(now)

@@ -19,6 +19,7 @@ from memorybank.features.guard.held import Held, outermost
 from memorybank.features.guard.holdings import holdings_in
 from memorybank.features.merge.conflict_markers import resolve, sides_of
 from memorybank.git.revisions import Repository, Snapshot
+from memorybank.memory.health import forgotten_but_back
 from memorybank.memory.memory import Memory
 
 _CONFLICT = "conflict-markers"
@@ -100,7 +101,8 @@ class _Repair:
 
     def reattach_orphans(self) -> None:
         memory = Memory(self._bank)
-        ids = {block.id for block in self._lost(memory)} | {record.entry.id for record in memory.orphans}
+        lost = (id for block in self._lost(memory) for id in (block.id, block.former_id))
+        ids = set(lost) | {record.entry.id for record in memory.orphans}
         if not ids:
             return
         for path, groups in list(orphans_by_file(memory, ids)):
@@ -127,7 +129,7 @@ def _fetch_archives(
 
 def _forget_again(workspace: Workspace, *, dry_run: bool) -> tuple[list[Repaired], str]:
     """An archive from git or from another branch may hold what was forgotten. Live text is left alone."""
-    resurfaced = Memory(Bank(workspace, dry_run=dry_run)).resurfaced
+    resurfaced = forgotten_but_back(Memory(Bank(workspace, dry_run=dry_run)))
     live_ids = {record.entry.id for record in resurfaced if not record.ref}
     file_by_id = {record.entry.id: record.file for record in resurfaced if record.entry.id not in live_ids}
     if not file_by_id:

@@ -11,7 +11,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import UNMET, MbError
 from memorybank.git.commit_message import compose
 from memorybank.git.run import ask_git, head, require_git, run_git
-from memorybank.markdown.notes import CATEGORIES, Note, note_id, tidy_notes
+from memorybank.markdown.notes import CATEGORIES, Note, Suffixes, note_id, share_a_spec, tidy_notes
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.outlining import read_outline
 from memorybank.memory.closures import find_closed
@@ -83,6 +83,13 @@ def _require_something_to_commit(workspace: Workspace) -> None:
         raise MbError("Nothing is staged.", "Stage your changes with `git add`, the bank's too.")
 
 
+def _as_note(entry: Entry, commits_spec: str) -> Note:
+    """It names its own spec where the commit does not, or it would be read as another spec's note."""
+    is_of_another = entry.spec and not share_a_spec(entry.spec, commits_spec)
+    suffix = Suffixes(spec=entry.spec).render() if is_of_another else ""
+    return Note(entry.category or "", entry.title + suffix)
+
+
 def _on_one_line(text: str | None) -> str:
     return " ".join((text or "").split())
 
@@ -95,11 +102,10 @@ def commit(workspace: Workspace, request: CommitRequest, *, dry_run: bool = Fals
     if not request.allow_secret:
         refuse_secrets(request.subject, request.spec, request.phase, *(note.text for note in given))
     staged = _staged_notes(workspace)
-    staged_notes = [Note(entry.category or "", entry.title) for entry in staged]
-    notes_by_id = {note_id(*note): note for note in (*staged_notes, *given)}
-    notes = list(notes_by_id.values())
     staged_specs = dict.fromkeys(entry.spec for entry in staged if entry.spec)
     spec = request.spec or ", ".join(staged_specs)
+    notes_by_id = {note_id(*note): note for note in (*(_as_note(entry, spec) for entry in staged), *given)}
+    notes = list(notes_by_id.values())
     message = compose(request.subject, notes, _on_one_line(spec), _on_one_line(request.phase))
     if dry_run:
         return CommitReport(None, message, notes)

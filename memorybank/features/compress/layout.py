@@ -1,6 +1,6 @@
 """One choice of what a file archives, which gives its text for any summary."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of
@@ -36,7 +36,7 @@ class FileLayout:
         placements: Sequence[DigestPlace],
         other_folds: Sequence[Fold],
         only_tasks: Collection[int] | None = None,
-        copy_of: Mapping[int, str] | None = None,
+        duplicates: Collection[int] = (),
     ) -> None:
         """`other_folds` are the marker for thinned text and the list of archived files, if any.
 
@@ -47,7 +47,7 @@ class FileLayout:
         self._tasks = [list(_task_lines(history.tree, each.sources, only_tasks)) for each in placements]
         self.listed_files = [archive for fold in other_folds for archive in fold.files]
         starts = {source.entry.start for source in self.sources}
-        self.cuts = Cuts(starts, history.closed, copy_of or {})
+        self.cuts = Cuts(starts, history.closed, duplicates)
 
     def _fold(self, placement: DigestPlace, tasks: list[DigestLine], summary: Summary) -> Fold:
         entries = [source.entry for source in placement.sources]

@@ -96,21 +96,11 @@ class Wanted:
             return
         if self._add_digest(id):
             return
-        places = {(found.ref, found.block.start) for found in lookup.archived(id)}
-        places |= {(record.ref, 0) for record in memory.records if record.entry.id == id}
-        wanted = [(ref, line) for ref, line in places if ref in memory.reachable]
-        for ref, line in wanted:
-            path = memory.reachable[ref].file
-            if path in memory.archived_files:
-                self.files[memory.archived_files[path]] = None
-                continue
-            for placed in self.expansion(path).placed:
-                if placed.original.ref == ref:
-                    self._add_block_at(path, placed.start + line)
-        # A live section may have lost some of its text.
-        live = list(lookup.live(id))
-        for path in {found.file for found in live}:
-            for block in (block for block, its_id in self.tree(path).ids.items() if its_id == id):
-                self._add_block_at(path, block.start)
-        if not wanted and not live:
+        targets = lookup.targets(id) or lookup.by_former_id(id)
+        for target in targets:
+            if target.unfolded.went_whole:
+                self.files[memory.archived_files[target.file]] = None
+            else:  # a live section may have lost some of its text
+                self._add_block_at(target.file, target.block.start)
+        if not targets:
             raise MbError(f"Nothing that is archived has the id '{typed}'.", "`mb search WORDS` gives ids.")

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from memorybank.features.compress.history import History
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
 from memorybank.markdown.inline import is_open_task
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.statements import statements
 from memorybank.markdown.tasks import open_tasks
-from memorybank.words.likeness import SHORTEST_REPEAT
 from memorybank.words.normal import without_markup
 
 _KEY_OF_CATEGORY = {"Decision": "decisions", "Constraint": "constraints", "Risk": "risks"}
@@ -106,7 +106,7 @@ class StillLive:
         live = "\n".join(map(_folded, texts))
         open_lines = set().union(*map(_open_task_lines, texts))
         for each in missing:
-            is_distinctive = len("".join(each.statements).encode()) >= SHORTEST_REPEAT
+            is_distinctive = len("".join(each.statements).encode()) >= SHORTEST_DUPLICATE
             if is_distinctive and (not each.first_line or each.first_line in open_lines):
                 self._note(each.key, each.words, all(said.casefold() in live for said in each.statements))
 

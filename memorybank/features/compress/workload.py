@@ -120,7 +120,9 @@ class Workload:
         expansions, trees = {}, {}
         for file in files:
             expansion = memory.expand(file)
-            tree = trees[file.path] = parsed.get(file.path) or Tree(expansion.text, conventions)
+            tree = trees[file.path] = parsed.get(file.path) or Tree(
+                expansion.text, conventions, file=file.path
+            )
             expansions[file.path] = expansion._replace(lines=tree.lines)  # the same lines, held only once
 
         # One file may close what another holds, so the other files' entries are passed too.

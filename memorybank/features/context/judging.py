@@ -1,25 +1,22 @@
 """Judge each passage of a document, in a form that a cache can keep."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memorybank.bank.cache import Recall, afresh
-from memorybank.markdown.inline import BULLET
-from memorybank.markdown.lines import short_hash
+from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
 from memorybank.markdown.prompts import is_prompt
 from memorybank.memory.appraisal import Appraised, Survey
 from memorybank.memory.assertions import NOTHING, Assertion, assertion_of, date_of
 from memorybank.memory.old_history import RECENT_HISTORY, old_lines
-from memorybank.words.normal import normal_words
 from memorybank.words.worth import Head, chance, log_odds
 
 _KEEPING = 0.3
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
 _LIKELY = 0.35
 """From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
-_SHORTEST_REPEAT = 30
-"""Shorter statements, such as `Status: done`, mean something else under each heading."""
 _UNREAD = 0.001
 """The value of the newest entry that is too old to be scored."""
 
@@ -45,16 +42,16 @@ class Judged(NamedTuple):
     parent: int
     continues: bool
     """Whether it is a later sentence of its parent's paragraph or list item."""
+    key: str
+    """The same for duplicates."""
     is_blank: bool
     """Whether it tells a reader nothing: a comment, front matter, or a template's prompt."""
-    key: str
-    """The same for passages that repeat each other."""
     verdict: Verdict
     assertion: Assertion
 
 
-_Opinion = tuple[bool, str, Verdict, Assertion]
-"""The last four fields of `Judged`, which take the time."""
+_Opinion = tuple[bool, Verdict, Assertion]
+"""The last three fields of `Judged`, which take the time."""
 
 
 def judged_from_json(row: Sequence[Any]) -> Judged:
@@ -68,14 +65,6 @@ def _is_blank(passage: Passage) -> bool:
     return passage.kind in (PassageKind.COMMENT, PassageKind.FRONT_MATTER)
 
 
-def _key(passage: Passage) -> str:
-    if passage.kind is PassageKind.HEADING:
-        return ""
-    bullet = BULLET.match(passage.text)
-    words = normal_words(passage.text[bullet.end() if bullet else 0 :])
-    return short_hash(words, 12) if len(words) >= _SHORTEST_REPEAT else ""
-
-
 def _verdict(signs: set[str]) -> Verdict:
     value = chance(log_odds(signs, Head.BRIEF)) + _KEEPING * chance(log_odds(signs, Head.KEEP))
     is_howto = chance(log_odds(signs, Head.HOWTO)) > _LIKELY
@@ -83,12 +72,12 @@ def _verdict(signs: set[str]) -> Verdict:
 
 
 def _scored(passage: Passage, signs: set[str], file: Appraised) -> _Opinion:
-    return _is_blank(passage), _key(passage), _verdict(signs), assertion_of(passage, signs, file)
+    return _is_blank(passage), _verdict(signs), assertion_of(passage, signs, file)
 
 
 def _unscored(passage: Passage, newer: int) -> _Opinion:
     verdict = Verdict(round(_UNREAD * RECENT_HISTORY / newer, 9))
-    return _is_blank(passage), _key(passage), verdict, NOTHING
+    return _is_blank(passage), verdict, NOTHING
 
 
 def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
@@ -105,11 +94,15 @@ def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
         opinion: _Opinion = recall(grounds, lambda: _scored(passage, survey.signs(at), file))
         return opinion
 
+    wordings = Wordings(file.tree, has_role=bool(file.role))
+    times_cut = Counter(passage.block for passage in passages)
     judged = []
     for at, passage in enumerate(passages):
         line, text, kind, parent, block, order = passage
         continues = parent != NO_PARENT and passages[parent].block is block
+        # Text that was cut out of its file no longer shows its subject.
+        key = wordings.key(block) if times_cut[block] == 1 and not file.tree.is_fragment else ""
         judged.append(
-            judged_from_json((line, order, text, kind, parent, continues, *opinion_of(at, passage)))
+            judged_from_json((line, order, text, kind, parent, continues, key, *opinion_of(at, passage)))
         )
     return judged

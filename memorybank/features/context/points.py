@@ -138,8 +138,6 @@ class _Layout:
 
     def _open_entry(self, point: Point, entry: Entry, size: int) -> None:
         """Give an entry's first point its id."""
-        if entry.category:
-            point.key = entry.id
         if not point.is_heading and len(point.text.encode()) > self._long * _TOO_LONG_TO_POINT:
             pointer = f"- {entry.date or 'Undated'} - A long entry [mb show {entry.id}]\n"
             point.parent = self._add(Point(pointer, point.source, point.parent, entry=entry))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from memorybank.bank.bank import Bank
-from memorybank.bank.tombstones import forgotten_ids
 from memorybank.words.tokens import TokenCounter, with_zeros
 
 _MOST_REMEMBERED = 20_000
@@ -17,9 +16,8 @@ class Scales:
 
     def __init__(self, bank: Bank, budget: int, max_bytes: int | None) -> None:
         self._cache = bank.cache
-        self._key = " ".join(sorted(forgotten_ids(bank.workspace)))  # so that no forgotten line stays cached
         self._count = TokenCounter()
-        self._count.known = self._cache.get("context-lines", "", self._key) or {}
+        self._count.known = self._cache.get("context-lines", "", "") or {}
         self._tokens_a_byte = 0.0 if max_bytes is None else budget / max(max_bytes - 1, 1)
 
     def prepare(self, texts: Sequence[str]) -> None:
@@ -36,4 +34,4 @@ class Scales:
 
     def save(self) -> None:
         known = self._count.known
-        self._cache.put("context-lines", "", self._key, known if len(known) < _MOST_REMEMBERED else {})
+        self._cache.put("context-lines", "", "", known if len(known) < _MOST_REMEMBERED else {})

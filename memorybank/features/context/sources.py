@@ -2,9 +2,10 @@
 
 import enum
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from memorybank.archive.contents import UNDATED
 from memorybank.bank.bank import BankFile
 from memorybank.features.context.judging import Judged, judge
 from memorybank.features.context.live_file import Depth, read_file
@@ -15,6 +16,7 @@ from memorybank.markdown.outline import Section
 from memorybank.markdown.tree import fragment_tree
 from memorybank.memory.appraisal import Appraised
 from memorybank.memory.filters import Filter
+from memorybank.memory.lookup import address_of
 from memorybank.words.display import printable, shorten
 
 
@@ -87,17 +89,21 @@ def _of_fragment(corpus: Corpus, key: str, document: Document) -> Material:
     file = corpus.bank.files.get(document.file)
     role = file.role if file else None
     passages = judge(Appraised(document.file, role, corpus.tree(document)))
+    if document.ref and document.entries[0].form == UNDATED:
+        id = corpus.id_at(document.file, address_of(0, document.ref))
+        document = document._replace(entries=[document.entries[0]._replace(id=id)])
     return Material(key, document, passages, _is_live(corpus, document), role)
 
 
-def _open_problems(corpus: Corpus, wanted: Filter) -> Iterator[str]:
+def _open_problems(corpus: Corpus, wanted: Filter, given: Collection[str]) -> Iterator[str]:
+    """With their dead ends, but for the events at the paths that are `given` already."""
     if wanted.category or wanted.spec:
         return
     for problem in corpus.problems:
         if problem.is_open and max(event.date for event in problem.events) >= wanted.since:
             yield f"## {problem.title} ({problem.state}) [mb problem show {problem.id}]\n\n"
             for event in reversed(problem.dead_ends):
-                yield f"- {event.type}: {event.summary}\n"
+                yield f"- {event.type}: {event.summary}\n" if event.path not in given else ""
             yield "\n"
 
 
@@ -138,9 +144,10 @@ def materials(
         else:
             found.append(_of_fragment(corpus, key, document))
     on_demand = [_listing(corpus, file) for file in corpus.bank.files.values() if file.on_demand]
+    problems = _open_problems(corpus, wanted, {material.document.file for material in found})
     found += [
         _made(Made.SPEC, f"Spec {spec_name}", spec),
-        _made(Made.PROBLEMS, "Open problems", "".join(_open_problems(corpus, wanted))),
+        _made(Made.PROBLEMS, "Open problems", "".join(problems)),
         _made(Made.ON_DEMAND, "Files to read on demand", "".join(on_demand)),
     ]
     return sorted(found, key=_place)

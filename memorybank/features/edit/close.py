@@ -12,16 +12,16 @@ from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.edit.locating import Locator, Target
 from memorybank.features.edit.replacements import Replacement, Why
 from memorybank.features.edit.revision import Revision
-from memorybank.features.edit.unfolded import Unfolded, end_of
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.inline import first_line_title, is_open_task, with_box
 from memorybank.markdown.lines import is_rule, with_gap
+from memorybank.memory.lookup import Target
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded, end_of
 from memorybank.reports import Finding
-from memorybank.words.secrets import redact, refuse_secrets
+from memorybank.words.secrets import refuse_secrets
 
 
 class ClosedBlock(NamedTuple):
@@ -68,29 +68,48 @@ def why_closed(target: Target, memory: Memory, reason: str) -> Why:
     return Why(How.SWEPT, reason, closer.id if closer and not closer.only_closes else "")
 
 
-def _close_block(revision: Revision, id: str, target: Target, reason: str) -> ClosedBlock:
-    unfolded, block = target.unfolded, target.block
+def _closed_block(target: Target, id: str, *, ticked: bool = False) -> ClosedBlock:
+    title = first_line_title(target.unfolded.tree.masked_lines[target.block.start])
+    return ClosedBlock(id, target.file, target.line, title, ticked)
+
+
+def _close_block(revision: Revision, id: str, target: Target, reason: str) -> Iterator[ClosedBlock]:
+    """The entries in a block go with it, and the report names them too."""
+    unfolded, block = revision.unfolded(target.file), target.block
     first = unfolded.lines[block.start]
-    ticks = block.kind is Kind.ITEM and is_open_task(first)
-    if ticks:
-        ticked = with_box(first, "x")
-        revision.replace(
-            unfolded, Replacement(block.start, block.start + 1, [ticked], Why(How.TICKED, reason))
-        )
-    else:
+    if block.kind is Kind.ITEM and is_open_task(first):
+        ticked = Replacement(block.start, block.start + 1, [with_box(first, "x")], Why(How.TICKED, reason))
+        revision.replace(unfolded, ticked)
+        yield _closed_block(target, id, ticked=True)
+    elif not _was_ticked(revision.memory, target):
         remove(revision, unfolded, block, why_closed(target, revision.memory, reason))
-    title = first_line_title(redact(first))
-    return ClosedBlock(id, unfolded.file.path, unfolded.shown_line(block.start), title, ticks)
+        yield _closed_block(target, id)
+        for inner in block.descendants():
+            if inner.entry:
+                yield _closed_block(Target(unfolded, inner), inner.entry.id)
 
 
-def _close_id(revision: Revision, locator: Locator, id: str, reason: str) -> Iterator[ClosedBlock]:
-    """Every copy goes."""
-    for target in locator.targets(id):
-        yield _close_block(revision, id, target, reason)
-    for record in locator.records(id):
+def _was_ticked(memory: Memory, target: Target) -> bool:
+    """By `mb close`, so that to run that again does not take the task out."""
+    ids = (target.id, target.former_id)
+    ticks = (each for each in memory.archives.retired if each.retirement.how == How.TICKED)
+    return any(each.file == target.file and each.entry.id in ids for each in ticks)
+
+
+def _close_id(revision: Revision, id: str, reason: str) -> list[ClosedBlock]:
+    """Nothing if it has been closed before. Every copy of a note goes."""
+    lookup = revision.lookup
+    targets = lookup.to_change(id)
+    closed = [block for target in targets for block in _close_block(revision, id, target, reason)]
+    for record in lookup.records(id):
         if record.entry.form == "commit":
             revision.retire(record, Why(How.CLOSED, reason))
-            yield ClosedBlock(id, record.file, 1, first_line_title(record.text))
+            closed.append(ClosedBlock(id, record.file, 1, first_line_title(record.text)))
+    if not (closed or targets):
+        retired = lookup.retired(id)
+        if not retired or (retired.retirement.how == How.EDITED and retired.retirement.successor):
+            raise lookup.why_not_found(id)
+    return closed
 
 
 def close(
@@ -111,17 +130,12 @@ def close(
 
     def plan() -> tuple[list[Change], CloseReport]:
         revision = Revision(Memory(Bank(workspace, dry_run=dry_run), commits=True), today, by)
-        locator = Locator(revision)
         closed, already = [], []
-        for id in dict.fromkeys(map(locator.lookup.full_id, ids)):
-            if blocks := list(_close_id(revision, locator, id, " ".join(reason.split()))):
+        for id in dict.fromkeys(map(revision.lookup.full_id, ids)):
+            if blocks := _close_id(revision, id, " ".join(reason.split())):
                 closed += blocks
-            elif (retired := locator.lookup.retired(id)) and not (
-                retired.retirement.how == How.EDITED and retired.retirement.successor
-            ):
-                already.append(id)
             else:
-                raise locator.why_not_found(id)
+                already.append(id)
         changes = revision.changes()
         return changes, CloseReport(closed, already, revision.warnings)
 

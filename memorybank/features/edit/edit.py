@@ -13,13 +13,12 @@ from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.edit.locating import Locator, only_occurrence, section_named
+from memorybank.features.edit.locating import only_occurrence, section_named
 from memorybank.features.edit.occurrences import Exchange
 from memorybank.features.edit.old_words import old_words
 from memorybank.features.edit.replacements import Replacement, Why, replacements_between
 from memorybank.features.edit.revision import Revision
-from memorybank.features.edit.unfolded import Unfolded, end_of
-from memorybank.features.edit.wording import Worded, as_lines, new_section, worded
+from memorybank.features.edit.wording import Worded, as_lines, new_section, opens_with_title, worded
 from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import escape_markers
@@ -27,10 +26,12 @@ from memorybank.markdown.lines import ending, split_lines, with_line_end
 from memorybank.markdown.outlining import read_outline
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded, end_of
 from memorybank.reports import Finding
-from memorybank.words.secrets import refuse_secrets
+from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 
 _ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?", re.IGNORECASE)
+_ID_IN_MARGIN = re.compile(r"^([0-9a-f]{8})  ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -97,19 +98,14 @@ def _check(request: EditRequest) -> None:
 
 
 def _block_scope(revision: Revision, typed: str) -> _Scope:
-    locator = Locator(revision)
-    id = locator.lookup.full_id(typed)
-    targets = locator.targets(id)
-    targets = [each for each in targets if not (each.record and each.record.closed)] or targets
-    targets = [each for each in targets if not each.is_archived] or targets
+    lookup = revision.lookup
+    id = lookup.full_id(typed)
+    targets = lookup.to_change(id)
     if not targets:
-        raise locator.why_not_found(id)
+        raise lookup.why_not_found(id)
     if len(targets) > 1:
-        raise MbError(
-            f"{len(targets)} blocks have the id {id}: {', '.join(each.place for each in targets)}.",
-            "Name the file, with --old and --new; or run `mb review --fix`, which leaves one copy.",
-        )
-    return _Scope(targets[0].unfolded, targets[0].block)
+        raise lookup.too_many(id, targets)
+    return _Scope(revision.unfolded(targets[0].file), targets[0].block)
 
 
 def _scope(revision: Revision, request: EditRequest) -> _Scope:
@@ -119,7 +115,10 @@ def _scope(revision: Revision, request: EditRequest) -> _Scope:
             raise MbError("--section goes with a file, and not with an id.", "Leave one of them out.")
         return _block_scope(revision, name)
     unfolded = revision.unfolded(name if name in memory.archived_files else memory.bank.resolve(name).path)
-    return _Scope(unfolded, section_named(unfolded, _title(request), revision) if request.section else None)
+    if not request.section:
+        return _Scope(unfolded, None)
+    may_add = opens_with_title((request.text or "").lstrip(), _title(request))
+    return _Scope(unfolded, section_named(unfolded, _title(request), revision, may_add=may_add))
 
 
 def _title(request: EditRequest) -> str:
@@ -141,7 +140,9 @@ def _exchange(revision: Revision, scope: _Scope, request: EditRequest, why: Why)
     unfolded, old, new = scope.unfolded, request.old or "", escape_markers(request.new or "")
     if request.section and not scope.block:
         raise MbError(f"{unfolded.file.path} has no section '{_title(request)}'.", "To add it, pass -m TEXT.")
-    start, end, before, after = only_occurrence(unfolded, scope.lines, Exchange(old, new), revision)
+    if not (occurrence := only_occurrence(unfolded, scope.lines, Exchange(old, new), revision)):
+        return
+    start, end, before, after = occurrence
     text = before + with_line_end(new, unfolded.expansion.line_end) + after
     if text and not ending(text) and end < len(unfolded.lines):  # the old text took its line end along
         text, end = text + unfolded.lines[end], end + 1
@@ -167,8 +168,26 @@ def _new_wording(scope: _Scope, request: EditRequest, text: str) -> Worded:
     return new_section(scope.unfolded.tree, _title(request), with_line_end(text))
 
 
+def _refuse_output_of_show(scope: _Scope, text: str) -> None:
+    """What `mb show` prints is not the file's own text."""
+    ids = scope.unfolded.tree.ids.values()
+    if not set(ids).isdisjoint(_ID_IN_MARGIN.findall(text)):
+        raise MbError(
+            "The text has the ids that `mb show` prints in the margin, so nothing was written.",
+            "Start from the file itself, or change a part with --old and --new.",
+        )
+    old = "".join(scope.unfolded.lines[scope.lines.start : scope.lines.stop])
+    if text.count(REDACTED) > old.count(REDACTED) and redact(old) != old:
+        raise MbError(
+            f"The text has {REDACTED} where the file has a credential, so nothing was written.",
+            "To take the credential out, say where it is kept instead. To keep it, use --old and --new.",
+        )
+
+
 def _replace(revision: Revision, scope: _Scope, request: EditRequest) -> None:
     unfolded, why = scope.unfolded, Why(How.EDITED, " ".join(request.reason.split()))
+    if request.text is not None:
+        _refuse_output_of_show(scope, request.text)
     if request.text is None:
         _exchange(revision, scope, request, why)
     elif scope.block or request.section:

@@ -17,12 +17,12 @@ from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change
 from memorybank.errors import MbError
 from memorybank.features.edit.replacements import Replacement, Replacements
-from memorybank.features.edit.unfolded import Unfolded
 from memorybank.features.forget.erase import WordJudge
 from memorybank.markdown.digests import MODEL_WRITTEN, history_lead
 from memorybank.markdown.lines import heading_level
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded
 
 
 def _in_live_lines(unfolded: Unfolded, replacement: Replacement) -> Replacement | None:

@@ -1,117 +1,65 @@
-"""Find the block, the section or the piece of text that was named."""
+"""Find the section or the piece of text that was named. Where that is in doubt, list the candidates."""
 
 import itertools
+import re
 import shlex
-from typing import NamedTuple
 
-from memorybank.archive.contents import UNDATED, How
-from memorybank.archive.retired import Retired
 from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.features.edit.occurrences import Exchange, Occurrence, innermost_block, occurrences
 from memorybank.features.edit.revision import Revision
-from memorybank.features.edit.unfolded import Unfolded
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.markdown.placing import find_section
+from memorybank.markdown.conventions import Conventions
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.sections import section_kind
 from memorybank.markdown.statements import own_words
-from memorybank.memory.lookup import Lookup
-from memorybank.memory.memory import Record
+from memorybank.memory.unfolded import Unfolded
 from memorybank.words.display import shorten
-from memorybank.words.normal import normal_words
+from memorybank.words.normal import heading_words, normal_words
 
 _MOST_LISTED = 8
+_NUMBER = re.compile(r"^\W*\d+(?:\.\d+)*[.)]? ")
 
 
-class Target(NamedTuple):
-    unfolded: Unfolded
-    block: Block
-    record: Record | None = None
-    """If it is an entry."""
-
-    @property
-    def is_archived(self) -> bool:
-        return self.block.start in self.unfolded.archived
-
-    @property
-    def place(self) -> str:
-        return f"{self.unfolded.file.path}:{self.unfolded.shown_line(self.block.start)}"
+def _is_like(title: str, name: str, conventions: Conventions) -> bool:
+    """As `Known Issues` is like `Risks`, and `Queue (newest first)` like `Queue`."""
+    words, wanted = f" {heading_words(title)} ", f" {heading_words(name)} "
+    kind = conventions.kind_of(name)
+    overlaps = bool(words.strip() and wanted.strip()) and (words in wanted or wanted in words)
+    return overlaps or (bool(kind) and conventions.kind_of(title) == kind)
 
 
-class Locator:
-    def __init__(self, revision: Revision) -> None:
-        self._revision, self._memory = revision, revision.memory
-        self.lookup = Lookup(revision.memory)
-
-    def records(self, id: str) -> list[Record]:
-        return [r for r in self._memory.records if id in r.entry.all_ids and r.entry.form != UNDATED]
-
-    def of_record(self, record: Record) -> Target | None:
-        if record.entry.form == "commit":
-            return None
-        unfolded = self._revision.unfolded(record.file)
-        block = unfolded.archived_block(record.ref) if record.ref else unfolded.live_block(record.line - 1)
-        return Target(unfolded, block, record) if block else None
-
-    def targets(self, id: str) -> list[Target]:
-        """Each block with this id, live or behind a digest. An entry's id needs no other file parsed."""
-        if records := self.records(id):
-            return list(filter(None, map(self.of_record, records)))
-        targets = []
-        for found in self.lookup.blocks(id):
-            unfolded, start = self._revision.unfolded(found.file), found.block.start
-            block = unfolded.archived_block(found.ref, start) if found.ref else unfolded.live_block(start)
-            if block:
-                targets.append(Target(unfolded, block))
-            elif not found.ref:
-                raise MbError(
-                    f"{id} is a digest, or a line of one, which only stands for other text.",
-                    "`mb search WORDS` gives the id of the original, and the digest then follows it.",
-                )
-        return targets
-
-    def why_not_found(self, id: str) -> MbError:
-        if retired := self.lookup.retired(id):
-            return _changed_since(id, retired)
-        if id in self._memory.forgotten:
-            return MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")
-        if self.records(id):
-            return MbError(
-                f"{id} is a note in a commit's message, which cannot be edited.",
-                f"Write it anew with `mb update`, and add --closes {id}.",
-            )
-        if any(record.entry.id == id for record in self._memory.orphans):
-            return MbError(f"{id} is archived, but no digest points at it.", "Run `mb check --repair` first.")
-        return MbError(
-            f"No block has the id '{id}'. An id changes with the block's text.",
-            "`mb search WORDS` and `mb show FILE` give ids.",
-        )
+def _has_title(title: str, name: str) -> bool:
+    """But for case, emoji and the number in `2. Next Steps`."""
+    words, wanted = (
+        re.findall(r"[^\W_]+[+#]*", normal_words(text)) for text in (_NUMBER.sub("", title), name)
+    )
+    return bool(wanted) and words == wanted
 
 
-def _changed_since(id: str, retired: Retired) -> MbError:
-    retirement = retired.retirement
-    if retirement.how == How.EDITED:
-        hint = f"Read it again: mb show {retirement.successor or shlex.quote(retired.file)}"
-        return MbError(f"{id} has changed since it was read: it was edited on {retirement.on}.", hint)
-    return MbError(f"{id} was closed on {retirement.on}.", f"`mb show {id}` has its text.")
-
-
-def section_named(unfolded: Unfolded, name: str, revision: Revision) -> Block | None:
-    """The section with this very title; or else, as for `mb update`, one that means the same."""
-    tree, wanted = unfolded.tree, normal_words(name)
-    sections = [block for block in tree.blocks if block.kind is Kind.SECTION]
-    exact = [block for block in sections if normal_words(own_words(tree, block)) == wanted]
-    exact = [block for block in exact if block.start not in unfolded.archived] or exact
-    exact = [block for block in exact if block.level > 1] or exact
-    if len(exact) > 1:
+def section_named(unfolded: Unfolded, name: str, revision: Revision, *, may_add: bool) -> Block | None:
+    """The one section with this title. None if there is none, nor unless `may_add` any that is like it."""
+    tree, conventions = unfolded.tree, revision.memory.bank.workspace.config.conventions
+    titles = {block: own_words(tree, block) for block in tree.blocks if block.kind is Kind.SECTION}
+    names = [name, dict(conventions.section_titles).get(section_kind(name), name)]
+    found = [block for block, title in titles.items() if normal_words(title) == normal_words(name)]
+    found = found or [block for block, title in titles.items() if any(_has_title(title, n) for n in names)]
+    found = [block for block in found if block.level > 1] or found
+    if len(found) > 1:
         raise MbError(
-            f"{len(exact)} sections are called '{name}': {listed(unfolded, [b.start for b in exact])}.",
+            f"{len(found)} sections are called '{name}': {listed(unfolded, [b.start for b in found])}.",
             "Pass the id of the one that you mean.",
         )
-    if exact:
-        return exact[0]
-    section = find_section(tree.outline, name, revision.memory.bank.workspace.config.conventions)
-    return unfolded.block_at(section.start) if section else None
+    if found or may_add:
+        return next(iter(found), None)
+    headings = (block for block in titles if block.level > 1 and not (block.entry and block.entry.own))
+    if alike := [block for block in headings if _is_like(titles[block], name, conventions)][:_MOST_LISTED]:
+        named = ", ".join(f"'{shorten(titles[block], 60)}' ({tree.ids[block]})" for block in alike)
+        raise MbError(
+            f"{unfolded.file.path} has no section '{name}', but it has {named}. Nothing was written.",
+            f"Name the one that you mean. To add a new one, begin the text with '## {name}'.",
+        )
+    return None
 
 
 def listed(unfolded: Unfolded, lines: list[int]) -> str:
@@ -135,7 +83,7 @@ def _command(unfolded: Unfolded, exchange: Exchange, at: Occurrence) -> str:
 def _in_other_files(files: list[BankFile], exchange: Exchange, revision: Revision) -> str:
     first, lines = files[0], split_lines(files[0].text)
     at = next(occurrences(lines, exchange.old))
-    command = exchange.by_file(first.path, lines, at) or exchange.by_id(revision.memory.bank.tree(first), at)
+    command = exchange.for_live_text(revision.lookup.unfolded(first.path), at)
     hint = f"It is in {', '.join(file.path for file in files[:_MOST_LISTED])}."
     return f"{hint} To change {first.path}:{at.start + 1}, run: {command}" if command else hint
 
@@ -149,19 +97,20 @@ def _nowhere(unfolded: Unfolded, exchange: Exchange, revision: Revision) -> MbEr
         return MbError(message, f"It is at {places}. To change {which}, run: {command}")
     opening = normal_words(old.strip().partition("\n")[0])
     if alike := [at for at, line in enumerate(unfolded.lines) if opening and opening in normal_words(line)]:
-        hint = f"--old must match exactly. Something like it is at {listed(unfolded, alike)}."
+        hint = f"--old must match whole words, exactly. Something like it is at {listed(unfolded, alike)}."
         return MbError(message, f"{hint} Read it again: {read_again}")
     others = [file for file in revision.memory.bank.files.values() if file.path != path]
-    if holding := [file for file in others if with_line_end(old) in with_line_end(file.text)]:
+    if holding := [file for file in others if any(occurrences(split_lines(file.text), old))]:
         return MbError(message, _in_other_files(holding, exchange, revision))
     return MbError(message, f"Read it again: {read_again}")
 
 
-def only_occurrence(unfolded: Unfolded, within: range, exchange: Exchange, revision: Revision) -> Occurrence:
-    """Archived text counts only if the live text has no match."""
+def only_occurrence(
+    unfolded: Unfolded, within: range, exchange: Exchange, revision: Revision
+) -> Occurrence | None:
+    """Live or archived. None if it is part of the new text, as when the same edit is made again."""
     old = exchange.old
     found = list(itertools.islice(occurrences(unfolded.lines, old, within), 1000))
-    found = [each for each in found if each.start not in unfolded.archived] or found
     if not found:
         raise _nowhere(unfolded, exchange, revision)
     if len(found) > 1:
@@ -171,4 +120,7 @@ def only_occurrence(unfolded: Unfolded, within: range, exchange: Exchange, revis
             "Give more of the text around it, or its block's id in place of the file. "
             f"To change the first, run: {_command(unfolded, exchange, found[0])}",
         )
-    return found[0]
+    is_done = any(occurrences(split_lines(exchange.new), old)) and any(
+        occurrences(unfolded.lines, exchange.new, within)
+    )
+    return None if is_done else found[0]

@@ -7,13 +7,17 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.features.edit.unfolded import end_of
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.tree import Tree
+from memorybank.memory.unfolded import Unfolded, end_of
+from memorybank.words.languages import SPACELESS
+from memorybank.words.patterns import regex
 
 _LONGEST_COMMAND = 500
 _MOST_WORDS_AROUND = 12
+_LETTER = rf"[^\W{SPACELESS}-\U0010ffff]"
+_WITHIN_A_WORD = regex(rf"{_LETTER}\0{_LETTER}|\d[.,]\0\d|\d\0[.,]\d")
 
 
 class Occurrence(NamedTuple):
@@ -25,7 +29,13 @@ class Occurrence(NamedTuple):
     after: str
 
 
+def _is_within_a_word(before: str, after: str) -> bool:
+    """Whether to cut between the two would split `Java|Script`, `1.2|2` or `1.2|.3`."""
+    return bool(_WITHIN_A_WORD.search(f"{before[-2:]}\0{after[:2]}"))
+
+
 def occurrences(all_lines: Sequence[str], old: str, within: range | None = None) -> Iterator[Occurrence]:
+    """Those that begin and end with a word, in a script that has spaces."""
     within = range(len(all_lines)) if within is None else within
     lines = all_lines[within.start : within.stop]
     text, starts = "".join(lines), [0, *itertools.accumulate(map(len, lines))]
@@ -34,7 +44,8 @@ def occurrences(all_lines: Sequence[str], old: str, within: range | None = None)
     for match in re.finditer(f"(?=({pattern}))", text):  # a lookahead finds those that overlap, too
         first, last = bisect.bisect(starts, match.start(1)) - 1, bisect.bisect_left(starts, match.end(1))
         before, after = text[starts[first] : match.start(1)], text[match.end(1) : starts[last]]
-        yield Occurrence(within.start + first, within.start + last, before, after)
+        if not _is_within_a_word(before, old) and not _is_within_a_word(old, after):
+            yield Occurrence(within.start + first, within.start + last, before, after)
 
 
 def innermost_block(tree: Tree, line: int) -> Block | None:
@@ -69,6 +80,14 @@ class Exchange(NamedTuple):
         """The command that names the file, if the words on the line tell this place from the others."""
         wider = self._widened(lines, range(len(lines)), at)
         return wider._command(path) if wider else None
+
+    def for_live_text(self, unfolded: Unfolded, at: Occurrence) -> str | None:
+        """The command for a place in the live file. Its archive may have the same words."""
+        line = unfolded.line_of_live.get(at.start)
+        if line is None:
+            return None
+        at = at._replace(start=line, end=line + at.end - at.start)
+        return self.by_file(unfolded.file.path, unfolded.lines, at) or self.by_id(unfolded.tree, at)
 
     def by_id(self, tree: Tree, at: Occurrence) -> str | None:
         """The command that names the block, if one holds all of the text."""

@@ -10,6 +10,7 @@ from memorybank.features.edit.occurrences import Exchange, Occurrence, occurrenc
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.live_state import live_state
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
 from memorybank.words.languages import phrases
@@ -26,8 +27,6 @@ _STATUS_TOPICS = ("cue.done", "cue.pending", "status.past", "work.finished", "wo
 _LOG_NAME = re.compile(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
 _DATE_OR_SMALL_NUMBER = re.compile(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\W*")
 _SIGN_OF_A_NAME = re.compile(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
-_ENDS_IN_A_WORD = re.compile(r"\w\.?\Z", re.ASCII)  # what follows `4.` is part of its number
-_OPENS_IN_A_WORD = re.compile(r"\.?\w", re.ASCII)
 
 
 class _Place(NamedTuple):
@@ -43,13 +42,6 @@ def _can_name_a_fact(old: str) -> bool:
         return False
     count = len(terms(old))
     return count >= _TERMS_OF_A_PHRASE or bool(count and _SIGN_OF_A_NAME.search(old))
-
-
-def _is_whole(old: str, at: Occurrence) -> bool:
-    """`4.1` is not whole in `14.1` or `4.1.2`, nor `Java` in `JavaScript`."""
-    is_cut_before = _ENDS_IN_A_WORD.search(at.before[-2:]) and _OPENS_IN_A_WORD.match(old)
-    is_cut_after = _ENDS_IN_A_WORD.search(old[-1:]) and _OPENS_IN_A_WORD.match(at.after)
-    return not (is_cut_before or is_cut_after)
 
 
 def _past_lines(memory: Memory, file: BankFile) -> set[int]:
@@ -78,7 +70,7 @@ def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Place]:
             continue
         passed = _past_lines(memory, file)
         for at in occurrences(split_lines(file.text), old):
-            if at.start not in passed and _is_whole(old, at):
+            if at.start not in passed:
                 passed.add(at.start)
                 yield _Place(file, at)
 
@@ -86,7 +78,7 @@ def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Place]:
 def _finding(memory: Memory, place: _Place, exchange: Exchange) -> Finding:
     file, at = place
     lines = split_lines(file.text)
-    fix = exchange.by_file(file.path, lines, at) or exchange.by_id(memory.bank.tree(file), at)
+    fix = exchange.for_live_text(Unfolded(memory, file), at)
     message = (
         f"This still says '{shorten(redact(exchange.old), 40)}': {shorten(redact(lines[at.start]), 100)}"
     )
@@ -96,7 +88,7 @@ def _finding(memory: Memory, place: _Place, exchange: Exchange) -> Finding:
 def old_words(memory: Memory, edited: BankFile, exchange: Exchange) -> list[Finding]:
     """`memory` is as it was before the edit, and `edited` is the file as it is after."""
     old, new = (with_line_end(text).strip() for text in exchange)
-    if not _can_name_a_fact(old) or any(_is_whole(old, at) for at in occurrences(split_lines(new), old)):
+    if not _can_name_a_fact(old) or any(occurrences(split_lines(new), old)):
         return []  # an edit that only adds to the old words leaves them true
     places = list(_places(memory, edited, old))
     if old.isalpha() and len(places) > _MOST_PLACES_OF_A_WORD:

@@ -5,14 +5,14 @@ only the blocks go that are no longer there word for word.
 """
 
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, How, Piece, Retirement
 from memorybank.features.edit.replacements import Replacement, Replacements
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.ids import Identity, identities, scope_of
+from memorybank.markdown.ids import Identity, identities, scope_of, scope_words
 from memorybank.markdown.lines import fingerprint
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.tree import Tree
@@ -35,6 +35,12 @@ def _own_end(block: Block) -> int:
 
 def _wording(tree: Tree, block: Block) -> str:
     return " ".join("".join(tree.lines[block.start : _own_end(block)]).split())
+
+
+def _likeness(tree: Tree, block: Block) -> tuple[str, ...]:
+    """All that an archive knows a block by."""
+    scope = [] if block.entry else scope_of(block, tree.lines)
+    return (*map(scope_words, scope), fingerprint(tree.lines[block.start : _own_end(block)]))
 
 
 class Replaced:
@@ -98,6 +104,18 @@ class Replaced:
                 orders[block] = seen[identity]
         return orders
 
+    @functools.cached_property
+    def _by_first_line(self) -> dict[str, list[Block]]:
+        blocks = defaultdict(list)
+        for block in self._new.blocks:
+            blocks[self._new.lines[block.start].strip()].append(block)
+        return blocks
+
+    def _has_a_twin_left(self, block: Block) -> bool:
+        """Then a copy in an archive may be that twin, and must not be closed with this one."""
+        alike = self._by_first_line[self._old.lines[block.start].strip()]
+        return any(_likeness(self._new, other) == _likeness(self._old, block) for other in alike)
+
     def piece(self, gone: Gone, on: str, by: str) -> Piece:
         block, (how, reason, successor_id) = gone.block, gone.cause.why
         if not successor_id and how is not How.UNDONE and (successor := self.successor(gone)):
@@ -105,14 +123,15 @@ class Replaced:
             how = How.EDITED if how is How.CLOSED else how  # as an entry is, when a block in it is closed
         lines = self._old.lines[block.start : gone.end]
         id = block.entry.id if block.entry else self._old.ids[block]
-        key = fingerprint(lines) if how in _COVERING else ""
-        retirement = Retirement(on, reason, successor_id, by, how, id, key)
+        key = fingerprint(lines) if how in _COVERING and not self._has_a_twin_left(block) else ""
+        inside = self._old.blocks_in(block.start, gone.end)
+        ids = " ".join(self._old.ids[each] for each in inside)
+        retirement = Retirement(on, reason, successor_id, by, how, id, key, ids=ids)
         piece = Piece("", "", apart=True, retired=retirement).with_text("".join(lines))
         if entry := block.entry:
             return piece._replace(
                 form=entry.form, date=entry.date, section=entry.section, aliases=entry.aliases
             )
-        inside = self._old.blocks_in(block.start, gone.end)
         twins = {
             each.start - block.start: self._twin_orders[each] for each in inside if each in self._twin_orders
         }

@@ -5,19 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memorybank.archive.contents import Archive, How, Piece, Retirement
+from memorybank.archive.contents import Archive, Piece, Retirement
+from memorybank.archive.expansion import expand_whole_file
 from memorybank.archive.privacy import Sharing
 from memorybank.bank.bank import BankFile
-from memorybank.bank.files import LARGEST_FILE, Change, read_bytes
+from memorybank.bank.files import LARGEST_FILE, Change
 from memorybank.errors import MbError
 from memorybank.features.edit.live_text import live_file
 from memorybank.features.edit.replaced import Replaced
 from memorybank.features.edit.replacements import Replacement, Replacements, Why
-from memorybank.features.edit.unfolded import Unfolded
+from memorybank.markdown.notes import Suffixes
 from memorybank.markdown.tree import Tree
+from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, Record, text_of
+from memorybank.memory.unfolded import Unfolded
 from memorybank.reports import Finding
-from memorybank.words.secrets import redact
+from memorybank.words.secrets import redact, secret_values
 
 
 class Revised(NamedTuple):
@@ -34,7 +37,7 @@ class Revision:
 
     def __init__(self, memory: Memory, today: datetime.date, by: str | None = None) -> None:
         self.memory, self._on, self._by = memory, today.isoformat(), by or ""
-        self._unfolded: dict[str, Unfolded] = {}
+        self.lookup = Lookup(memory)
         self._replacements: dict[str, list[Replacement]] = defaultdict(list)
         self._given_files: dict[str, BankFile] = {}
         self.retired: dict[str, list[Piece]] = defaultdict(list)
@@ -43,9 +46,10 @@ class Revision:
         self.warnings: list[Finding] = []
 
     def unfolded(self, path: str) -> Unfolded:
-        if path not in self._unfolded:
-            self._unfolded[path] = Unfolded(self.memory, self.memory.bank.file_at(path))
-        return self._unfolded[path]
+        unfolded = self.lookup.unfolded(path)
+        if fault := unfolded.fault:
+            raise MbError(f"{path} cannot be changed. {fault.message}", fault.hint)
+        return unfolded
 
     def replace(self, unfolded: Unfolded, replacement: Replacement) -> None:
         narrowed = replacement.narrowed(unfolded.lines)
@@ -60,20 +64,20 @@ class Revision:
         """Close a note that only a commit's message holds, and that no file can therefore lose."""
         entry = record.entry
         retirement = Retirement(self._on, why.reason, why.successor, self._by, why.how, entry.id)
+        text = f"{record.text.rstrip()}{Suffixes(spec=entry.spec).render()}\n"
         piece = Piece("", "", form="bullet", date=entry.date, apart=True, retired=retirement)
-        self.retired[record.file].append(piece.with_text(record.text))
+        self.retired[record.file].append(piece.with_text(text))
 
     def _revise(self, path: str) -> Iterator[Change]:
-        unfolded, replacements = self._unfolded[path], Replacements(self._replacements[path])
+        unfolded, replacements = self.unfolded(path), Replacements(self._replacements[path])
         text = "".join(replacements.applied_to(unfolded.lines))
-        tree = Tree(text, self.memory.bank.workspace.config.conventions)
+        tree = Tree(text, self.memory.bank.workspace.config.conventions, file=path)
         replaced = Replaced(unfolded.tree, tree, replacements)
         self.retired[path] += [replaced.piece(gone, self._on, self._by) for gone in replaced.gone()]
         if path in self._given_files:
             after = self._given_files[path]
         elif unfolded.went_whole:
-            after = unfolded.file  # its archive is read without what is closed
-            self._refuse_all_but_closures(path)
+            after = unfolded.file
         else:
             _refuse_open_block(path, unfolded.tree, tree)
             after, archives = live_file(self.memory, unfolded, replacements, tree)
@@ -82,22 +86,14 @@ class Revision:
             raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
         self.revised[path] = Revised(replacements, tree, after)
 
-    def _refuse_all_but_closures(self, path: str) -> None:
-        if any(
-            piece.retired and piece.retired.how in (How.EDITED, How.TICKED) for piece in self.retired[path]
-        ):
+    def _refuse_unless_read_without(self, path: str) -> None:
+        """The archive of a whole file is never written again. It is only read without what is closed."""
+        lineage = self.memory.archives.with_added().lineage
+        left = expand_whole_file(self.memory.archived_files[path], lineage).text
+        if left.split() != "".join(self.revised[path].tree.lines).split():
             raise MbError(
                 f"{path} is archived whole, so it cannot be edited.", f"Run `mb restore {path}` first."
             )
-
-    def _duplicates(self) -> Iterator[tuple[str, Piece]]:
-        """The copies that were archived as duplicates of what is now closed."""
-        closing = {p.retired.id: p.retired for pieces in self.retired.values() for p in pieces if p.retired}
-        for ref, place in self.memory.reachable.items():
-            piece = self.memory.piece(ref)
-            retirement = closing.get(piece.copy_of)
-            if retirement and retirement.key and (entry := self.memory.archives.entries(ref.archive)[ref.at]):
-                yield place.file, piece._replace(retired=retirement._replace(id=entry.id, key=piece.key))
 
     def _superseded_plans(self, piece: Piece) -> str:
         """The earlier plans that must not become the latest when this one leaves."""
@@ -109,14 +105,32 @@ class Revision:
         series = (r for r in plans if (r.entry.by, r.entry.spec) == (own.by, own.spec))
         return " ".join(r.entry.id for r in series if r.closed and r.entry.id not in leaving)
 
-    def _as_stored(self, path: str, piece: Piece, highest_copy: int) -> Piece:
+    def _as_stored(self, piece: Piece, highest_copy: int) -> Piece:
         assert piece.retired
         retirement = piece.retired._replace(superseded=self._superseded_plans(piece))
-        if (masked := redact(piece.text)) != piece.text:
-            message = "The old text held what looks like a credential, which is masked in the archive."
+        masked = piece.with_text(redact(piece.text, by_line=True))
+        return masked._replace(retired=retirement, copy=highest_copy, scope=list(map(redact, piece.scope)))
+
+    def _without_credentials(self, archives: list[Change]) -> list[Change]:
+        """With any older archives that change, since a credential that is taken out leaves them all."""
+        taken_out: dict[str, str] = {}
+        for path, revised in self.revised.items():
+            old, new = self.unfolded(path).expansion.text, "".join(revised.tree.lines)
+            values = {value for piece in self.retired[path] for value in secret_values(piece.text)}
+            taken_out |= {value: path for value in values if new.count(value) < old.count(value)}
+        if not taken_out:
+            return archives
+        archives = self.memory.archives.without_credentials(taken_out, archives)
+        for value, path in taken_out.items():
+            message = "The old text held what looks like a credential, which is masked in every archive."
+            if self.memory.archives.mentions(value):
+                message = (
+                    "The old text held what looks like a credential, and .mb/archive/ has its words still."
+                )
             fix = "revoke it: git history may still have it"
             self.warnings.append(Finding("masked-credential", path, 1, message, fix))
-        return piece.with_text(masked)._replace(retired=retirement, copy=highest_copy)
+        self.warnings = list(dict.fromkeys(self.warnings))
+        return archives
 
     def _archive(self, path: str) -> Change:
         """Its number covers every copy that there is now. See `archive/retired.py`."""
@@ -126,31 +140,34 @@ class Revision:
         pieces = []
         for piece in self.retired[path]:
             highest_copy = max(1, *copies, earlier.get(piece.retired.id if piece.retired else "", 1))
-            pieces.append(self._as_stored(path, piece, highest_copy))
-        line_end = self._unfolded[path].expansion.line_end if path in self._unfolded else "\n"
+            pieces.append(self._as_stored(piece, highest_copy))
+        line_end = self.unfolded(path).expansion.line_end if path in self.revised else "\n"
         return memory.archives.add(Archive(memory.bank.workspace.bank_name, path, line_end, pieces, []))[1]
 
     def _lifted_tombstones(self) -> Iterator[Change]:
-        """To write again what was forgotten is to remember it."""
         for path, revised in self.revised.items() if self.memory.forgotten else ():
-            written = set(revised.tree.ids.values()) - set(self._unfolded[path].tree.ids.values())
-            for id in sorted(written & self.memory.forgotten):
-                tombstone = self.memory.bank.workspace.state(f"forgotten/{id}")
-                yield Change(tombstone, read_bytes(tombstone), None)
+            old_ids = set(self.unfolded(path).tree.ids.values())
+            written = [block for block, id in revised.tree.ids.items() if id not in old_ids]
+            ids = [revised.tree.ids[block] for block in written]
+            yield from self.memory.archives.remembering(
+                ids, [block.entry for block in written if block.entry]
+            )
 
     def changes(self) -> list[Change]:
         """Archives come first: whenever a crash comes, no text is in neither place."""
         archives = [(path, change) for path in self._replacements for change in self._revise(path)]
-        for path, piece in list(self._duplicates()):
-            self.retired[path].append(piece)
         archives += [(path, self._archive(path)) for path, pieces in self.retired.items() if pieces]
+        for path in self.revised:
+            if self.unfolded(path).went_whole and path not in self._given_files:
+                self._refuse_unless_read_without(path)
         sharing = Sharing(self.memory.bank.workspace, {change.path: path for path, change in archives})
         after = {path: revised.file for path, revised in self.revised.items()} | self._given_files
         files = [
             Change(file.content.path, self.memory.bank.file_at(path).content.data, file.content.data)
             for path, file in after.items()
         ]
-        return [*sharing.keeping_private(), *(c for _, c in archives), *files, *self._lifted_tombstones()]
+        stored = self._without_credentials([change for _, change in archives])
+        return [*sharing.keeping_private(), *stored, *files, *dict.fromkeys(self._lifted_tombstones())]
 
     def retired_texts(self) -> Iterator[tuple[str, Retirement, str]]:
         """The file, the retirement and the text of each block that goes to the archive."""

@@ -12,7 +12,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memorybank.features.edit.unfolded import end_of
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.date_titles import after_date
 from memorybank.markdown.drafts import as_body
@@ -21,6 +20,7 @@ from memorybank.markdown.lines import ending, heading_level, split_lines, with_l
 from memorybank.markdown.notes import read_note, split_suffixes
 from memorybank.markdown.statements import own_words
 from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.memory.unfolded import end_of
 from memorybank.words.normal import normal_words
 
 _INDENT = re.compile(r"[ \t>]*")
@@ -48,7 +48,7 @@ def _indented(text: str, indent: str) -> str:
     return textwrap.indent(textwrap.dedent(text), indent)
 
 
-def _opens_with_title(text: str, title: str) -> bool:
+def opens_with_title(text: str, title: str) -> bool:
     return heading_level(text) > 0 and normal_words(split_lines(text)[0].lstrip("#")) == normal_words(title)
 
 
@@ -97,7 +97,7 @@ def worded(tree: Tree, block: Block, text: str) -> Worded:
     text = with_line_end(text).strip("\n").rstrip() + "\n"
     kinds = [each.kind for each in fragment_tree(text).blocks]
     if block.kind is Kind.SECTION:
-        brings_heading = heading_level(text) == block.level or _opens_with_title(text, own_words(tree, block))
+        brings_heading = heading_level(text) == block.level or opens_with_title(text, own_words(tree, block))
         return (
             Worded(block.start, end_of(block, tree), text)
             if brings_heading
@@ -121,7 +121,7 @@ def worded(tree: Tree, block: Block, text: str) -> Worded:
 def new_section(tree: Tree, title: str, text: str) -> Worded:
     """At the end of the file, under a heading high enough not to be taken into the last entry."""
     level = min([2, *(entry.level for entry in tree.outline.entries if entry.level)])
-    if _opens_with_title(text, title):
+    if opens_with_title(text, title):
         text = text.partition("\n")[2]
     gap = "\n" if tree.lines and tree.lines[-1].strip() else ""
     closer = f"{tree.outline.closer}\n" if tree.outline.closer else ""

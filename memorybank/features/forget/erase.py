@@ -53,7 +53,7 @@ def _piece_without(piece: Piece, gone: Collection[int], quotes: Mapping[str, str
     if (text := unquoted(text, quotes)) == piece.text:
         return piece
     twins = {_moved_up(at, gone): order for at, order in piece.twins.items() if at not in gone}
-    return piece.with_text(text)._replace(twins=twins)
+    return piece.reduced_to(text)._replace(twins=twins)
 
 
 def _citing_anew(part: Part, erased: Erased) -> Part:

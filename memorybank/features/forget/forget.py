@@ -1,20 +1,18 @@
 """`mb forget`: the one deliberate deletion, which leaves only the id."""
 
 import contextlib
-import re
-import shutil
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memorybank.archive.contents import Ref
 from memorybank.archive.digest_body import read_body
-from memorybank.archive.format import render_archive
 from memorybank.archive.lineage import DigestRecord, Lineage
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
 from memorybank.bank.lock import locked
-from memorybank.bank.tombstones import lay_tombstone
+from memorybank.bank.tombstones import delete_copies, lay_tombstone
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
@@ -27,13 +25,15 @@ from memorybank.features.forget.erase import (
     unquoted,
 )
 from memorybank.features.forget.rebuild import Unsummarised, rebuilt
-from memorybank.features.forget.targets import Targets, own_archives
+from memorybank.features.forget.targets import Targets
 from memorybank.features.guard.compare import find_lost
-from memorybank.features.guard.held import outermost
+from memorybank.features.guard.held import Holdings, outermost
 from memorybank.features.guard.holdings import holdings, holdings_in
-from memorybank.git.revisions import Repository, Snapshot, base_snapshot
-from memorybank.markdown.digests import MODEL_WRITTEN
-from memorybank.markdown.lines import line_end, split_lines, with_line_end
+from memorybank.git.revisions import base_snapshot
+from memorybank.markdown.digests import MODEL_WRITTEN, split_address
+from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
+from memorybank.markdown.inline import BULLET
+from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest
 from memorybank.memory.closures import find_closed
 from memorybank.memory.health import unread
@@ -41,9 +41,6 @@ from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
-
-_COPIES = ("cache", "index", "previous", "drafts", "undo", "overwritten")
-"""The folders in `.mb/local/` that hold the bank's text."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +56,11 @@ class ForgetReport:
 class _Eraser:
     """Makes the new text of each file and each archive."""
 
-    def __init__(self, memory: Memory, targets: Targets) -> None:
+    def __init__(self, lookup: Lookup, targets: Targets) -> None:
+        memory = lookup.memory
         self._memory, self._targets = memory, targets
         self._lineage = Lineage(memory.archives.stored)
-        self._archives = {name: memory.archives.stored(name) for name in own_archives(memory)}
+        self._archives = {name: memory.archives.stored(name) for name in lookup.own_archives()}
         self.gaps: dict[str, dict[str, Unsummarised]] = defaultdict(dict)
         """By file and address, the digests that lose lines which a model wrote."""
 
@@ -122,8 +120,7 @@ class _Eraser:
         for name, archive in self._archives.items():
             after = archive_without(name, archive, self._targets.erased, self._targets.quotes)
             if after != self._memory.archives.stored(name):
-                file = self._memory.archives.file(name)
-                yield file.changed_to(with_line_end(render_archive(after, name), line_end(file.text)))
+                yield self._memory.archives.rewrite(name, after)
 
 
 def _unread_archives(memory: Memory) -> Iterator[Finding]:
@@ -137,27 +134,47 @@ def _unread_archives(memory: Memory) -> Iterator[Finding]:
             yield Finding("missing-archive", None, None, error.message, error.hint)
 
 
-def _all_ids(
-    memory: Memory, lookup: Lookup, typed: Sequence[str], repository: Repository | None, snapshot: Snapshot
-) -> list[str]:
-    """The ids in full, which must exist, and those of any earlier wordings that the guard would miss."""
-    before = holdings_in(snapshot, repository, memory) if repository and snapshot else None
+def _full_ids(lookup: Lookup, typed: Sequence[str], before: Holdings | None) -> list[str]:
+    """Each must be that of some text: in the bank, in an archive or in the commit."""
+    memory = lookup.memory
     known = {record.entry.id for record in memory.records} | memory.forgotten
-    known |= {entry.id for entry in memory.archives.all_entries()}
     known |= {block.id for block in (before.blocks if before else ())}
     ids = list(dict.fromkeys(lookup.full_id(each, known) for each in typed))
     for id in ids:
-        if not re.fullmatch("[0-9a-f]{8}", id) or (id not in known and id not in lookup.all_ids()):
-            raise MbError(
-                f"No entry has the id '{id}', and no other block has.",
-                "`mb search WORDS` gives ids. For one that only an earlier commit has, add --base REV.",
-            )
+        if id in known or lookup.records(id) or lookup.to_change(id) or any(lookup.shelved(id)):
+            continue
+        if split_address(id)[0] in memory.archives.names:
+            raise lookup.why_not_found(id)
+        raise MbError(
+            f"No entry has the id '{id}', and no other block has.",
+            "`mb search WORDS` gives ids. For one that only an earlier commit has, add --base REV.",
+        )
+    return ids
+
+
+def _targets(lookup: Lookup, ids: Sequence[str], before: Holdings | None) -> Targets:
+    """With the ids of the commit's wordings of the same text, which the guard would miss."""
+    targets = Targets(lookup, ids)
     if not before:
-        return ids
-    now = holdings(memory)
+        return targets
+    now = holdings(lookup.memory)
     already_lost = set(find_lost(before, now, minor=True))
-    newly_lost = outermost(find_lost(before, now.without(ids), ids, minor=True))
-    return ids + [block.id for block in newly_lost if block not in already_lost]
+    newly_lost = outermost(find_lost(before, now.without(targets.ids), targets.ids, minor=True))
+    earlier_ids = [block.id for block in newly_lost if block not in already_lost]
+    return Targets(lookup, ids, earlier_ids) if earlier_ids else targets
+
+
+def _said_elsewhere(lookup: Lookup, targets: Targets) -> Iterator[Finding]:
+    """Only what was named is deleted, so any other block with its very words is for the user to judge."""
+    for target in targets.named:
+        text = target.unfolded.tree.text(target.block)
+        words = "" if target.block.children else BULLET.sub("", text, count=1).strip()
+        for path in lookup.paths if len(words) >= SHORTEST_DUPLICATE else ():
+            unfolded = lookup.unfolded(path)
+            for block in unfolded.tree.blocks if words in unfolded.expansion.text else ():
+                if words in unfolded.tree.own_text(block) and not targets.takes(block):
+                    line, fix = unfolded.shown_line(block.start), f"mb show {shlex.quote(path)}"
+                    yield Finding("old-words", path, line, "This has the same words, and stays.", fix)
 
 
 def _reopened(memory: Memory, ids: Collection[str]) -> Iterator[Finding]:
@@ -174,15 +191,6 @@ def _reopened(memory: Memory, ids: Collection[str]) -> Iterator[Finding]:
             )
 
 
-def _delete_copies(workspace: Workspace) -> None:
-    with locked(workspace):
-        for folder in (workspace.local("") / name for name in _COPIES):
-            if folder.is_symlink() or folder.is_file():
-                folder.unlink()
-            elif folder.exists():
-                shutil.rmtree(folder)
-
-
 def forget(
     workspace: Workspace, ids: Sequence[str], *, base: str | None = None, dry_run: bool = False
 ) -> ForgetReport:
@@ -193,24 +201,31 @@ def forget(
     def plan() -> tuple[list[Change], ForgetReport]:
         memory = Memory(Bank(workspace, dry_run=dry_run), commits=True)
         lookup = Lookup(memory)
-        targets = Targets(memory, lookup, _all_ids(memory, lookup, ids, repository, snapshot))
-        eraser = _Eraser(memory, targets)
+        before = holdings_in(snapshot, repository, memory) if repository and snapshot else None
+        targets = _targets(lookup, _full_ids(lookup, ids, before), before)
+        credentials = targets.credentials()
+        warnings = [*_reopened(memory, targets.ids), *_said_elsewhere(lookup, targets)]
+        eraser = _Eraser(lookup, targets)
         edits = {}
         for path, file in memory.bank.files.items():
             if (text := eraser.text_of(file)) != file.text:
                 edits[path] = file.content.changed_to(text)
         archives = list(eraser.archive_changes())
-        other_banks = memory.archives.other_banks(in_use=list(own_archives(memory)))
-        changes = [lay_tombstone(workspace, id, other_banks) for id in targets.ids]
+        if credentials:
+            archives = memory.archives.without_credentials(credentials, archives)
+        changes = [lay_tombstone(workspace, id) for id in targets.ids]
         changes += [*edits.values(), *archives]
         names = [change.path.stem for change in archives]
-        warnings = [*dict.fromkeys(_unread_archives(memory)), *_reopened(memory, targets.ids)]
+        warnings = list(dict.fromkeys([*_unread_archives(memory), *warnings]))
         gaps.update(eraser.gaps)
-        return changes, ForgetReport(list(targets.ids), list(edits), names, warnings)
+        return changes, ForgetReport(
+            targets.ids or [target.id for target in targets.named], list(edits), names, warnings
+        )
 
     report, diff = write(workspace, plan, dry_run=dry_run)
     if not dry_run:
-        _delete_copies(workspace)
+        with locked(workspace):
+            delete_copies(workspace, "drafts", "overwritten")
         if gaps:
             write(workspace, lambda: (list(rebuilt(Bank(workspace), gaps)), None))
     return replace(report, diff=diff)

@@ -21,7 +21,7 @@ def find_lost(
     With `minor`, also the undated blocks that ordinary editing has dropped.
     """
     forgotten = with_current_ids(forgotten, before.aliases)
-    # Forgetting a heading takes what it held then, not what is later written under the same words.
+    # A former id stands for whatever is in its place, so it takes only what was there when it was forgotten.
     just_forgotten = set(forgotten).difference(before.forgotten)
     forgotten_entries = {entry.id for entry in before.entries if entry.id in forgotten}
     before = before.without(just_forgotten | forgotten_entries)
@@ -44,8 +44,8 @@ def _read(texts: Mapping[str, str], conventions: Conventions) -> tuple[Holdings,
     holdings = Holdings([], [])
     digests: list[Held] = []
     for path, text in sorted(texts.items()):
-        tree = Tree(text, conventions)
-        holdings.blocks.extend(held_in(tree, path, conventions))
+        tree = Tree(text, conventions, file=path)
+        holdings.blocks.extend(held_in(tree, tree.ids, conventions))
         holdings.digest_lines.extend(digest_lines_in(tree))
         digests += digests_in(tree, path)
     return holdings, digests

@@ -46,6 +46,8 @@ class Held(NamedTuple):
     nature: Nature = Nature.LASTING
     archived: bool = False
     is_ticked: bool = False
+    former_id: str = ""
+    """What a tombstone of an earlier release calls it."""
 
     @property
     def parent(self) -> str:
@@ -107,7 +109,7 @@ class Holdings(NamedTuple):
         gone, kept = set(), []
         for block in self.blocks:
             goes_with_parent = not block.date and block.parent in gone
-            if block.id in ids or goes_with_parent:
+            if block.id in ids or block.former_id in ids or goes_with_parent:
                 gone.add(block.id)
             else:
                 kept.append(block)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from memorybank.archive.contents import Ref
+from memorybank.archive.contents import UNDATED, Ref
 from memorybank.archive.digest_body import read_body
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
@@ -18,6 +18,7 @@ from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.outline import Digest
 from memorybank.markdown.tree import Tree
 from memorybank.memory.aliases import with_current_ids
+from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 
 
@@ -35,10 +36,12 @@ def _typed_lines(memory: Memory, tree: Tree, digest: Digest) -> Iterator[int]:
     yield from (line.start for line in read_body(tree.lines, digest, record) if line.is_added)
 
 
-def _archived(memory: Memory, path: str, ref: Ref) -> Iterator[Held]:
+def _archived(lookup: Lookup, path: str, ref: Ref) -> Iterator[Held]:
+    memory = lookup.memory
     entry = memory.archives.entries(ref.archive)[ref.at]
-    tree = piece_tree(memory.piece(ref), entry if entry and entry.date else None)
-    for block in held_in(tree, path, memory.bank.workspace.config.conventions):
+    tree = piece_tree(memory.piece(ref), entry if entry and entry.date else None, path)
+    ids = lookup.ids_in(tree, ref) if memory.piece(ref).form == UNDATED else tree.ids
+    for block in held_in(tree, ids, memory.bank.workspace.config.conventions):
         yield block._replace(line=memory.reachable[ref].line, archived=True)
 
 
@@ -48,9 +51,10 @@ def _read_file(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
     typed: set[int] = set()
     for digest in tree.outline.digests:
         typed.update(_typed_lines(memory, tree, digest))
-    blocks = list(held_in(tree, file.path, conventions, typed))
+    lookup = Lookup(memory)
+    blocks = list(held_in(tree, lookup.ids_in(tree), conventions, typed))
     for ref in refs:
-        blocks += _archived(memory, file.path, ref)
+        blocks += _archived(lookup, file.path, ref)
     blocks.sort(key=lambda block: block.line)
     return Holdings(blocks, list(digest_lines_in(tree, typed)))
 
@@ -107,6 +111,6 @@ def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> H
         held, quotes_forgotten = holdings(then)._replace(retired=()), bool(then.resurfaced)
     # What was forgotten must not come back from git into a cache.
     forgotten = with_current_ids(memory.forgotten, held.aliases)
-    if not quotes_forgotten and not any(block.id in forgotten for block in held.blocks):
+    if not quotes_forgotten and held.without(forgotten) == held:
         cache.put("holdings", "", key, held)
     return held

@@ -1,6 +1,6 @@
 """Read a file's tree into the blocks that the guard compares."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from memorybank.archive.contents import UNDATED
 from memorybank.archive.retired import Retired
@@ -33,7 +33,7 @@ def _nature(block: Block, own_kind: str, outer: Nature) -> Nature:
     return Nature.LASTING if nature is Nature.NOTE else nature
 
 
-def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> Held:
+def _held(tree: Tree, block: Block, id: str, parent: Held, conventions: Conventions) -> Held:
     entry, is_heading = block.entry, block.kind is Kind.SECTION
     text = entry.title if entry and is_heading else own_words(tree, block)
     is_file_title = block.level == 1 and block.parent is None and not entry
@@ -46,7 +46,7 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
     # A formatter may lengthen or drop the line below a heading or a table's header.
     written = tree.lines[block.start] if block.kind in (Kind.SECTION, Kind.TABLE) else tree.own_text(block)
     return Held(
-        id=tree.ids[block],
+        id=id,
         file=parent.file,
         line=block.start + 1,
         date=(entry.date or "") if entry else "",
@@ -58,13 +58,16 @@ def _held(tree: Tree, block: Block, parent: Held, conventions: Conventions) -> H
         section=parent.section if is_within_status else own_kind or parent.section,
         nature=nature,
         is_ticked=box.lower() == "x",
+        former_id=entry.former_id if entry else tree.place_ids[block],
     )
 
 
-def held_in(tree: Tree, file: str, conventions: Conventions, typed: Collection[int] = ()) -> Iterator[Held]:
+def held_in(
+    tree: Tree, ids: Mapping[Block, str], conventions: Conventions, typed: Collection[int] = ()
+) -> Iterator[Held]:
     """The blocks of one text. Of a digest's, only those that begin on a line that someone has `typed`."""
-    is_active_context = role_named(file.rpartition("/")[2]) == "activeContext"
-    top = Held("", file, 0, "", "", "", "", nature=Nature.NEWS if is_active_context else Nature.LASTING)
+    is_active_context = role_named(tree.file.rpartition("/")[2]) == "activeContext"
+    top = Held("", tree.file, 0, "", "", "", "", nature=Nature.NEWS if is_active_context else Nature.LASTING)
     parents: dict[Block | None, Held] = {None: top}
     in_digests: set[Block | None] = set()
     for block in tree.blocks:
@@ -73,15 +76,19 @@ def held_in(tree: Tree, file: str, conventions: Conventions, typed: Collection[i
             in_digests.add(block)
             parents[block] = parent
             if block.start in typed and not block.digest:
-                yield _held(tree, block, parent, conventions)._replace(nature=Nature.NOTE)
+                yield _held(tree, block, ids[block] or tree.ids[block], parent, conventions)._replace(
+                    nature=Nature.NOTE
+                )
         else:
-            parents[block] = _held(tree, block, parent, conventions)
+            parents[block] = _held(tree, block, ids[block] or tree.ids[block], parent, conventions)
             yield parents[block]
 
 
 def held_in_retired(retired: Retired) -> list[Held]:
-    tree = fragment_tree(retired.text, None if retired.entry.form == UNDATED else retired.entry)
-    return [block._replace(archived=True) for block in held_in(tree, retired.file, USUAL)]
+    tree = fragment_tree(
+        retired.text, None if retired.entry.form == UNDATED else retired.entry, file=retired.file
+    )
+    return [block._replace(archived=True) for block in held_in(tree, tree.ids, USUAL)]
 
 
 def digests_in(tree: Tree, file: str) -> Iterator[Held]:

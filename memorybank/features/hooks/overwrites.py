@@ -5,7 +5,7 @@ afterwards what it dropped.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,6 +97,20 @@ def _lost(workspace: Workspace, before: Mapping[str, str], after: Mapping[str, s
     return outermost(lost)
 
 
+def _with_true_ids(workspace: Workspace, lost: Sequence["Held"]) -> Iterator["Held"]:
+    """Those in a compressed file depend on its archive too."""
+    from memorybank.bank.bank import Bank
+    from memorybank.memory.lookup import Lookup, address_of
+    from memorybank.memory.memory import Memory
+
+    lookup = Lookup(Memory(Bank(workspace)))
+    for block in lost:
+        is_read = block.file in lookup.paths and not block.date
+        yield block._replace(
+            id=(is_read and lookup.id_at(block.file, address_of(block.line - 1))) or block.id
+        )
+
+
 def _listed(lost: Sequence["Held"]) -> str:
     from memorybank.words.display import printable, shorten
     from memorybank.words.secrets import redact
@@ -134,6 +148,7 @@ def refusal(workspace: Workspace, uses: Sequence[FileUse]) -> str | None:
     lost = _lost(workspace, before, after)
     if not lost:
         return None
+    lost = list(_with_true_ids(workspace, lost))
     return f"Nothing was written, since it would drop this from the memory bank:\n{_listed(lost)}{_INSTEAD}"
 
 

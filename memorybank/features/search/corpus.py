@@ -1,17 +1,13 @@
 """All that a project remembers, as documents, and a cheap way to tell whether any of it has changed."""
 
-import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from memorybank.bank.bank import LARGEST_BANK, Bank, BankFile
+from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
-from memorybank.bank.files import read_text
-from memorybank.bank.tombstones import forgotten_ids
 from memorybank.bank.workspace import Workspace, find_workspace
-from memorybank.errors import MbError
 from memorybank.features.search.documents import Document, Provenance
 from memorybank.git.commit_notes import history_key
 from memorybank.markdown.outline import Entry
@@ -20,26 +16,25 @@ from memorybank.reports import Finding
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
     from memorybank.markdown.tree import Tree
+    from memorybank.memory.lookup import Lookup
     from memorybank.memory.memory import Memory, Record
 
 
-def _archive_keys(workspace: Workspace) -> Iterator[str]:
-    for name in workspace.listing("archive"):
-        with contextlib.suppress(MbError):
-            file = read_text(workspace.state(f"archive/{name}"), largest=LARGEST_BANK)
-            yield content_key(name, file.data or b"")
-
-
 def _of_record(record: "Record", memory: "Memory") -> Document:
-    from memorybank.markdown.ids import Origin
-
-    piece = memory.piece(record.ref) if record.ref else None
-    stood_at = Origin(piece.scope, piece.twins) if piece else None
+    scope = memory.piece(record.ref).scope if record.ref else ()
     entry = record.entry._replace(start=0, end=record.text.count("\n") + 1)
     provenance = Provenance.ARCHIVE if record.ref else Provenance.COMMIT
     closed = [0] if record.closed else []
     return Document(
-        provenance, record.file, record.line, record.text, [entry], closed, record.archived, stood_at=stood_at
+        provenance,
+        record.file,
+        record.line,
+        record.text,
+        [entry],
+        closed,
+        record.archived,
+        ref=record.ref,
+        scope=scope,
     )
 
 
@@ -55,7 +50,7 @@ def _of_problem(problem: "Problem") -> Iterator[Document]:
 def _document_key(document: Document) -> str:
     """Of one that is no file. It leaves out the line, which moves with every edit above a digest."""
     entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
-    state = document.provenance, document.file, document.archived, document.closed, document.stood_at
+    state = document.provenance, document.file, document.archived, document.closed, document.ref
     return content_key(document.text, repr(state), repr(entries))
 
 
@@ -69,8 +64,8 @@ class Corpus:
     def key(self) -> str:
         """Changes with anything that the documents are made from."""
         workspace = self.bank.workspace
-        parts = [self.bank.key, history_key(workspace), *sorted(forgotten_ids(workspace))]
-        parts += [*_archive_keys(workspace), *(error.message for error in self.bank.unreadable.values())]
+        parts = [self.bank.key, history_key(workspace), self.bank.cache.version]
+        parts += [self.bank.archives_key, *(error.message for error in self.bank.unreadable.values())]
         parts += [str(warning.file) for warning in self.bank.passed_over]
         if workspace.listing("problems"):
             from memorybank.features.problems.store import problems_key
@@ -133,7 +128,23 @@ class Corpus:
         if document.provenance is Provenance.FILE:
             return self.bank.tree(self.bank.files[document.file])
         entry = next((entry for entry in document.entries if entry.form != "undated"), None)
-        return fragment_tree(document.text, entry, document.stood_at)
+        return fragment_tree(document.text, entry, file=document.file)
+
+    @functools.cached_property
+    def lookup(self) -> "Lookup":
+        from memorybank.memory.lookup import Lookup
+
+        return Lookup(self.memory)
+
+    def id_at(self, path: str, id_or_address: str) -> str:
+        """The id of a block that the index knows only by its address, since the id depends on other text."""
+        if ":" not in id_or_address:
+            return id_or_address
+        ids = self.bank.cache.get("found-ids", "", self.key) or {}
+        if (place := f"{path} {id_or_address}") not in ids:
+            ids[place] = self.lookup.id_at(path, id_or_address)
+            self.bank.cache.put("found-ids", "", self.key, ids)
+        return str(ids[place])
 
 
 def remembers(workspace: Workspace) -> bool:

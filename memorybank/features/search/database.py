@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memorybank.bank.cache import content_key
-from memorybank.bank.tombstones import forgotten_ids
+from memorybank.bank.tombstones import read_tombstones
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 
@@ -24,7 +24,7 @@ def _path(workspace: Workspace, kind: str, version: str) -> Path:
     """The file for this version. A new tombstone starts a new file, which has no trace of the text."""
     folder = workspace.local("index")
     family = f"{kind}-{content_key(str(workspace.bank))[:8]}-"
-    path = folder / f"{family}{content_key(version, *sorted(forgotten_ids(workspace)))[:16]}.db"
+    path = folder / f"{family}{content_key(version, *sorted(read_tombstones(workspace).ids))[:16]}.db"
     for name in os.listdir(folder):
         is_outdated = not name.startswith(path.name)  # the current file has a journal beside it
         if name.startswith(family) and (is_outdated or (folder / name).is_symlink()):

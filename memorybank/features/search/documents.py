@@ -2,12 +2,10 @@
 
 import enum
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+from memorybank.archive.contents import Ref
 from memorybank.markdown.outline import Digest, Entry, Section
-
-if TYPE_CHECKING:
-    from memorybank.markdown.ids import Origin
 
 Ranged = TypeVar("Ranged", Entry, Section, Digest)
 
@@ -33,8 +31,9 @@ class Document(NamedTuple):
     """The first lines of the closed entries."""
     archived: bool = False
     digests: Sequence[Digest] = ()
-    stood_at: "Origin | None" = None
-    """For an archived original, what the ids of its blocks depend on."""
+    ref: Ref | None = None
+    scope: Sequence[str] = ()
+    """The headings that an archived original stood under."""
 
 
 def innermost(ranges: Sequence[Ranged], lines: Sequence[int]) -> list[Ranged | None]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.workspace import Workspace
@@ -89,9 +88,10 @@ def _ranked(index: Index, query: Query, likeness: Mapping[str, float], most: int
     return sorted(graded.values(), key=Hit.order)
 
 
-def _result(hit: Hit, highlights: list[tuple[int, int]], root: Path) -> Result:
+def _result(hit: Hit, highlights: list[tuple[int, int]], corpus: Corpus) -> Result:
+    root = corpus.bank.workspace.root
     return Result(
-        id=hit.id,
+        id=hit.id and corpus.id_at(hit.file, hit.id),
         file=hit.file,
         line=hit.line,
         date=hit.date,
@@ -103,7 +103,7 @@ def _result(hit: Hit, highlights: list[tuple[int, int]], root: Path) -> Result:
         highlights=highlights,
         project=root.name,
         root=str(root),
-        block=hit.block,
+        block=corpus.id_at(hit.file, hit.block),
     )
 
 
@@ -119,7 +119,7 @@ def _results(corpus: Corpus, request: SearchRequest, likeness: Mapping[str, floa
             highlights = query.highlights(hit.text)
             # Standing near a match is enough to be ranked, but not to be a result.
             if highlights or likeness:
-                results.append(_result(hit, highlights, corpus.bank.workspace.root))
+                results.append(_result(hit, highlights, corpus))
             if len(results) == request.limit:
                 break
         return results

@@ -5,7 +5,6 @@ from collections import Counter
 
 from memorybank.bank.cache import content_key
 from memorybank.features.search.documents import Document
-from memorybank.markdown.ids import scope_words
 from memorybank.markdown.tree import Tree
 from memorybank.memory.old_history import old_entries, separable
 
@@ -28,13 +27,10 @@ def settled_entries(document: Document, tree: Tree, language: str) -> dict[int, 
     entries, lines = tree.outline.entries, tree.lines
     old = old_entries(entries, lines)
     above, closed = _text_above(tree), set(document.closed)
-    # Where two entries open alike, the ids of the blocks in one depend on the other.
-    openings = {entry.start: scope_words(lines[entry.start]) for entry in entries}
-    times = Counter(openings.values())
     keys = {}
     for entry in separable(entries, lines):
         line = entry.start
-        if times[openings[line]] == 1:
-            about = document.file, language, entry.date, entry.category, line in closed, line in old
-            keys[line] = content_key(repr(about), above[line], "".join(lines[line : entry.end + 1]))
-    return keys
+        about = document.file, language, entry.date, entry.category, line in closed, line in old
+        keys[line] = content_key(repr(about), above[line], "".join(lines[line : entry.end + 1]))
+    times = Counter(keys.values())
+    return {line: key for line, key in keys.items() if times[key] == 1}

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memorybank.archive.contents import UNDATED
 from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.features.search.excerpts import WIDTH
 from memorybank.features.search.ranking import merit
@@ -15,6 +16,7 @@ from memorybank.markdown.outline import Digest, Entry
 from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.lookup import address_of
 from memorybank.memory.old_history import old_lines
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
@@ -37,7 +39,7 @@ class Row(NamedTuple):
     text: str
     merit: float
     block: str
-    """The id of the block that it is part of."""
+    """The id of the block that it is part of, or its address for `Corpus.id_at`."""
     own_terms: list[str]
     terms_above: list[str]
     """Those of the headings and list items that it stands under."""
@@ -80,8 +82,8 @@ def _slices(text: str) -> Iterator[str]:
 
 def _subject(document: Document) -> str:
     """What a text that has no file stood under, which is not among its passages."""
-    if document.stood_at:
-        return " ".join(document.stood_at.scope)
+    if document.scope:
+        return " ".join(document.scope)
     return document.entries[0].title if document.provenance is Provenance.PROBLEM else ""
 
 
@@ -119,7 +121,7 @@ class _Indexer:
         line = entry.start if entry and self._document.provenance is Provenance.FILE else 0
         rows = [row for at in ats for row in self._rows(at, line, dated=bool(entry), stale=is_stale)]
         return Topic(
-            id=entry.id if entry else None,
+            id=entry and (address_of(0, self._document.ref) if entry.form == UNDATED else entry.id),
             date=entry.date if entry else None,
             title=shorten(self._title(home).replace("**", ""), _TITLE_WIDTH),
             closed=is_closed,
@@ -143,7 +145,15 @@ class _Indexer:
     def _block_id(self, at: int) -> str:
         if self._document.provenance is Provenance.PROBLEM:
             return self._document.entries[0].id  # an event has no blocks that `mb show` could find
-        return self._tree.ids[self._passages[at].block]
+        block, document = self._passages[at].block, self._document
+        around = [block, *block.ancestors()]
+        if digest := next((outer for outer in around if outer.digest), None):
+            return self._tree.ids[digest]
+        # The ids in an entry depend on it alone, but closed text keeps those that it had.
+        is_local = any(outer.entry for outer in around) and not (document.ref and document.closed)
+        if block.entry or is_local or not (document.ref or document.digests):
+            return self._tree.ids[block]
+        return address_of(block.start, document.ref)
 
     def _log_odds(self, at: int) -> float:
         """That the passage is worth keeping. Its place does not count, since an archived one has none."""

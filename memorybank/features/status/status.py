@@ -131,6 +131,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *unrecorded_work(bank, last),
         *bank.passed_over,
         *health.in_files(memory, today),
+        *health.archived_credentials(memory),
     ]
     total = sum(file.tokens for file in files if file.live)
     return StatusReport(

@@ -14,13 +14,13 @@ from memorybank.bank.writer import write
 from memorybank.errors import CONFLICT, MbError
 from memorybank.features.edit.replacements import Why, replacements_between
 from memorybank.features.edit.revision import Revision
-from memorybank.features.edit.unfolded import Unfolded
 from memorybank.features.merge.diff3 import merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown.lines import line_end
 from memorybank.memory.leftovers import DISMISSED
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded
 from memorybank.reports import Finding
 
 

@@ -93,7 +93,7 @@ class Drafter:
         category = CATEGORIES.get(closed.category or "")
         kind = category.section if category else "recent"
         is_main = not (self._request.title or self._request.notes)
-        return self._placed(self._draft(CLOSED, kind, CLOSED), category, is_main=is_main).closing([closed])
+        return self._placed(self._draft(CLOSED, kind, CLOSED), category, is_main=is_main)
 
     def _entry(self) -> Addition:
         request = self._request

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from memorybank.features.update.insertions import Insertions, Written
 from memorybank.markdown.inline import BULLET, has_open_box, is_open_task, split_box
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.notes import CLOSED
-from memorybank.memory.memory import Record
+from memorybank.markdown.notes import CLOSED, share_a_spec
+from memorybank.memory.memory import Memory, Record
 from memorybank.memory.subjects import Subjects
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
@@ -44,35 +44,39 @@ def _undated_work(insertions: Insertions) -> Iterator[_OpenItem]:
         yield from (_OpenItem(file.path, at + 1, text) for at, text in work.items())
 
 
-def _id_of(item: _OpenItem, insertions: Insertions) -> str:
+def _id_of(item: _OpenItem, insertions: Insertions, memory: Memory) -> str:
     """Nothing for a line in a digest or in code."""
-    bank = insertions.bank
-    tree = bank.tree((bank.files | insertions.edited)[item.file])
-    for block in tree.blocks_in(item.line - 1, item.line):
-        if not any(outer.digest for outer in block.ancestors()):
-            return tree.ids[block]
-    return ""
+    from memorybank.memory.unfolded import Unfolded
+
+    unfolded = Unfolded(memory, (insertions.bank.files | insertions.edited)[item.file])
+    block = unfolded.live_block(item.line - 1)
+    return unfolded.tree.ids[block] if block else ""
 
 
-def _open_notes(records: Sequence[Record], category: str) -> list[_OpenItem]:
+def _open_notes(records: Sequence[Record], category: str, spec: str | None) -> list[_OpenItem]:
+    """Less those of another spec."""
     notes = (record for record in records if record.entry.category == category)
+    notes = (note for note in notes if not (spec and note.entry.spec) or share_a_spec(spec, note.entry.spec))
     return [_OpenItem(note.file, note.line, note.entry.title, note.entry.id) for note in notes]
 
 
-def _hint(note: Written, records: Sequence[Record], insertions: Insertions) -> Iterator[Finding]:
+def _hint(
+    note: Written, records: Sequence[Record], insertions: Insertions, memory: Memory
+) -> Iterator[Finding]:
+    spec = next(entry.spec for entry in insertions.entries if entry.id == note.id)
     if note.category == "Done":
-        match = _likest(note.title, [*_open_notes(records, "Next"), *_undated_work(insertions)])
+        match = _likest(note.title, [*_open_notes(records, "Next", spec), *_undated_work(insertions)])
         code, seems_to = "finishes-task", "finish"
     else:
-        match = _likest(note.title, _open_notes(records, note.category or ""))
+        match = _likest(note.title, _open_notes(records, note.category or "", spec))
         code, seems_to = "similar-note", "repeat or reverse"
-    if match and (id := match.id or _id_of(match, insertions)):
+    if match and (id := match.id or _id_of(match, insertions, memory)):
         message = f"This seems to {seems_to} {id}, which is still open: {shorten(match.text, 80)}"
         yield Finding(code, note.file, note.line, message, f"mb close {id}")
 
 
-def hints(open_records: Sequence[Record], insertions: Insertions) -> Iterator[Finding]:
+def hints(open_records: Sequence[Record], insertions: Insertions, memory: Memory) -> Iterator[Finding]:
     """`open_records` are those that were open before the update, and that it does not close."""
     for written in insertions.written:
         if written.category not in (None, CLOSED):
-            yield from _hint(written, open_records, insertions)
+            yield from _hint(written, open_records, insertions, memory)

@@ -9,6 +9,7 @@ from memorybank.bank.files import LARGEST_FILE, Change
 from memorybank.errors import MbError
 from memorybank.features.update.drafting import Addition
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outline import Entry
 from memorybank.markdown.splice import splice
 from memorybank.reports import Finding
 
@@ -30,6 +31,7 @@ class Insertions:
         self.edited: dict[str, BankFile] = {}
         """By path, each changed file as it will be."""
         self.written: list[Written] = []
+        self.entries: list[Entry] = []
         self.warnings: list[Finding] = []
 
     def add(self, addition: Addition) -> None:
@@ -47,6 +49,7 @@ class Insertions:
         entry, line = spliced.entry, spliced.entry.start + 1
         self._move_down(path, line, by=len(split_lines(after.text)) - len(split_lines(before.text)))
         self.written.append(Written(entry.id, path, spliced.section, line, entry.title, entry.category))
+        self.entries.append(entry)
         if spliced.closer:
             message = f"A block was left open above the new text, so {spliced.closer} was added to close it."
             self.warnings.append(Finding("open-fence", path, line, message, "move it if it ends earlier"))

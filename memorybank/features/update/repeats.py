@@ -1,15 +1,17 @@
 """Recognise a draft that the bank already has, so that running an update twice writes it once."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.features.update.drafting import Addition
+from memorybank.features.update.insertions import Insertions
+from memorybank.git.ignoring import is_more_private
 from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.drafts import Draft, as_body
 from memorybank.markdown.inline import is_table_rule
 from memorybank.markdown.lines import is_rule, split_lines
 from memorybank.markdown.notes import note_id, split_suffixes
-from memorybank.memory.memory import Record
+from memorybank.memory.memory import Memory, Record
 
 _ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")  # the backslash in `\*`
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
@@ -35,23 +37,24 @@ def _words(body: str) -> str:
     return _unformatted(" ".join(lines))
 
 
-def _same_note(draft: Draft, records: Sequence[Record], closing: Collection[str]) -> Record | None:
-    """An open note with these words. An archived one counts only on its own day: later it is news again."""
-    text = split_suffixes(draft.title)[0]
-    id, words = note_id(draft.category or "", text), _unformatted(text)
+def _same_notes(draft: Draft, records: Sequence[Record], closing: Collection[str]) -> Iterator[Record]:
+    """The open notes with these words. An archived one counts only on its own day: later it is news again."""
+    text, typed = split_suffixes(draft.title)
+    spec = draft.suffixes.spec or typed.spec
+    id, words = note_id(draft.category or "", text, spec), _unformatted(text)
     for record in records:
-        if record.entry.category != draft.category or record.closed or record.entry.id in closing:
+        entry = record.entry
+        if entry.category != draft.category or record.closed or entry.id in closing:
             continue
-        if record.entry.id != id and _unformatted(record.entry.title) != words:
-            continue
-        is_current = not record.archived or record.entry.date == draft.date.isoformat()
-        if is_current and draft.suffixes.spec in (None, record.entry.spec):
-            return record
-    return None
+        is_same = entry.id == id or (entry.spec == spec and _unformatted(entry.title) == words)
+        if is_same and (not record.archived or entry.date == draft.date.isoformat()):
+            yield record
 
 
-def _same_entry(addition: Addition, records: Sequence[Record], conventions: Conventions) -> Record | None:
-    """An entry of that day in that file, with the same title, attribution and body."""
+def _same_entries(
+    addition: Addition, records: Sequence[Record], conventions: Conventions
+) -> Iterator[Record]:
+    """The entries of that day in that file, with the same title, attribution and body."""
     draft = addition.draft
     title = split_suffixes(draft.title)[0]
     is_plan = conventions.kind_of(draft.section) == "focus"
@@ -67,15 +70,34 @@ def _same_entry(addition: Addition, records: Sequence[Record], conventions: Conv
         else:  # the title itself ends in the likes of `(by: Ana)`
             is_attributed_alike = draft.suffixes.spec in (None, entry.spec)
         if is_attributed_alike and _words(_body_of(record)) == _words(draft.body):
+            yield record
+
+
+def _has_its_subject(record: Record, addition: Addition, memory: Memory) -> bool:
+    """Whether the record stands under what the addition would, so that the two are duplicates."""
+    from memorybank.markdown.duplicates import Wordings
+    from memorybank.memory.lookup import Lookup
+
+    trial = Insertions(memory.bank)
+    trial.add(addition)
+    file = trial.edited[addition.file.path]
+    tree = memory.bank.tree(file)
+    (block,) = tree.blocks_in(trial.written[0].line - 1, trial.written[0].line)
+    subject = Wordings(tree, has_role=bool(file.role)).subject(block)
+    target = Lookup(memory).of_record(record)
+    return not target or target.unfolded.wordings.subject(target.block) == subject
+
+
+def find_repeat(addition: Addition, memory: Memory, closing: Collection[str]) -> Record | None:
+    """What makes the addition a repeat. `closing` has the ids that the same update closes."""
+    workspace = memory.bank.workspace
+    in_bank = [record for record in memory.records if record.entry.form != "commit"]
+    if addition.draft.category:
+        alike = _same_notes(addition.draft, in_bank, closing)
+    else:
+        alike = _same_entries(addition, in_bank, workspace.config.conventions)
+    for record in alike:
+        is_private = is_more_private(workspace, record.file, than=addition.file.path)
+        if not is_private and _has_its_subject(record, addition, memory):
             return record
     return None
-
-
-def find_repeat(
-    addition: Addition, records: Sequence[Record], closing: Collection[str], conventions: Conventions
-) -> Record | None:
-    """What makes the addition a repeat. `closing` has the ids that the same update closes."""
-    in_bank = [record for record in records if record.entry.form != "commit"]
-    if addition.draft.category:
-        return _same_note(addition.draft, in_bank, closing)
-    return _same_entry(addition, in_bank, conventions)

@@ -15,18 +15,19 @@ from typing import NamedTuple
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
-from memorybank.bank.tombstones import lift_tombstone
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.update.budget_warning import overflow
-from memorybank.features.update.drafting import Drafter
+from memorybank.features.update.drafting import Addition, Drafter
 from memorybank.features.update.insertions import Insertions, Written
 from memorybank.features.update.repeats import find_repeat
 from memorybank.features.update.request import UpdateRequest, checked
+from memorybank.git.ignoring import is_more_private
 from memorybank.markdown.outline import Entry
-from memorybank.memory.memory import Memory
+from memorybank.memory.memory import Memory, Record
+from memorybank.memory.prefixes import complete_id
 from memorybank.memory.unrecorded import note_head
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
@@ -49,25 +50,55 @@ class _PlannedUpdate(NamedTuple):
     hints: list[Finding]
 
 
-def _still_open(memory: Memory, ids: Sequence[str]) -> list[Entry]:
+def _still_open(memory: Memory, ids: Sequence[str]) -> list[Record]:
     """The latest open copy of each entry that `--closes` names."""
-    entries = {}
-    for id in ids:
-        for record in memory.with_id(id):
-            if not record.closed:
-                entries[record.entry.id] = record.entry
-    return list(entries.values())
+    if not ids:
+        return []
+    from memorybank.memory.lookup import Lookup
+
+    lookup = Lookup(memory)
+    found: dict[str, Record] = {}
+    known = [*memory.aliases, *(record.entry.id for record in (*memory.records, *memory.retired))]
+    for typed in ids:
+        id = complete_id(typed, lambda: known)
+        records = lookup.records(id)
+        if not records and id not in known and not lookup.retired(id):
+            raise _no_entry(memory, id)
+        still_open = [record for record in records if not record.closed]
+        if len(still_open) > 1 and not lookup.are_one_note(targets := lookup.of_records(still_open)):
+            raise MbError(
+                f"{len(still_open)} entries have the id {id}, so nothing was written.",
+                f"Run `mb close` on the one that you mean: {lookup.listed(targets)}",
+            )
+        found |= {record.entry.id: record for record in still_open}
+    return list(found.values())
+
+
+def _no_entry(memory: Memory, id: str) -> MbError:
+    if id in memory.forgotten:
+        return MbError(
+            f"The entry {id} was deleted with `mb forget`.", "Git history may still have its text."
+        )
+    return MbError(
+        f"No entry has the id '{id}'.", "`mb log` lists the ids. For undated text, run `mb close`."
+    )
+
+
+def _quotable(record: Record, addition: Addition, workspace: Workspace) -> Entry:
+    """A closure quotes what it closes, but no words of a file that git ignores in one that it tracks."""
+    is_private = is_more_private(workspace, record.file, than=addition.file.path)
+    return record.entry._replace(title="") if is_private else record.entry
 
 
 def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedUpdate:
     drafter = Drafter(bank, request, today)
     memory = Memory(bank, commits=bool(request.closes))
     to_close = _still_open(memory, request.closes)
-    closed_ids = [entry.id for entry in to_close]
+    closed_ids = [record.entry.id for record in to_close]
 
     additions, already = [], []
     for addition in drafter.entry_and_notes():
-        repeat = find_repeat(addition, memory.records, closed_ids, bank.workspace.config.conventions)
+        repeat = find_repeat(addition, memory, closed_ids)
         if repeat:
             draft = addition.draft
             already.append(
@@ -76,9 +107,13 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
         else:
             additions.append(addition)
     if additions:
-        additions[0] = additions[0].closing(to_close)
+        additions[0] = additions[0].closing(
+            [_quotable(each, additions[0], bank.workspace) for each in to_close]
+        )
     else:
-        additions = [drafter.closing_line(entry) for entry in to_close]
+        for record in to_close:
+            line = drafter.closing_line(record.entry)
+            additions.append(line.closing([_quotable(record, line, bank.workspace)]))
 
     staying_open = [r for r in memory.records if not r.closed and r.entry.id not in closed_ids]
     if additions and request.phase == "act":
@@ -93,14 +128,7 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
         return _PlannedUpdate(insertions, already, closed_ids, [])
     from memorybank.features.update.hints import hints
 
-    return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions)))
-
-
-def _lifted_tombstones(bank: Bank, written: Sequence[Written]) -> list[Change]:
-    """To write again what was forgotten is to remember it."""
-    archives = Archives(bank)
-    ids = archives.forgotten.intersection(item.id for item in written)
-    return [lift_tombstone(bank.workspace, id, archives.other_banks()) for id in sorted(ids)]
+    return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions, memory)))
 
 
 def _deed(request: UpdateRequest) -> Deed:
@@ -129,7 +157,8 @@ def update(
     def attempt() -> tuple[list[Change], _PlannedUpdate]:
         """The writer calls this again if a file changes meanwhile."""
         planned = _plan(Bank(workspace, dry_run=dry_run), request, today)
-        tombstones = _lifted_tombstones(planned.insertions.bank, planned.insertions.written)
+        entries = planned.insertions.entries
+        tombstones = Archives(planned.insertions.bank).remembering([entry.id for entry in entries], entries)
         return planned.insertions.changes() + tombstones, planned
 
     planned, diff = write(workspace, attempt, dry_run=dry_run, deed=_deed(request))

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from memorybank.markdown.tree import Tree
 from tests.support import chores
 
 FILE = "progress.md"
@@ -248,7 +247,7 @@ def test_a_forgotten_line_does_not_come_back_inside_a_lost_entry(repo):
     whole = HEAD + "### 2020-01-01 - Access\n\n- Ask Ops for a key\n- The door code is walrus\n"
     repo.put(FILE, whole)
     repo.commit()
-    repo.mb("forget", list(Tree(whole).ids.values())[-1])
+    repo.mb("forget", repo.id_of(FILE, "walrus"))
     repo.put(FILE, HEAD)
     repair(repo)
     assert "Ask Ops" in repo.get(FILE) and "walrus" not in repo.get(FILE)

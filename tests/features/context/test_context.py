@@ -157,11 +157,29 @@ def test_a_digest_does_not_revive_what_was_closed_after_it_was_written(project):
     assert "never be shared" not in context(project) + context(project, "--task", "shared cache")
 
 
-def test_a_repeat_is_given_once(project):
-    project.put("a.md", "- Prices are kept in cents, never as floats.\n- 2025/01/01 - Gotcha: No VAT\n")
-    project.put("b.md", "Prices are kept in **cents**, never as floats\n\n- 2025/02/02 - Gotcha: no VAT\n")
+@pytest.mark.parametrize(
+    ("files", "heading", "times"),
+    [
+        (("progress", "techContext"), "Rules", 1),
+        (("progress", "techContext"), "Staging", 2),
+        ("ab", "Rules", 2),
+    ],
+)
+def test_a_duplicate_is_given_once_and_the_same_words_on_another_subject_twice(
+    project, files, heading, times
+):
+    one = "## Rules\n\n- Prices are kept in cents, never as floats.\n- 2025/01/01 - Gotcha: No VAT\n"
+    other = (
+        f"## {heading}\n\nPrices are kept in **cents**, never as floats\n\n- 2025/02/02 - Gotcha: no VAT\n"
+    )
+    project.put(f"{files[0]}.md", f"# One\n\n{one}")
+    project.put(f"{files[1]}.md", f"# Other\n\n{other}")
     report = project.json("context")
-    assert (report["text"].count("floats"), report["text"].count("VAT"), report["omitted"]) == (1, 1, 0)
+    assert (report["text"].count("floats"), report["text"].count("VAT"), report["omitted"]) == (
+        times,
+        times,
+        0,
+    )
 
 
 def test_a_task_brings_back_what_is_archived(project):

@@ -146,8 +146,7 @@ def test_an_archived_entry_leaves_its_digest(repo):
     repo.mb("compress", "progress", "--budget", 500)
     repo.commit()
     assert "marmalade" in repo.get("progress.md")
-    line = repo.id_of("progress", "marmalade")
-    assert "a digest, or a line of one" in repo.mb("close", line, code=2).err
+    assert "is a digest" in repo.mb("close", repo.id_of("progress", "mb:digest"), code=2).err
     repo.mb("close", id)
     assert "marmalade" not in repo.get("progress.md") and "2019" not in repo.get("progress.md")
     assert not repo.warnings()
@@ -258,21 +257,22 @@ def fitted(repo):
     parts = "".join(
         f"## Part {n}\n\nWidget{n} sits in the panel folder, beside its tests.\n\n" for n in range(60)
     )
-    repo.put("techContext.md", f"# Tech\n\n## Constraints\n\n- {FACT}\n")
-    repo.put("systemPatterns.md", f"# Harbour\n\n{parts}## Uploads\n\n- {FACT}\n- They are resized.\n")
+    repo.put("productContext.md", f"# Tech\n\n## Constraints\n\n- {FACT}\n")
+    repo.put("systemPatterns.md", f"# Harbour\n\n{parts}## Constraints\n\n- {FACT}\n- They are resized.\n")
     repo.put("side.md", "# Side\n\n" + parts.replace("Widget", "Gadget"))
     before = repo.snapshot("memory-bank")
     repo.mb("compress", "--fit", "--budget", 200)
     repo.commit()
-    assert FACT in repo.get("techContext.md") and FACT not in repo.get("systemPatterns.md")
+    assert (repo.get("productContext.md") + repo.get("systemPatterns.md")).count(FACT) == 1
     return {name.removeprefix("memory-bank/"): data.decode() for name, data in before.items()}
 
 
-def test_restore_revives_no_copy_of_a_corrected_fact(repo, fitted):
-    repo.mb("edit", "techContext", "--old", "two", "--new", "five")
+@pytest.mark.parametrize("file", ["productContext.md", "systemPatterns.md"])
+def test_an_edit_of_one_duplicate_leaves_the_other_as_it_would_uncompressed(repo, fitted, file):
+    repo.mb("edit", file, "--old", "two", "--new", "five")
     repo.mb("check", "--only", "loss")
     repo.mb("restore")
-    assert repo.get("systemPatterns.md") == fitted["systemPatterns.md"].replace(f"- {FACT}\n", "")
+    assert {name: repo.get(name) for name in fitted} == fitted | {file: fitted[file].replace("two", "five")}
 
 
 def test_thinned_text_and_that_of_an_archived_file_can_be_closed(repo, fitted):

@@ -191,7 +191,7 @@ def test_a_credential_that_is_edited_away_is_masked_in_the_archive(repo):
     repo.put("techContext.md", f"# Tech\n\n## Constraints\n\n- Deploy with {key}\n")
     repo.commit()
     id = repo.id_of("techContext", "Deploy")
-    assert "masked in the archive" in repo.mb("edit", id, "-m", "Ask the vault").err
+    assert "masked in every archive" in repo.mb("edit", id, "-m", "Ask the vault").err
     assert not any(key.encode() in data for data in repo.snapshot().values())
     assert repo.json("show", id)["text"] == "- Deploy with [REDACTED]\n"
     repo.mb("check")
@@ -206,7 +206,7 @@ def test_the_editor_opens_on_the_block(tech, monkeypatch, meanwhile):
     monkeypatch.setattr(composing, "in_terminal", lambda: True)
     result = tech.mb("edit", tech.id_of("techContext", "Node 18"), code=2 if meanwhile else 0)
     assert tech.get("techContext.md") == TECH.replace("nodesource", "nvm")
-    assert ("changed since it was read" in result.err) == meanwhile
+    assert ("changes with the block's text" in result.err) == meanwhile
 
 
 def test_an_archived_entry_is_corrected_with_its_line_in_the_digest(project):
@@ -230,3 +230,33 @@ def test_the_api_edits_closes_and_undoes(tech):
     assert memorybank.show(id, bank=tech.bank).closed.reason == "Gone"
     assert memorybank.undo(bank=tech.bank).write == f"close {id}"
     assert tech.get("techContext.md") == TECH.replace("Node 18", "Node 22")
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("Risks", 2), ("Firing Queue", 2), ("Next Steps", 0), ("Glazes", 0)]
+)
+def test_a_section_is_replaced_only_by_its_own_title(project, name, code):
+    text = "# Progress\n\n## Known Issues\n\n- Drift\n\n## Firing Queue (newest first)\n\n- Old\n"
+    project.put("progress.md", f"{text}\n## 3. Next steps 🚧\n\n- Glaze\n")
+    project.mb("edit", "progress", "--section", name, "-m", "- New", code=code)
+    assert project.get("progress.md").startswith(text)
+    assert ("Glaze\n" in project.get("progress.md")) == (name != "Next Steps")
+    project.mb("edit", "progress", "--section", "Risks", "-m", "## Risks\n\n- Supplier")
+    assert project.get("progress.md").startswith(text) and project.get("progress.md").endswith("- Supplier\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Go 1.2", "Go 1.22"), ("Go 1.2", "Go 1.2.3"), ("Go", "Go or Rust")]
+)
+def test_the_same_edit_twice_changes_the_text_once(project, old, new):
+    project.put("techContext.md", "# Tech\n\n- Built with Go 1.2 by Gordon.\n")
+    for _ in range(2):
+        project.mb("edit", "techContext", "--old", old, "--new", new, code=None)
+    assert (
+        project.get("techContext.md") == f"# Tech\n\n- Built with {'Go 1.2'.replace(old, new)} by Gordon.\n"
+    )
+
+
+def test_what_show_prints_is_not_written_back(tech):
+    tech.mb("edit", "techContext", "-F", "-", stdin=tech.mb("show", "techContext").out, code=2)
+    assert tech.get("techContext.md") == TECH

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support import REPOSITORY, chores
+from tests.support import REPOSITORY, Project, chores
 
 FILE = "progress.md"
 HEAD = "# Progress\n\n## Recent Changes\n\n"
@@ -31,7 +31,10 @@ def test_a_live_entry_leaves_only_its_id(repo):
     assert "-### 2019-12-01" in repo.mb("forget", id, "--dry-run").out
     assert repo.snapshot() == before
     assert "Git history still has" in repo.mb("forget", id.upper()).out
-    assert repo.snapshot() == {f"memory-bank/{FILE}": (HEAD + REST).encode(), f".mb/forgotten/{id}": b""}
+    assert repo.snapshot() == {
+        f"memory-bank/{FILE}": (HEAD + REST).encode(),
+        f".mb/forgotten/{id}": b"for memory-bank\n",
+    }
     repo.mb("check", "--repair")
     repo.mb("status")
     assert traces(repo) == []
@@ -288,3 +291,30 @@ def test_a_models_digest_is_rebuilt_from_the_other_entries(project, named):
     assert "dozing" not in project.get("progress.md") and "4 workers" in project.get("progress.md")
     project.mb("restore")
     assert "night pilot" not in project.get("progress.md") and project.get("progress.md").endswith(chores(30))
+
+
+def test_a_pull_takes_it_out_of_a_teammates_caches(repo, tmp_path):
+    repo.put(FILE, HEAD + SECRET + REST)
+    repo.mb("compress", "--budget", 600)
+    repo.commit()
+    repo.git("clone", "--quiet", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    for command in ("search Zanzibar", "context --task Zanzibar", "context --files src/a.py", "status"):
+        clone.mb(*command.split())
+    repo.mb("forget", id_of(repo, "Zanzibar"))
+    repo.commit()
+    clone.git("pull", "--quiet")
+    assert traces(clone)
+    clone.mb("log")
+    assert traces(clone) == []
+
+
+def test_a_section_goes_with_its_archived_lines_and_spares_its_namesake(repo):
+    filler = "".join(f"- Tidied the Zanzibar widget{n} in the panel folder\n" for n in range(40))
+    repo.put("techContext.md", f"# Notes\n\n## Setup\n\n{filler}")
+    repo.put("progress.md", "# Notes\n\n## Setup\n\nCreate the role first.\n")
+    id = repo.id_of("techContext", "## Setup")
+    repo.mb("compress", "techContext", "--fit", "--budget", 150)
+    assert repo.id_of("techContext", "## Setup") == id
+    repo.mb("forget", id)
+    assert traces(repo) == [] and "role first" in repo.get("progress.md")

@@ -78,3 +78,21 @@ def test_a_file_browsers_litter_among_the_tombstones_stops_no_command(banks):
     banks.write(".mb/forgotten/.DS_Store", b"\0\0\0\1Bud1\xff\0\0\0")
     banks.mb("status")
     assert is_forgotten(banks, id)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("words", ["Walrus", "door code"])
+def test_each_bank_forgets_its_own_copy_when_it_is_asked(repo, compressed, words):
+    text = f"# Log\n\n### 2019-01-01 - Walrus\n\n- The door code is on the wall\n\n{chores(40)}"
+    names = ("memory-bank", "cline_docs")
+    for name in names:
+        repo.write(f"{name}/progress.md", text)
+    id = repo.id_of("progress", words)
+    for name in names if compressed else ():
+        repo.mb("compress", "--budget", 300, "--bank", name)
+    for name in names:
+        repo.mb("check", "--only", "damage", "--bank", name)
+        assert "door code" in repo.mb("search", "door code", "--bank", name).out
+        repo.mb("forget", id, "--bank", name)
+        assert "door code" not in repo.mb("search", "door code", "--bank", name).out
+    assert b"door code" not in b"".join(repo.snapshot().values())

@@ -187,7 +187,7 @@ def test_minor_drops_are_given_on_request():
 
 
 def test_lost_blocks_have_their_ids_and_an_accepted_one_covers_what_it_holds():
-    ids = {block.start + 1: id for block, id in Tree(PATTERNS).ids.items()}
+    ids = {block.start + 1: id for block, id in Tree(PATTERNS, file="systemPatterns.md").ids.items()}
     lost = lost_blocks(BANK, edited(STORAGE, ""))
     assert [(block.line, block.id) for block in lost] == [(line, ids[line]) for line in (5, 7, 8, 9, 10)]
     assert lost_blocks(BANK, edited(STORAGE, ""), accepted=[ids[5]]) == []

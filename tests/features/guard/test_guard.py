@@ -7,7 +7,6 @@ import pytest
 from memorybank.bank.bank import Bank
 from memorybank.bank.opening import open_workspace
 from memorybank.features.guard.guard import lost_since_head
-from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 from tests.support import REPOSITORY, Project, chores
 
@@ -169,10 +168,10 @@ OWNERSHIP = "\n## Ownership\n\n" + RULES
 def test_a_lost_section_is_named_by_its_id_and_forget_settles_it(repo):
     repo.put("systemPatterns.md", PATTERNS + OWNERSHIP)
     repo.commit()
-    ids = {block.start + 1: id for block, id in Tree(PATTERNS + OWNERSHIP).ids.items()}
+    id = repo.id_of("systemPatterns", "Ownership")
     repo.put("systemPatterns.md", PATTERNS)
     (row,) = repo.json("check", code=1)["lost"]
-    assert row == {"id": ids[7], "file": "systemPatterns.md", "line": 7, "date": "", "title": "Ownership"}
+    assert row == {"id": id, "file": "systemPatterns.md", "line": 7, "date": "", "title": "Ownership"}
     assert warnings(repo)[0].message == f"Lost since the last commit: {row['id']} Ownership."
     repo.mb("forget", row["id"])
     assert lost(repo) == warnings(repo) == []
@@ -189,7 +188,7 @@ def test_new_text_under_a_forgotten_heading_is_guarded(repo):
     repo.put("systemPatterns.md", PATTERNS + OWNERSHIP.replace("berth", "pier"))
     repo.commit()
     repo.put("systemPatterns.md", PATTERNS)
-    assert len(lost(repo)) == 8
+    assert lost(repo) == ["Ownership"]
 
 
 @pytest.mark.parametrize("typed", ["- 2020/03/01 - Gotcha: The timetable is cached\n", "- Ask Ops first\n"])

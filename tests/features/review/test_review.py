@@ -63,58 +63,21 @@ def test_a_digest_loses_the_line_of_an_entry_that_was_closed_later(project):
 def test_only_certain_copies_are_archived(repo):
     token = "Needs a bearer token in the Authorization header."
     endpoints = f"\n## Orders\n\n- {token}\n\n## Users\n\n- {token}\n"
-    repo.put("projectbrief.md", f"# Brief\n\n## Scope\n\nTides only.\n\n### Limits\n\n- {SHARED}\n")
-    repo.put("techContext.md", f"# Tech\n\n## Constraints\n\n* {SHARED}\n{endpoints}")
+    repo.put("projectbrief.md", f"# Brief\n\n## Constraints\n\n### Limits\n\n- {SHARED}\n")
+    repo.put("techContext.md", f"# Tech\n\n## Constraints\n\n### Limits\n\n* {SHARED}\n{endpoints}")
     repo.put(
         "activeContext.md",
         "# Active\n\n- 2025/01/01 - Gotcha: Cold cache\n- 2025/02/01 - Gotcha: Cold cache\n",
     )
     repo.commit()
-    assert found(repo) == [("duplicate", f"- {SHARED}"), ("duplicate", "- 2025/01/01 - Gotcha: Cold cache")]
-    assert found(repo, "--fix", "activeContext") == [] and SHARED in repo.get("projectbrief.md")
+    assert found(repo) == [("duplicate", f"* {SHARED}"), ("duplicate", "- 2025/01/01 - Gotcha: Cold cache")]
+    assert found(repo, "--fix", "activeContext") == [] and SHARED in repo.get("techContext.md")
     repo.mb("review", "--fix")
-    assert repo.get("projectbrief.md") == "# Brief\n\n## Scope\n\nTides only.\n"
-    assert repo.get("techContext.md") == f"# Tech\n\n## Constraints\n\n* {SHARED}\n{endpoints}"
+    assert SHARED in repo.get("projectbrief.md")
+    assert repo.get("techContext.md") == f"# Tech\n\n## Constraints\n{endpoints}"
     assert repo.get("activeContext.md") == "# Active\n\n- 2025/02/01 - Gotcha: Cold cache\n"
     assert "Cold cache" in repo.mb("context").out
     repo.mb("check")
-
-
-@pytest.mark.parametrize(
-    ("file", "earlier", "later", "code"),
-    [
-        ("techContext", "The server runs on Node 18.2", "Upgraded the server to Node 22.1.", "superseded"),
-        ("techContext", "The suite has 140 tests", "All 409 tests in the suite pass.", "superseded"),
-        (
-            "systemPatterns",
-            "Uploads go to the NFS share",
-            "Uploads no longer go to the NFS share.",
-            "superseded",
-        ),
-        ("progress", "[ ] Move uploads to S3", "Moved the uploads to S3.", "done"),
-    ],
-)
-def test_a_later_statement_is_the_evidence(project, file, earlier, later, code):
-    project.put(f"{file}.md", f"# Notes\n\n- {earlier}\n- Tides are cached\n")
-    project.mb("update", "Work", "-m", later)
-    (finding,) = project.json("review")["findings"]
-    assert (finding["code"], finding["file"], finding["line"]) == (code, f"{file}.md", 3)
-    assert (
-        finding["text"] == f"- {earlier}"
-        and later in finding["why"]
-        and "activeContext.md:" in finding["why"]
-    )
-    assert project.json("review", "--fix")["fixed"] == []
-    mend(project, finding)
-    assert found(project) == []
-
-
-def test_a_decision_that_was_reversed_on_the_same_day(project):
-    project.put("activeContext.md", "# Active\n")
-    old = project.json("update", "--decision", "Queue jobs in Redis, for speed")["written"][0]["id"]
-    project.mb("update", "--decision", "Queue jobs in Postgres, because a restart lost some")
-    (finding,) = project.json("review")["findings"]
-    assert (finding["code"], finding["fix"]) == ("superseded", f"mb close {old}")
 
 
 def test_a_focus_that_is_many_commits_old(repo):
@@ -177,16 +140,13 @@ def test_feedback_that_recurs_becomes_a_principle(project):
 
 
 @pytest.fixture
-def stale(project):
-    tasks = ("Move uploads to S3", "Renew the harbour certificate", "Index the tide tables")
-    project.put("progress.md", "# Progress\n\n" + "".join(f"- [ ] {task}\n" for task in tasks))
-    project.mb(
-        "update",
-        "Work",
-        "-m",
-        "- Moved uploads to S3.\n- Renewed the harbour certificate.\n- Indexed the tide tables.",
-    )
-    return project
+def stale(repo):
+    paths = [repo.write(f"src/{name}.py", name) for name in ("uploads", "harbour", "tides")]
+    repo.put("progress.md", "# Progress\n\n" + "".join(f"- [ ] Test src/{path.name}\n" for path in paths))
+    repo.commit()
+    repo.git("rm", *paths)
+    repo.commit()
+    return repo
 
 
 def test_a_dismissed_finding_is_silent_until_its_text_changes(stale):
@@ -194,7 +154,7 @@ def test_a_dismissed_finding_is_silent_until_its_text_changes(stale):
     report = memorybank.review(dismiss=id[:5], limit=1, bank=stale.bank)
     assert (report.dismissed, len(report.findings), report.total) == ([id], 1, 2)
     assert len(found(stale)) == 2
-    stale.mb("edit", id, "-m", "Move all uploads to S3")
+    stale.mb("edit", id, "-m", "Test all of src/uploads.py")
     assert len(found(stale)) == 3
     assert "No block has the id" in stale.mb("review", "--dismiss", "0123abcd", code=2).err
 
@@ -208,13 +168,3 @@ def test_a_terminal_walks_through_the_findings(stale, monkeypatch):
         and (stale.root / ".mb/dismissed" / second).exists()
     )
     assert [finding["id"] for finding in stale.json("review")["findings"]] == [third]
-
-
-@pytest.mark.parametrize(("version", "findings"), [(15, 1), (16, 0), (17, 0)])
-def test_an_upgrade_outdates_only_an_older_version(project, version, findings):
-    project.put("techContext.md", f"# Tech\n\n## Stack\n\n- The ledger database is PostgreSQL {version}\n")
-    upgrade = (
-        "### 2020-06-01 - Upgrades\n\nUpgraded the ledger database to PostgreSQL 16, and removed helpers.\n\n"
-    )
-    project.put("progress.md", "# Progress\n\n" + chores(20) + upgrade)
-    assert len(found(project)) == findings

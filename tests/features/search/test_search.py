@@ -59,13 +59,13 @@ def test_a_result_says_where_it_is_and_what_matched(project):
                 "highlights": [[40, 46]],
                 "project": "project",
                 "root": str(project.root),
-                "block": "8ce76e12",
+                "block": project.id_of("progress", "rotate"),
             }
         ],
         "warnings": [],
     }
     assert project.mb("search", "rotating").out == (
-        f"progress.md:5  8ce76e12 in {id}  2025-03-17\n"
+        f"progress.md:5  96f2ce99 in {id}  2025-03-17\n"
         "    ### 2025-03-17 - Tokens\n\n    Refresh tokens rotate on use.\n"
     )
 
@@ -279,8 +279,8 @@ def test_all_projects_searches_only_registered_banks_and_names_them(project, tmp
     assert found(project, "walrus", key="project") == ["project"]
     result = project.mb("search", "walrus", "--all-projects")
     assert result.out == (
-        "[listed] a.md:1  9c51978c\n    A walrus in listed.\n\n"
-        + "[project] a.md:1  64378d27\n    A walrus here.\n"
+        "[listed] a.md:1  0d2a4423\n    A walrus in listed.\n\n"
+        + "[project] a.md:1  4f1f8b36\n    A walrus here.\n"
     )
     assert "It was not searched." in result.err
 
@@ -295,7 +295,7 @@ def test_reading_leaves_git_status_clean(repo):
 
 def test_escape_codes_are_shown_harmlessly(project):
     project.put("a.md", "walrus [/bold] \x1b[31m\n")
-    assert project.mb("search", "walrus").out == "a.md:1  08a6299e\n    walrus [/bold] \ufffd[31m\n"
+    assert project.mb("search", "walrus").out == "a.md:1  ef536325\n    walrus [/bold] \ufffd[31m\n"
 
 
 def test_a_stem_does_not_match_a_shorter_word(project):

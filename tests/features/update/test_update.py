@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -282,3 +283,35 @@ def test_new_text_never_goes_inside_an_old_dated_section(project, words):
     project.mb("update", *words)
     project.mb("close", *ids)
     assert project.titles() == ["Export"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (["Use `git branch -d`"], ["Use `git branch -D`"]),
+        (["Write the tests", "--spec", "A-1"], ["Write the tests", "--spec", "B-2"]),
+        (["Back up first", "--section", "Staging"], ["Back up first", "--section", "Production"]),
+    ],
+)
+def test_notes_that_only_read_alike_are_two_and_are_closed_one_at_a_time(project, one, other):
+    project.put("activeContext.md", "# Active\n")
+    (first,), (second,) = (project.json("update", "--next", *words)["written"] for words in (one, other))
+    assert project.json("update", "--next", *other)["already"][0]["line"] == second["line"]
+    id = first["id"]
+    if id == second["id"]:
+        id = re.search(r"(\w{8}) \(activeContext.md:\d+, under Staging", project.mb("close", id, code=2).err)[
+            1
+        ]
+    project.mb("close", id)
+    assert project.titles() == [other[0]]
+
+
+def test_a_note_that_git_ignores_neither_stands_in_for_a_shared_one_nor_is_quoted_there(repo):
+    repo.write(".gitignore", "memory-bank/userFeedback.md\n")
+    repo.put("userFeedback.md", "# Mine\n")
+    repo.put("activeContext.md", "# Active\n")
+    private = repo.json("update", "--pref", "Avoid marmalade")["written"][0]["id"]
+    repo.mb("update", "Done with that", "--closes", private)
+    assert "marmalade" not in repo.get("activeContext.md")
+    repo.mb("update", "--decision", "Use SQLite", "--to", "userFeedback")
+    assert repo.json("update", "--decision", "Use SQLite")["written"]

@@ -33,8 +33,8 @@ class ClassifiedFile:
         self.units = FileUnits(file.path, history, chances, count)
         self.digest = Unit(file.path, Sort.FRAME, _DIGEST_MARKERS, needs=[self.units.base])
         """Stays if the file has room for a digest at all."""
-        self.copy_of: dict[int, str] = {}
-        """By its first line, the id of the block that each duplicate repeats."""
+        self.duplicates: set[int] = set()
+        """The first lines of the blocks of which another copy stays."""
         self.carried_tasks: dict[Unit, int] = {}
         """The units of the tasks that a digest would carry, each with its line."""
 

@@ -55,7 +55,7 @@ class _Fit:
         self._files = {
             f.path: f for f in everything if self._bank_is_tight or self._is_over_its_limit(f.path)
         }
-        mark_duplicates(everything, self._files.keys())
+        mark_duplicates(work.bank, everything, self._files.keys())
         self._untouched = sum(size for path, size in self._sizes.items() if path not in self._files)
 
         # No archive would give back an entry whose id is forgotten, so one that is live again must stay.
@@ -200,7 +200,7 @@ class _Fit:
 
 
 def _archived(work: Workload, file: ClassifiedFile) -> GoneFile:
-    history, cuts = file.history, Cuts(closed=file.history.closed, copy_of=file.copy_of)
+    history, cuts = file.history, Cuts(closed=file.history.closed, duplicates=file.duplicates)
     name, change = store_whole_file(
         work.bank, work.memory.archives, file.file, history.expansion, history.tree, cuts
     )

@@ -129,7 +129,7 @@ class Thinner:
         folds = [self._marker(thinned)] if thinned else []
         folds += [self._file_list] if self._file_list else []
         carried = {line for unit, line in self._file.carried_tasks.items() if unit in self._taken}
-        return FileLayout(history, digests, folds, carried, self._file.copy_of)
+        return FileLayout(history, digests, folds, carried, self._file.duplicates)
 
     def _marker(self, thinned: set[int]) -> Fold:
         """It stands right under the title, where a reader learns at once that there is more."""

@@ -7,7 +7,8 @@ from memorybank.archive.expansion import Expansion, expand_whole_file
 from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.duplicates import Wordings
+from memorybank.markdown.lines import line_end, split_lines
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 
@@ -19,28 +20,35 @@ class Unfolded:
         self.file = file
         self.went_whole = file.path in memory.archived_files and not file.content.exists
         self.live_lines = split_lines(file.text)
-        self.live_outline = memory.bank.outline(file)
-        self.expansion = self._expand(memory)
+        self.fault: MbError | None = None
+        """Why its digests cannot be expanded. Then they stay as they are."""
+        try:
+            self.expansion = self._expand(memory)
+        except MbError as error:
+            self.fault, self.expansion = error, Expansion(self.live_lines, line_end(file.text))
         self.lines = self.expansion.lines
         if self.expansion.text == file.text:
             self.tree = memory.bank.tree(file)
         else:
-            self.tree = Tree(self.expansion.text, memory.bank.workspace.config.conventions)
+            conventions = memory.bank.workspace.config.conventions
+            self.tree = Tree(self.expansion.text, conventions, file=file.path)
         self.archived = {at for placed in self.expansion.placed for at in range(placed.start, placed.end)}
         """The lines that are in the archive."""
 
     def _expand(self, memory: Memory) -> Expansion:
-        try:
-            if self.went_whole:
-                return expand_whole_file(memory.archived_files[self.file.path], memory.archives.lineage)
-            return memory.expand(self.file)
-        except MbError as error:
-            raise MbError(f"{self.file.path} cannot be changed. {error.message}", error.hint) from None
+        if self.went_whole:
+            return expand_whole_file(memory.archived_files[self.file.path], memory.archives.lineage)
+        return memory.expand(self.file)
+
+    @functools.cached_property
+    def wordings(self) -> Wordings:
+        return Wordings(self.tree, has_role=bool(self.file.role))
 
     @functools.cached_property
     def live_line(self) -> dict[int, int]:
         """For each line that is live and in no digest, its live number."""
-        in_digests = {at for digest in self.live_outline.digests for at in range(digest.start, digest.end)}
+        digests = (expanded.digest for expanded in self.expansion.digests)
+        in_digests = {at for digest in digests for at in range(digest.start, digest.end)}
         waiting = [at for at in reversed(range(len(self.live_lines))) if at not in in_digests]
         found = {}
         for at, line in enumerate(self.lines):
@@ -50,8 +58,19 @@ class Unfolded:
         return found
 
     @functools.cached_property
-    def _line_of_live(self) -> dict[int, int]:
-        return {live: at for at, live in self.live_line.items()}
+    def typed_line(self) -> dict[int, int]:
+        """Likewise for each line that someone has typed into a digest."""
+        digests = (expanded.digest for expanded in self.expansion.digests)
+        in_digests = (at for digest in digests for at in range(digest.start, digest.end))
+        found = {}
+        for at, line in enumerate(self.lines):
+            if at not in self.archived and at not in self.live_line and line.strip():
+                found[at] = next((live for live in in_digests if self.live_lines[live] == line), -1)
+        return {at: live for at, live in found.items() if live >= 0}
+
+    @functools.cached_property
+    def line_of_live(self) -> dict[int, int]:
+        return {live: at for at, live in (self.live_line | self.typed_line).items()}
 
     @functools.cached_property
     def _line_of_original(self) -> dict[Ref, int]:
@@ -62,13 +81,7 @@ class Unfolded:
 
     def live_block(self, live_line: int) -> Block | None:
         """The block that begins on this live line. None for a digest, and for what mb wrote in one."""
-        if live_line in self._line_of_live:
-            return self.block_at(self._line_of_live[live_line])
-        for at, line in enumerate(self.lines):
-            is_typed = at not in self.archived and at not in self.live_line
-            if is_typed and line == self.live_lines[live_line]:
-                return self.block_at(at)
-        return None
+        return self.block_at(self.line_of_live[live_line]) if live_line in self.line_of_live else None
 
     def archived_block(self, ref: Ref, line: int = 0) -> Block | None:
         """The block that begins so many lines into an original."""
@@ -78,6 +91,8 @@ class Unfolded:
         """Where a reader finds a line: its live number from 1, or that of its digest."""
         if line in self.live_line:
             return self.live_line[line] + 1
+        if line in self.typed_line:
+            return self.typed_line[line] + 1
         for expanded in self.expansion.digests:
             if any(placed.start <= line < placed.end for placed in expanded.placed):
                 return expanded.digest.start + 1

@@ -1,0 +1,284 @@
+"""What `mb review` finds. Each kind rests on proof: a closure, a second copy, or git's history.
+
+Whether a statement has stopped being true in meaning is for the reader to judge.
+"""
+
+import enum
+import functools
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from memorybank.archive.contents import How
+from memorybank.bank.bank import Bank
+from memorybank.git.ages import LineAge, commit_ages, line_ages
+from memorybank.git.deletions import Deletions
+from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.inline import plain, task_box
+from memorybank.markdown.live_state import live_state
+from memorybank.markdown.outline import Entry
+from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.statements import own_words
+from memorybank.memory.leftovers import Copy, closed_in_digests, closed_in_files, duplicates, repeated_entries
+from memorybank.memory.lookup import Lookup, Target
+from memorybank.memory.memory import Memory, Record
+from memorybank.words.cues import cues
+from memorybank.words.display import shorten
+from memorybank.words.likeness import SAME_SUBJECT, likeness
+from memorybank.words.terms import terms
+
+FIX = "mb review --fix"
+"""The `fix` of each finding that needs no judgement."""
+
+_QUOTED = 140
+_MANY_COMMITS = 20
+_SEVERAL = 3
+_COMMON = 200
+"""A term in more pieces of feedback than this picks out none of them."""
+_PATH = re.compile(
+    r"""
+    (?<![\w./:@-]) (?:\./)? (
+        (?> (?: [\w.@-]++ / )+ ) [\w.@-]*+      # src/jobs/queue.py, src/jobs/
+        | [\w-]++ (?> (?: \.[a-z]\w{0,7}+ )+ )  # queue.py
+    )
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+class Code(enum.StrEnum):
+    CLOSED = "closed"
+    DEAD_PATH = "dead-path"
+    AGED = "aged"
+    RECURRING = "recurring"
+    DUPLICATE = "duplicate"
+
+
+class Doubt(NamedTuple):
+    id: str
+    """That of the block."""
+    code: Code
+    file: str
+    line: int
+    """From 1. For an archived note, the line of its digest."""
+    text: str
+    """The doubtful statement, as it is written."""
+    why: str
+    fix: str
+
+
+class Found(NamedTuple):
+    target: Target
+    doubt: Doubt
+    keeper: str = ""
+    """For a duplicate, the id of the copy that stays."""
+
+
+def _found(target: Target, code: Code, why: str, fix: str, text: str = "") -> Found:
+    text = text or target.unfolded.tree.own_text(target.block).strip()
+    return Found(target, Doubt(target.id, code, target.file, target.line, text, why, fix))
+
+
+def _quoted(text: str) -> str:
+    return f'"{shorten(plain(text).lstrip("#-*+ "), _QUOTED)}"'
+
+
+def _entry_around(block: Block) -> Entry | None:
+    return next((each.entry for each in (block, *block.ancestors()) if each.entry), None)
+
+
+def _section_kind(target: Target) -> str:
+    """That of the nearest section around it that has one."""
+    tree = target.unfolded.tree
+    headings = (each for each in (target.block, *target.block.ancestors()) if each.level)
+    return next(filter(None, (tree.section_kinds.get(heading.start) for heading in headings)), "")
+
+
+def open_prose(lookup: Lookup) -> list[Target]:
+    """The headings, paragraphs, items and rows of the live files, and the archived notes, unless closed."""
+    memory = lookup.memory
+    past = [record for record in memory.records if record.closed or record.entry.only_closes]
+    closed_blocks = {target.block for target in lookup.of_records(past)}
+    found = []
+    for file in memory.bank.live_files:
+        unfolded = lookup.unfolded(file.path)
+        for block in unfolded.tree.blocks:
+            around = [block, *block.ancestors()]
+            is_prose = block.kind in (Kind.SECTION, Kind.PARAGRAPH, Kind.ITEM, Kind.ROW)
+            is_served = block.start not in unfolded.archived or (block.entry and block.entry.category)
+            is_past = any(each in closed_blocks or each.digest for each in around)
+            if is_prose and is_served and not is_past and not is_prompt(unfolded.lines[block.start].strip()):
+                found.append(Target(unfolded, block))
+    return found
+
+
+# closed
+
+
+def _why_closed(memory: Memory, record: Record) -> str:
+    entry, closer = record.entry, memory.closer_of.get(record.entry.id)
+    if entry.only_closes:
+        return "This line only closes something, and the archive can keep that."
+    if not closer:
+        return "Its own status, or the entry that it stands in, says that it no longer holds."
+    verb = "closed" if not entry.is_plan else "replaced" if closer.is_plan else "finished"
+    by = "" if closer.only_closes else f" by {closer.id}, {_quoted(closer.title)}"
+    return f"It was {verb} on {closer.date}{by}{', but a digest still quotes it' if record.ref else ''}."
+
+
+def closed(lookup: Lookup) -> Iterator[Found]:
+    """What is closed, but looks open to anyone who reads the Markdown."""
+    memory = lookup.memory
+    for record in closed_in_files(memory) + closed_in_digests(memory):
+        if target := lookup.of_record(record):
+            first_line = record.text.partition("\n")[0].strip()
+            yield _found(target, Code.CLOSED, _why_closed(memory, record), FIX, first_line)
+
+
+# duplicate
+
+
+def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
+    """Each copy but the one to keep, the longest first. What a dated entry's body repeats is history."""
+    memory = lookup.memory
+    undated = {
+        Copy(target.unfolded.wordings.key(target.block), target.file, target.block.start): target
+        for target in prose
+        if not _entry_around(target.block)
+    }
+    groups = [[undated[copy] for copy in copies] for copies in duplicates(memory.bank, undated)]
+    groups += map(lookup.of_records, repeated_entries(memory))
+    found = []
+    for keeper, *others in filter(None, groups):
+        why = f"The same is at {keeper.file}:{keeper.line}."
+        found += [_found(other, Code.DUPLICATE, why, FIX)._replace(keeper=keeper.id) for other in others]
+    return sorted(found, key=lambda each: -len(each.doubt.text))
+
+
+# dead-path
+
+
+def _tells_of_the_past(target: Target) -> bool:
+    """What a log says of a file was true on its day, and so is a line that tells of the file's removal."""
+    entry = _entry_around(target.block)
+    is_history = (entry and not entry.category) or _section_kind(target) == "recent"
+    text = target.unfolded.tree.own_text(target.block)
+    return is_history or task_box(text).lower() == "x" or "replaced" in cues(text)
+
+
+def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
+    deletions = Deletions(bank)
+    for target in prose:
+        text = target.unfolded.tree.own_text(target.block)
+        for written in _PATH.findall(text):
+            path = written.rstrip("./")
+            if not (deletion := deletions.of(path)) or _tells_of_the_past(target):
+                continue
+            new = deletion.renamed_to
+            if new and new in text.replace(written, ""):
+                continue
+            fate = f"renamed to {new}" if new else "deleted"
+            is_exact = new and target.unfolded.tree.text(target.block).count(path) == 1
+            fix = f"--old {shlex.quote(path)} --new {shlex.quote(new)}" if is_exact else "-m TEXT"
+            why = f"{path} was {fate} in commit {deletion.commit}."
+            yield _found(target, Code.DEAD_PATH, why, f"mb edit {target.id} {fix}")
+            break
+
+
+# aged
+
+
+def _aged_in(claims: Sequence[Target], ages: Mapping[int, LineAge]) -> Iterator[Found]:
+    """One finding for a section. One in which anything was changed by hand since has been looked over."""
+    old = [each for each in claims if each.line in ages and ages[each.line].commits >= _MANY_COMMITS]
+    is_kept_up = any(each not in old and not _entry_around(each.block) for each in claims)
+    if old and not is_kept_up:
+        commits, commit = ages[old[0].line]
+        why = f"It claims to be current, but was written {commits:,} commits ago, in {commit}."
+        yield _found(old[0], Code.AGED, why, f"mb edit {old[0].id} -m TEXT")
+
+
+def aged(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
+    history = functools.cache(lambda: commit_ages(bank.workspace.root))
+    for file in bank.live_files:
+        sections = [each for each in live_state(bank.outline(file)) if each.kind in ("focus", "status")]
+        if file.layer != "activity" or not sections or len(history()) <= _MANY_COMMITS:
+            continue
+        ages = line_ages(file.content.path, history())
+        live = (each for each in prose if each.file == file.path and not each.is_archived)
+        claims = [
+            each for each in live if not each.block.level or (each.block.entry and each.block.entry.is_plan)
+        ]
+        for section in sections:
+            yield from _aged_in(
+                [each for each in claims if section.start + 1 < each.line <= section.end], ages
+            )
+
+
+# recurring
+
+
+class _Feedback(NamedTuple):
+    target: Target | None
+    """None for a copy that was archived as a duplicate, which still shows that it was said."""
+    words: str
+    subject: set[str]
+
+
+def _words_of(target: Target) -> str:
+    entry = target.block.entry
+    return entry.title if entry else own_words(target.unfolded.tree, target.block)
+
+
+def _feedback(memory: Memory, prose: Sequence[Target]) -> Iterator[_Feedback]:
+    feedback_file = memory.bank.roles.get("userFeedback")
+    for target in prose:
+        category = target.block.entry and target.block.entry.category
+        is_free_text = not category and (
+            target.file == feedback_file or _section_kind(target) == "preferences"
+        )
+        if category == "UserPref" or is_free_text:
+            yield _Feedback(target, _words_of(target), set(terms(_words_of(target))))
+    for retired in memory.archives.retired:
+        if retired.retirement.how == How.DUPLICATE and retired.entry.category == "UserPref":
+            yield _Feedback(None, retired.entry.title, set(terms(retired.entry.title)))
+
+
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    return len(one & other) > 1 and likeness(one, other) >= SAME_SUBJECT
+
+
+def _groups(feedback: Sequence[_Feedback]) -> Iterator[list[_Feedback]]:
+    """Each piece with those that are like it. None is in two groups."""
+    having = defaultdict(list)
+    for at, each in enumerate(feedback):
+        for term in each.subject:
+            having[term].append(at)
+    taken: set[int] = set()
+    for at, each in enumerate(feedback):
+        if at in taken:
+            continue
+        near = {other for term in each.subject if len(having[term]) <= _COMMON for other in having[term]}
+        alike = [other for other in sorted(near - taken) if _are_alike(each.subject, feedback[other].subject)]
+        if len(alike) >= _SEVERAL:
+            taken.update(alike)
+            yield [feedback[other] for other in alike]
+
+
+def recurring(memory: Memory, prose: Sequence[Target]) -> Iterator[Found]:
+    """Feedback that was given several times, and could be one principle."""
+    groups = list(_groups(list(_feedback(memory, prose))))
+    listed = (target for target in prose if groups and _section_kind(target) == "principles")
+    principles = [set(terms(_words_of(target))) for target in listed]
+    for group in groups:
+        standing = [each.target for each in group if each.target]
+        if not standing or any(_are_alike(each.subject, known) for each in group for known in principles):
+            continue
+        words = _words_of(standing[-1])
+        other = next((each.words for each in group if each.words != words), words)
+        notes = dict.fromkeys(each.id for each in standing if each.block.entry)
+        fix = f"mb update --principle {shlex.quote(words)}" + "".join(f" --closes {id}" for id in notes)
+        why = f"This was said {len(group)} times, once as {_quoted(other)}."
+        yield _found(standing[-1], Code.RECURRING, why, fix)
