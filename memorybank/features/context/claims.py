@@ -192,7 +192,7 @@ class Claimants:
             Queue(1, self._notes_up_to(4)),
             Queue(1, _one_by_one(task)),
             *(self._made_in_order(role, 1) for role in Made),
-            Pool(1, best, takes_doubted=True, takes_repeats=True),
+            Pool(1, best, takes_doubted=True),
         ]
 
     def in_a_summary(self, task: Sequence[Point]) -> list[Claim]:

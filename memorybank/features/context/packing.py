@@ -1,6 +1,5 @@
 """Spend a budget on points: each claim in turn takes its share of what the earlier ones have left."""
 
-import functools
 import heapq
 import math
 from collections import defaultdict
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
-from memorybank.words.likeness import REPEATED, pair_set, share_within
 
 _FOOTHOLD = 60
 """However small its share, a claim may spend this much: about two statements."""
@@ -39,8 +37,6 @@ class Pool(NamedTuple):
     points: Sequence[Point]
     most: float = math.inf
     takes_doubted: bool = False
-    takes_repeats: bool = False
-    """Whether it takes what has nearly all been said already."""
 
 
 Claim = Queue | Pool
@@ -52,9 +48,7 @@ class _Packer:
         self.taken: dict[Point, None] = {}
         self._budget = room
         self._cost = cost
-        self._pairs = functools.cache(pair_set)
         self._keys_said: set[str] = set()
-        self._pairs_said: set[str] = set()
         self._spent_under: dict[Point | None, float] = defaultdict(float)
 
     def _needs(self, want: Iterable[Point]) -> list[Point]:
@@ -70,7 +64,6 @@ class _Packer:
             self.taken[point] = None
             self.room -= self._cost(point)
             self._spent_under[point.heading] += self._cost(point)
-            self._pairs_said |= self._pairs(point.text)
             if point.key:
                 self._keys_said.add(point.key)
 
@@ -102,7 +95,7 @@ class _Packer:
                 continue
             if (rate := self._rate(point)) < -was:
                 heapq.heappush(waiting, (-rate, order))
-            elif pool.takes_repeats or share_within(self._pairs(point.text), self._pairs_said) < REPEATED:
+            else:
                 needs = self._needs([point])
                 yield needs
                 for outer in filter(self.taken.__contains__, needs):
