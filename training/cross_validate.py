@@ -3,7 +3,6 @@
 python -m training.cross_validate CHECKOUTS [MEASURE]...
 
 context, hook   the briefing facts, and the outdated statements, in what an agent reads first
-doubts          the outdated statements, and the true ones, that a later one is seen to disagree with
 fit             the must-keep statements still live when a whole bank is cut to a quarter
 digests         the same, when one log is
 search, task    the answers in five results, and in a context of 2,000 tokens; these need --questions
@@ -19,11 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from memorybank.bank.roles import assign_roles, is_live
+from memorybank.bank.roles import is_live
 from memorybank.cli.main import run
-from memorybank.markdown.tree import Tree
-from memorybank.memory.appraisal import Appraised
-from memorybank.memory.disagreements import disagreements
 from memorybank.words import worth
 from memorybank.words.tokens import TokenCounter
 from training.labels import LabelledBank, letters, read_banks
@@ -94,20 +90,6 @@ def hook(trial: Trial) -> Outcomes:
     return _briefed(trial, "hook", answer["hookSpecificOutput"]["additionalContext"])
 
 
-def doubts(trial: Trial) -> Outcomes:
-    texts = {path: text for path, text in trial.bank.texts().items() if is_live(path)}
-    role_of = {path: role for role, path in assign_roles(texts, {}).items()}
-    files = [Appraised(path, role_of.get(path), Tree(text)) for path, text in texts.items()]
-    doubted = "\n".join(found.earlier.passage.text for found in disagreements(files))
-    labels = [label for label in trial.bank.labels if not label.of_a_log]
-    outdated = [label.quote for label in labels if label.is_outdated]
-    still_true = [label.quote for label in labels if not label.is_outdated]
-    return {
-        "doubts: outdated statements": _found_in(doubted, outdated),
-        "doubts: must-keep statements": _found_in(doubted, still_true),
-    }
-
-
 def fit(trial: Trial) -> Outcomes:
     if (size := trial.size()) < LARGE:
         return {}
@@ -153,7 +135,7 @@ def task(trial: Trial) -> Outcomes:
     return {"task: answers": _answered(trial, ask)}
 
 
-MEASURES = {measure.__name__: measure for measure in (context, hook, doubts, fit, digests, search, task)}
+MEASURES = {measure.__name__: measure for measure in (context, hook, fit, digests, search, task)}
 
 
 @contextlib.contextmanager
@@ -204,7 +186,7 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=6)
     parser.add_argument("--questions", type=Path, help="in the format of benchmarks/found.py")
     args = parser.parse_args()
-    measures = args.measures or ["context", "hook", "doubts", "fit", "digests"]
+    measures = args.measures or ["context", "hook", "fit", "digests"]
     if not set(measures) <= set(MEASURES):
         parser.error(f"the measures are {', '.join(MEASURES)}")
     if {"search", "task"} & set(measures) and not args.questions:

@@ -20,8 +20,6 @@ from memorybank.bank.roles import assign_roles, is_live
 from memorybank.markdown.passages import passages_of
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, Survey
-from memorybank.memory.assertions import assertion_of
-from memorybank.memory.disagreements import Witnesses, signs_of_age
 from memorybank.words.worth import ALWAYS, UNIT, WEIGHTS, Head
 from training.labels import HERE, Label, LabelledBank, letters, read_banks
 
@@ -31,8 +29,6 @@ SLACK, SUBJECT_SLACK = 0.03, 0.2
 """scikit-learn's C. The labels are few, so the weights are held close to zero."""
 BANK_SCALE = 3
 """Each bank has a sign of its own while learning, since a large one has fewer labels for each passage."""
-AGE_SCALE = 2
-"""What later statements say is held less close to zero than single words are."""
 MOST_COPIES = 3
 LEAST_WEIGHT = 4
 SUBJECTS = {
@@ -49,13 +45,9 @@ OF_PLACE = (
     *("file kilobytes", "section:", "latest section:", "newer entries", "dated", "depth", "under:"),
     *("siblings", "elder siblings", "hundreds before", "tenths before"),
 )
-OF_AGE = ("heard:",)
 UNSEEN = {
-    Head.KEEP: OF_AGE,
-    Head.KEEP_ANYWHERE: OF_AGE + OF_NAME + OF_PLACE,
-    Head.BRIEF: OF_AGE,
-    Head.OUTDATED: (),
-    **dict.fromkeys(SUBJECTS, (*OF_AGE, *OF_PLACE, "bank ")),
+    Head.KEEP_ANYWHERE: OF_NAME + OF_PLACE,
+    **dict.fromkeys(SUBJECTS, (*OF_PLACE, "bank ")),
 }
 """How the signs begin that a head will not be shown, and so must not lean on."""
 
@@ -81,7 +73,7 @@ def examples_of(bank: LabelledBank) -> list[Example]:
     """One for each passage of the live files."""
     files = {path: text for path, text in bank.texts().items() if is_live(path)}
     role_of = {path: role for role, path in assign_roles(files, {}).items()}
-    examples, texts, assertions = [], [], []
+    examples, texts = [], []
     for path, text in files.items():
         file = Appraised(path, role_of.get(path), Tree(text))
         passages = passages_of(file.tree)
@@ -90,14 +82,10 @@ def examples_of(bank: LabelledBank) -> list[Example]:
             signs = survey.signs(at)
             examples.append(Example(bank.repository, signs, []))
             texts.append(letters(passage.text))
-            assertions.append(assertion_of(passage, signs, file))
-
     whole, ends = "".join(texts), list(itertools.accumulate(map(len, texts)))
-    witnesses = Witnesses(assertions)
     for label in bank.labels:
         for at in _holders(letters(label.quote), whole, ends):
             examples[at].labels.append(label)
-            examples[at].signs.update(signs_of_age(assertions[at], witnesses.hear(at)))
     return examples
 
 
@@ -126,12 +114,8 @@ def _common_signs(examples: Sequence[Example]) -> set[str]:
     return {sign for sign, banks in banks_with.items() if banks >= LEAST_BANKS}
 
 
-def _scale(sign: str) -> int:
-    return AGE_SCALE if sign.startswith(OF_AGE) else 1
-
-
 def _amounts(example: Example, common: set[str]) -> dict[str, int]:
-    return {sign: _scale(sign) for sign in example.signs & common} | {f"bank {example.bank}": BANK_SCALE}
+    return dict.fromkeys(example.signs & common, 1) | {f"bank {example.bank}": BANK_SCALE}
 
 
 def learn(examples: Sequence[Example]) -> Weights:
@@ -144,7 +128,7 @@ def learn(examples: Sequence[Example]) -> Weights:
     weights: Weights = {}
     for head in Head:
         rows = [at for at, example in enumerate(examples) if _is_asked(example, head)]
-        columns = [at for at, name in enumerate(names) if not name.startswith(UNSEEN[head])]
+        columns = [at for at, name in enumerate(names) if not name.startswith(UNSEEN.get(head, ()))]
         answers = [any(_says_yes(label, head) for label in examples[at].labels) for at in rows]
         model = LogisticRegression(
             C=SUBJECT_SLACK if head in SUBJECTS else SLACK,
@@ -156,7 +140,7 @@ def learn(examples: Sequence[Example]) -> Weights:
         weights[head] = {ALWAYS: round(UNIT * model.intercept_[0])}
         for column, weight in zip(columns, model.coef_[0], strict=True):
             if names[column] in common and abs(UNIT * weight) >= LEAST_WEIGHT:
-                weights[head][names[column]] = round(UNIT * weight * _scale(names[column]))
+                weights[head][names[column]] = round(UNIT * weight)
     return weights
 
 

@@ -31,12 +31,8 @@ NAMED = 0.7
 """Of a title's words: a statement with so many of them names the subject by itself."""
 SURVIVING = 0.5
 """Of its lines: with so many of them in another text, that is a later wording of it."""
-FULFILLED = 0.5
-"""Of its rare terms: with so much of a task or a plan in a report of finished work, it is done."""
 OVERTAKEN = 0.45
 """Of its rare terms: with so much of a statement in a later report of a change, it is what changed."""
-RECOUNTED = 0.4
-"""Of its rare terms: with so much of a statement in a later one, their numbers count the same thing."""
 
 Weigh = Callable[[Set[str]], float]
 

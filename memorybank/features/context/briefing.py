@@ -86,7 +86,7 @@ def _known_chapter(point: Point) -> Chapter | None:
         return _OF_SECTION[CATEGORIES[point.category].section]
     if point.entry and (point.entry.own or point.is_heading):
         return Chapter.STATE
-    if point.is_finished and _OF_SECTION.get(point.section_kind) is Chapter.OPEN:
+    if point.verdict.is_finished and _OF_SECTION.get(point.section_kind) is Chapter.OPEN:
         return Chapter.STATE
     opens_the_brief = point.source.role == "projectbrief" and point.line < _OPENING_LINES
     return _OF_SECTION.get(point.section_kind) or (Chapter.IDENTITY if opens_the_brief else None)

@@ -65,7 +65,9 @@ class Claimants:
                 self._notes.append(point)
             elif point.entry or not _says_nothing_alone(point):
                 self._others.append(point)
-        self._others.sort(key=lambda point: -point.value / (len(point.text.encode()) + _READING_BYTES))
+        self._others.sort(
+            key=lambda point: -point.verdict.value / (len(point.text.encode()) + _READING_BYTES)
+        )
 
     def _best(self, is_wanted: Callable[[Point], object], share: float = 1) -> list[Point]:
         """The most promising of the points that are no notes, for a claim of this share."""
@@ -153,7 +155,7 @@ class Claimants:
 
     def _next_steps(self) -> Pool:
         def is_next(point: Point) -> bool:
-            return point.section_kind in ("next", "open") and not (point.box or point.is_finished)
+            return point.section_kind in ("next", "open") and not (point.box or point.verdict.is_finished)
 
         return self._pool(0.015, is_next)
 
@@ -187,12 +189,12 @@ class Claimants:
             self._pool(0.04, lambda point: point.verdict.is_howto),
             self._made_in_order(Made.ON_DEMAND, 0.1),
             Queue(0.5, self._notes_up_to(3)),
-            Pool(0.9 if self._notes else 1, best, takes_doubted=True),
+            Pool(0.9 if self._notes else 1, best),
             # What room is still left goes to whatever can use it.
             Queue(1, self._notes_up_to(4)),
             Queue(1, _one_by_one(task)),
             *(self._made_in_order(role, 1) for role in Made),
-            Pool(1, best, takes_doubted=True),
+            Pool(1, best),
         ]
 
     def in_a_summary(self, task: Sequence[Point]) -> list[Claim]:

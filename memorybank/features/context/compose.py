@@ -20,7 +20,7 @@ from memorybank.features.context.admission import admitted, without_a_task
 from memorybank.features.context.briefing import Briefer
 from memorybank.features.context.claims import Claimants
 from memorybank.features.context.closed import ClosedLines
-from memorybank.features.context.doubts import Doubter, mark_ages
+from memorybank.features.context.doubts import mark_ages
 from memorybank.features.context.framing import Frame, Inventory
 from memorybank.features.context.packing import Claim, Pool, pack
 from memorybank.features.context.points import Point, lay_out
@@ -133,14 +133,6 @@ def _hits(corpus: Corpus, request: ContextRequest, budget: int, *, is_filtered: 
     return bearing_on(corpus, request.task, most * 10 if is_filtered else most)  # a filter turns most away
 
 
-def _whole(points: Sequence[Point], printer: _Printer, doubter: Doubter) -> Composed | None:
-    """With doubts marked, unless it is only the marks that do not fit."""
-    if not (unmarked := printer.whole(points)):
-        return None
-    doubter.mark(points)
-    return printer.whole(points) or unmarked
-
-
 def compose(
     corpus: Corpus, request: ContextRequest, budget: int, spec: str, today: datetime.date
 ) -> Composed:
@@ -167,17 +159,14 @@ def compose(
         {source.document.file: source.unread for source in sources if source.is_live and source.unread}
     )
     printer = _Printer(Inventory(offered, unread), frame, scales, budget)
-    # Someone who asks for a category is given all of it that fits, so a doubt only marks.
-    doubter = Doubter(points, lowers_value=not wanted.category)
     composed = None
     may_fit = not unread and sum(len(point.text) for point in offered) < budget * _MOST_BYTES_A_TOKEN
     if may_fit and not request.summary:
-        composed = _whole([*offered, *task], printer, doubter)
+        composed = printer.whole([*offered, *task])
     if not composed:
         claimants = Claimants(offered, size=size, long=long, latest_day=latest_day(today))
         claims = claimants.in_a_summary(task) if request.summary else claimants.in_full(task)
         candidates = _candidates(claims, size)
-        doubter.mark(candidates)
         if request.task or frame.terse:
             composed = printer.best(claims, candidates, as_in_the_files)
         else:

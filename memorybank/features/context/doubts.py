@@ -1,55 +1,17 @@
-"""Mark what may no longer be true: statements that a later one disagrees with, and old focus and status."""
+"""Mark the focus, status and plans that are old."""
 
 import datetime
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from memorybank.bank.roles import LAYER_OF, date_in_path
 from memorybank.bank.workspace import Workspace
 from memorybank.features.context.points import Point
-from memorybank.features.search.documents import Provenance
 from memorybank.git.run import ask_git
-from memorybank.memory.disagreements import Witnesses, signs_of_age
-from memorybank.words.display import printable
-from memorybank.words.worth import Head, chance, evidence
 
-_HALVING, _STEEPNESS = 0.24, 8
-"""With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
 _OLD = 30
 """In days."""
 _DAYS_A_MONTH = 30
-
-
-def _place_of(point: Point) -> str:
-    document = point.source.document
-    file = " ".join(printable(document.file).split())
-    return f"{file}:{point.line + 1}" if document.provenance is Provenance.FILE else file
-
-
-class Doubter:
-    def __init__(self, points: Sequence[Point], *, lowers_value: bool) -> None:
-        self._points = points
-        self._lowers_value = lowers_value
-        self._witnesses = Witnesses([point.assertion for point in points])
-        self._heard: set[Point] = set()
-
-    def _hear(self, point: Point) -> None:
-        hearing = self._witnesses.hear(point.order)
-        later_signs = signs_of_age(point.assertion, hearing)
-        outdated = chance(point.verdict.outdated + evidence(later_signs, Head.OUTDATED))
-        # The scorer has seen few notes, so it has no say on an objection to one.
-        if hearing.objection and not point.is_heading and (point.category or outdated >= _HALVING):
-            point.add_mark(f"possibly superseded: {_place_of(self._points[hearing.objection.by])}")
-            point.is_doubted = self._lowers_value
-        if self._lowers_value:
-            point.value /= 1 + (outdated / _HALVING) ** _STEEPNESS
-
-    def mark(self, points: Iterable[Point]) -> None:
-        """Mark those that a later statement disagrees with, and lower the value of what may be false."""
-        for point in points:
-            if point not in self._heard and point.source.document.provenance is not Provenance.MADE:
-                self._heard.add(point)
-                self._hear(point)
 
 
 def _last_change(workspace: Workspace, path: str) -> str:

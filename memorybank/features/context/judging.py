@@ -9,7 +9,6 @@ from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
 from memorybank.markdown.prompts import is_prompt
 from memorybank.memory.appraisal import Appraised, Survey
-from memorybank.memory.assertions import NOTHING, Assertion, assertion_of, date_of
 from memorybank.memory.old_history import RECENT_HISTORY, old_lines
 from memorybank.words.worth import Head, chance, log_odds
 
@@ -17,19 +16,22 @@ _KEEPING = 0.3
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
 _LIKELY = 0.35
 """From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
+_HALVING, _STEEPNESS = 0.24, 8
+"""With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
+_FINISHED = {"mark:ticked box", "symbol:✅", "symbol:✓", "symbol:✔", "mark:struck", "above cue:done"}
 _UNREAD = 0.001
 """The value of the newest entry that is too old to be scored."""
 
 
 class Verdict(NamedTuple):
-    """What the scorer makes of a passage."""
+    """What the scorer makes of a passage. It only ranks and sorts: no passage is marked or dropped for it."""
 
     value: float = 0
-    """What it is worth to an agent before any task, if it is still true."""
-    outdated: float = 0
-    """The log odds that it is not, before any later statement is heard."""
+    """What it is worth to an agent before any task."""
     is_howto: bool = False
     """Whether it probably says how to build, test or run the project."""
+    is_finished: bool = False
+    """Whether it reads as done, wherever it stands."""
 
 
 class Judged(NamedTuple):
@@ -47,16 +49,11 @@ class Judged(NamedTuple):
     is_blank: bool
     """Whether it tells a reader nothing: a comment, front matter, or a template's prompt."""
     verdict: Verdict
-    assertion: Assertion
-
-
-_Opinion = tuple[bool, Verdict, Assertion]
-"""The last three fields of `Judged`, which take the time."""
 
 
 def judged_from_json(row: Sequence[Any]) -> Judged:
-    *plain, verdict, assertion = row
-    return Judged._make([*plain, Verdict._make(verdict), Assertion._make(assertion)])
+    *plain, verdict = row
+    return Judged._make([*plain, Verdict._make(verdict)])
 
 
 def _is_blank(passage: Passage) -> bool:
@@ -67,17 +64,11 @@ def _is_blank(passage: Passage) -> bool:
 
 def _verdict(signs: set[str]) -> Verdict:
     value = chance(log_odds(signs, Head.BRIEF)) + _KEEPING * chance(log_odds(signs, Head.KEEP))
+    value /= 1 + (chance(log_odds(signs, Head.OUTDATED)) / _HALVING) ** _STEEPNESS
     is_howto = chance(log_odds(signs, Head.HOWTO)) > _LIKELY
-    return Verdict(round(value, 6), round(log_odds(signs, Head.OUTDATED), 3), is_howto)
-
-
-def _scored(passage: Passage, signs: set[str], file: Appraised) -> _Opinion:
-    return _is_blank(passage), _verdict(signs), assertion_of(passage, signs, file)
-
-
-def _unscored(passage: Passage, newer: int) -> _Opinion:
-    verdict = Verdict(round(_UNREAD * RECENT_HISTORY / newer, 9))
-    return _is_blank(passage), verdict, NOTHING
+    return Verdict(
+        round(value, 9), is_howto, not signs.isdisjoint(_FINISHED) and "mark:open box" not in signs
+    )
 
 
 def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
@@ -85,14 +76,10 @@ def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
     survey = Survey(file, passages)
     old = old_lines(file.tree.outline.entries, file.tree.lines)
 
-    def opinion_of(at: int, passage: Passage) -> _Opinion:
+    def verdict_on(at: int, passage: Passage) -> Verdict:
         if passage.line in old:
-            return _unscored(passage, old[passage.line])
-        entry = passage.block.entry
-        note = entry and f"{entry.category}: {entry.title}"
-        grounds = f"{file.role} {date_of(passage.block)} {note}\0{survey.grounds(at)}"
-        opinion: _Opinion = recall(grounds, lambda: _scored(passage, survey.signs(at), file))
-        return opinion
+            return Verdict(round(_UNREAD * RECENT_HISTORY / old[passage.line], 9))
+        return Verdict._make(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _verdict(survey.signs(at))))
 
     wordings = Wordings(file.tree, has_role=bool(file.role))
     times_cut = Counter(passage.block for passage in passages)
@@ -102,7 +89,6 @@ def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
         continues = parent != NO_PARENT and passages[parent].block is block
         # Text that was cut out of its file no longer shows its subject.
         key = wordings.key(block) if times_cut[block] == 1 and not file.tree.is_fragment else ""
-        judged.append(
-            judged_from_json((line, order, text, kind, parent, continues, key, *opinion_of(at, passage)))
-        )
+        verdict = verdict_on(at, passage)
+        judged.append(Judged(line, order, text, kind, parent, continues, key, _is_blank(passage), verdict))
     return judged

@@ -1,12 +1,12 @@
 """Spend a budget on points: each claim in turn takes its share of what the earlier ones have left."""
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
+from memorybank.words.choosing import best_first
 
 _FOOTHOLD = 60
 """However small its share, a claim may spend this much: about two statements."""
@@ -36,7 +36,6 @@ class Pool(NamedTuple):
     share: float
     points: Sequence[Point]
     most: float = math.inf
-    takes_doubted: bool = False
 
 
 Claim = Queue | Pool
@@ -69,10 +68,10 @@ class _Packer:
 
     def _rate(self, point: Point) -> float:
         """The value for each token of the point and what it needs above it."""
-        value, tokens = point.value, self._cost(point) + _READING
+        value, tokens = point.verdict.value, self._cost(point) + _READING
         outer = point.parent
         while outer and outer not in self.taken:
-            value += outer.value
+            value += outer.verdict.value
             tokens += _FRAME_SHARE * self._cost(outer)
             outer = outer.parent
         crowding = self._spent_under[point.heading] / (_CROWDED * self._budget)
@@ -80,27 +79,8 @@ class _Packer:
 
     def _best_first(self, pool: Pool) -> Iterator[list[Point]]:
         """Rates change as points are taken: a heading is paid for, or gets crowded."""
-        below: dict[Point, list[Point]] = defaultdict(list)
-        for point in pool.points:
-            for outer in point.with_ancestors():
-                if outer is not point and outer.parent:
-                    below[outer].append(point)
-        by_order = {point.order: point for point in pool.points}
-        waiting = [(-self._rate(point), point.order) for point in pool.points]
-        heapq.heapify(waiting)
-        while waiting:
-            was, order = heapq.heappop(waiting)
-            point = by_order[order]
-            if point in self.taken or (point.is_doubted and not pool.takes_doubted):
-                continue
-            if (rate := self._rate(point)) < -was:
-                heapq.heappush(waiting, (-rate, order))
-            else:
-                needs = self._needs([point])
-                yield needs
-                for outer in filter(self.taken.__contains__, needs):
-                    for cheaper in below.pop(outer, ()):
-                        heapq.heappush(waiting, (-self._rate(cheaper), cheaper.order))
+        for point in best_first(pool.points, self._rate, lambda point: self._needs([point])):
+            yield self._needs([point])
 
     def serve(self, claim: Claim) -> None:
         allowance = max(claim.share * self.room, min(_FOOTHOLD, self.room / 2))

@@ -11,7 +11,6 @@ from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.markdown.inline import OPEN_BOXES, task_box
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
-from memorybank.memory.assertions import NOTHING, Assertion, Stance
 from memorybank.words.display import printable
 
 _CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
@@ -44,14 +43,10 @@ class Point:
     key: str = ""
     """The same for points that repeat each other."""
     verdict: Verdict = _NO_VERDICT
-    assertion: Assertion = NOTHING
-    value: float = 0
-    """The verdict's, until doubts lower it."""
     entry: Entry | None = None
     section: Section | None = None
     """The one that it is the state of. Entries nested in a section are not its state."""
     in_digest: bool = False
-    is_doubted: bool = False
 
     @property
     def address(self) -> Address:
@@ -73,11 +68,6 @@ class Point:
     @property
     def is_open_task(self) -> bool:
         return self.box in OPEN_BOXES
-
-    @property
-    def is_finished(self) -> bool:
-        """Whether it reads as done, wherever it stands."""
-        return self.assertion.stance == Stance.REPORTS
 
     def with_ancestors(self) -> Iterator["Point"]:
         """From itself outwards."""
@@ -175,8 +165,6 @@ class _Layout:
                 continues=passage.continues,
                 key="" if at in parents else passage.key,
                 verdict=passage.verdict,
-                value=passage.verdict.value,
-                assertion=passage.assertion,
                 entry=entry,
                 section=None if section and entry and entry.start > section.start else section,
                 in_digest=bool(digests[at]),

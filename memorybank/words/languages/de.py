@@ -39,6 +39,5 @@ WORDS = {
     "cue.habit": "alle, jede, jeder, verwenden, nutzt, ausschließlich",
     "cue.done": "abgeschlossen, erledigt, implementiert, umgesetzt, behoben",
     "cue.pending": "geplant, offen, ausstehend, noch nicht, nächste, in arbeit",
-    "work.partial": "teilweise, begonnen, erste version",
     "cue.replaced": "nicht mehr, entfernt, ersetzt, veraltet",
 }

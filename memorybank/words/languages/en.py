@@ -276,29 +276,14 @@ WORDS = {
         "passed, passing, achieved, approved, updated, removed, replaced, migrated, reverted, successfully, "
         "has been, have been"
     ),
-    "work.whole": "complete",
     "work.open": (
         "yet to, deferred, not started, not built, not done, outstanding, to follow, next step, next steps, "
         "next phase, next milestone, next sprint, tbc, unresolved, incomplete, untested, unverified, proposed"
     ),
-    "work.wanted": "to be, will, need, needs, needed, missing, still, should",
     "work.ongoing": (
         "focus, focused, working on, goal, objective, priority, underway, under way, ongoing, roadmap, "
         "backlog"
     ),
-    "work.partial": (
-        "initial, basic, partial, partially, partly, first version, first pass, first draft, first cut, "
-        "started, began, begun, a start, mock, mocked, stub, stubbed, placeholder, skeleton, scaffold, "
-        "scaffolded, scaffolding, prototype, draft of, drafted, preliminary, temporary, groundwork"
-    ),
-    "work.changes": "migration, migrations, change, changes, upgrade, upgrades, switch, drop, replacement",
-    "work.more": "additional, further, more, remaining, rest of",
-    "work.check": "verify, test, ensure, confirm, validate, check",
-    "work.checked": "verified, tested, tests, testing, confirmed, validated, checked, pass, passed, passing",
-    "work.not_past": (
-        "advanced, automated, detailed, distributed, embed, enhanced, limited, shared, unexpected"
-    ),
-    "work.unsure": "complete, now, next, later, currently, consider, blocked",
     "cue.replaced": (
         "no longer, removed, replaced, renamed, instead of, migrated, switched, dropped, deprecated, "
         "superseded, reverted, bumped, upgraded, changed, previously, formerly, obsolete, abandoned"

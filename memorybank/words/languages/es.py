@@ -50,6 +50,5 @@ WORDS = {
     "cue.habit": "todos, todas, cada, usar, mediante",
     "cue.done": "completado, completada, completadas, implementado, resuelto, hecho",
     "cue.pending": "pendiente, pendientes, próximo, falta, en curso",
-    "work.partial": "inicial, parcial, parcialmente, primera versión",
     "cue.replaced": "ya no, eliminado, reemplazado, migrado",
 }

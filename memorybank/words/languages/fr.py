@@ -42,6 +42,5 @@ WORDS = {
     "cue.identity": "plateforme, outil, objectif",
     "cue.done": "terminé, terminée, résolu, corrigé",
     "cue.pending": "à faire, en cours, prévu, pas encore",
-    "work.partial": "partiel, partiellement, commencé, première version",
     "cue.replaced": "supprimé, remplacé",
 }

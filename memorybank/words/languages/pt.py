@@ -36,6 +36,5 @@ WORDS = {
     "cue.identity": "aplicação, aplicativo, ferramenta",
     "cue.done": "concluído, concluída, resolvido, feito",
     "cue.pending": "pendente, em andamento, planejado",
-    "work.partial": "inicial, parcial, parcialmente, primeira versão",
     "cue.replaced": "removido, substituído",
 }

@@ -75,30 +75,11 @@ def test_the_higher_principles_stay_when_not_all_fit(project):
     assert 2 < len(given) < 28 and given == [str(n) for n in range(len(given))]
 
 
-def put_a_step_that_is_done(project):
-    project.put("activeContext.md", "## Next Steps\n\n- Move avatar uploads to Backblaze\n- Draw a logo\n")
-    project.put("progress.md", "# Progress\n\n## What Works\n\n- Moved avatar uploads to Backblaze\n")
-
-
-def test_a_bank_that_fits_keeps_a_doubted_statement_and_marks_it(project):
-    put_a_step_that_is_done(project)
-    assert "to Backblaze [possibly superseded: progress.md:5]\n- Draw a logo\n" in context(project)
-
-
-def test_where_room_is_short_the_later_statement_wins(project):
-    put_a_step_that_is_done(project)
-    rules = "".join(f"## Till {n}\n\nTill {n} must never lose sale {n * 7}.\n\n" for n in range(90))
-    project.put("systemPatterns.md", rules)
-    text = context(project, "--budget", 700)
-    assert "Draw a logo" in text and "Move avatar" not in text
-    assert "Move avatar uploads to Backblaze [possibly superseded" in context(project, "--category", "next")
-
-
-def test_a_standing_note_is_marked_and_never_dropped_on_a_guess(large):
+def test_a_standing_note_is_neither_marked_nor_dropped_on_a_guess(large):
     large.mb("update", "--decision", "Queue print jobs in Redis", "--date", today(days=-5))
     large.mb("update", "--decision", "Queue print jobs in Postgres")
     text = context(large, "--budget", 600)
-    assert re.search(r"in Redis \[\w{8}\] \[possibly superseded: activeContext.md:\d+\]\n", text)
+    assert re.search(r"in Redis \[\w{8}\]\n", text)
     assert re.search(r"in Postgres \[\w{8}\]\n", text)
 
 

@@ -1,7 +1,6 @@
 """The built-in summariser: choose the whole statements that are most worth their tokens."""
 
 import functools
-import heapq
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +17,7 @@ from memorybank.features.compress.builtin.candidates import (
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Summary
 from memorybank.markdown.chronology import recency
+from memorybank.words.choosing import best_first
 from memorybank.words.likeness import REPEATED, pair_set, share_within
 from memorybank.words.worth import keep_chance
 
@@ -32,8 +32,6 @@ _MOST_MISFITS = 300
 """Once so many statements in a row do not fit, the digest is full."""
 _MOST_READ, _ALWAYS_READ = 12, 200_000
 """Of a longer history than so many characters, only so many times the digest's room is read closely."""
-_PATIENCE = 0.9
-"""A statement whose rate has fallen below this share of what it was waits for its turn again."""
 
 
 class _Offer(NamedTuple):
@@ -50,6 +48,7 @@ def _gain(candidate: Candidate) -> float:
     return 0 if candidate.value is None else math.exp(min(candidate.value, _MOST_VALUE))
 
 
+@functools.lru_cache(maxsize=2**12)
 def _pairs(candidate: Candidate) -> set[str]:
     """Neighbouring words, by which a repeat is known."""
     return pair_set(candidate.text or candidate.path[-1])
@@ -101,6 +100,13 @@ class _Choice:
         """The share of the statement that is not said yet. Notes that differ in one word both count."""
         new = 1 - share_within(_pairs(self._read[at][index]), self._said)
         return math.ceil(new) if self._sources[at].entry.category else new
+
+    def rate(self, place: tuple[int, int]) -> float:
+        return self.offer(*place).rate * self.novelty(*place)
+
+    def hoped(self, place: tuple[int, int]) -> float:
+        candidate = self._read[place[0]][place[1]]
+        return _gain(candidate) / (candidate.tokens + _READING)
 
     def take(self, at: int, offer: _Offer) -> None:
         self._paid.update(offer.frames)
@@ -156,38 +162,25 @@ class Summariser:
         sources = self._shortlist(sources, allowance)
         read = [self.candidates(source) for source in sources]
         choice = _Choice(sources, read, self._count)
-        # At first each has the best rate that it could have, and most never need a closer look.
-        queue = [
-            (-_gain(candidate) / (candidate.tokens + _READING), at, index)
+        places = [
+            (at, index)
             for at, found in enumerate(read)
             for index, candidate in enumerate(found)
             if candidate.value is not None and candidate.value > _LEAST_VALUE
         ]
-        heapq.heapify(queue)
         misfits = 0
-        while queue and allowance > _BULLET_TOKENS and misfits < _MOST_MISFITS:
-            was, at, index = heapq.heappop(queue)
-            if index in choice.chosen.get(at, ()):
+        for at, index in best_first(places, choice.rate, hoped=choice.hoped):
+            if allowance <= _BULLET_TOKENS or misfits >= _MOST_MISFITS:
+                break
+            if index in choice.chosen.get(at, ()) or choice.novelty(at, index) < 1 - REPEATED:
                 continue
-            offer = choice.offer(at, index)
-            if offer.tokens > allowance:
-                misfits += 1
-                continue
-            # Novelty is dear to work out, and can only lower the rate.
-            novelty = choice.novelty(at, index) if offer.rate >= -was * _PATIENCE else 1
-            if novelty < 1 - REPEATED:
-                continue
-            if offer.rate * novelty < -was * _PATIENCE:
-                heapq.heappush(queue, (-offer.rate * novelty, at, index))
-            elif correction := choice.missing_correction(at, index):
-                # Alone it would mislead, so its correction goes in first, or neither does.
-                first = choice.offer(*correction)
-                if first.tokens <= allowance:
-                    choice.take(correction[0], first)
-                    allowance -= first.tokens
-                    heapq.heappush(queue, (was, at, index))
-            else:
-                choice.take(at, offer)
+            # Alone a statement would mislead, so its correction goes in first, or neither does.
+            for place in filter(None, (choice.missing_correction(at, index), (at, index))):
+                offer = choice.offer(*place)
+                if offer.tokens > allowance:
+                    misfits += 1
+                    break
+                choice.take(place[0], offer)
                 allowance, misfits = allowance - offer.tokens, 0
         return {
             sources[at].entry.start: paragraphs_of(

@@ -1,11 +1,10 @@
 """Spend a budget on units, the most valuable for their tokens first."""
 
-import heapq
-import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from memorybank.features.compress.fit.units import Sort, Unit
+from memorybank.words.choosing import best_first
 
 _FRAME_SHARE = 0.4
 """How much of a heading's cost counts against the first unit under it: more may follow.
@@ -75,33 +74,18 @@ class Selection:
     def lacks_only_duplicates(self, path: str) -> bool:
         return {unit.sort for unit in self.passed_over[path]} == {Sort.DUPLICATE}
 
-    def ranked(self, units: Iterable[Unit], value: Value) -> Iterator[Unit]:
-        """The units by their value for each token, which rises as the headings above them are taken."""
-        order = itertools.count()
+    def ranked(self, units: Sequence[Unit], value: Value) -> Iterator[Unit]:
+        """Those not taken, by their value for each token, which rises as their headings are taken."""
 
-        def entry(unit: Unit, frames: float = 0) -> tuple[float, int, Unit]:
-            return -value(unit) / (unit.tokens + frames + _READING), next(order), unit
+        def hoped(unit: Unit) -> float:
+            return value(unit) / (unit.tokens + _READING)
 
-        queue = [entry(unit) for unit in units]
-        heapq.heapify(queue)
-        given: set[Unit] = set()
-        waiting_for: dict[Unit, list[Unit]] = defaultdict(list)
-        while queue:
-            hoped, _, unit = heapq.heappop(queue)
-            if unit in given or self.has(unit):
-                continue
+        def rate(unit: Unit) -> float:
             needs = self._missing(unit)[:-1]
-            now = entry(unit, sum(need.tokens * (_FRAME_SHARE if need.needs else 1) for need in needs))
-            if now[0] > hoped:
-                heapq.heappush(queue, now)
-                for need in needs:
-                    waiting_for[need].append(unit)
-                continue
-            given.add(unit)
-            yield unit
-            for need in filter(self.has, (*needs, unit)):
-                for cheaper in waiting_for.pop(need, ()):
-                    heapq.heappush(queue, entry(cheaper))
+            frames = sum(need.tokens * (_FRAME_SHARE if need.needs else 1) for need in needs)
+            return value(unit) / (unit.tokens + frames + _READING)
+
+        return (unit for unit in best_first(units, rate, self._missing, hoped) if not self.has(unit))
 
 
 def give_way(taken: list[Unit], least: int, excess: int) -> int:
