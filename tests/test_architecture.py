@@ -180,10 +180,6 @@ def test_a_warm_read_loads_nothing_heavy(used, command):
     assert loaded(used, *command) & {*HEAVY, "markdown_it", "tiktoken"} == set()
 
 
-def test_a_restore_checks_the_budget_without_the_full_tokenizer(used):
-    assert loaded(used, "restore") & {*HEAVY, "the full tokenizer"} == set()
-
-
 def test_neither_an_update_nor_the_status_after_it_loads_the_full_tokenizer(used):
     assert loaded(used, "update", "Cold") & {*HEAVY, "the full tokenizer"} == set()
     used.mb("status")

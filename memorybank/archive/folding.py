@@ -5,6 +5,7 @@ All line numbers are those of the expansion: the file as if it had never been co
 
 import bisect
 import functools
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -24,6 +25,20 @@ class DigestLine(NamedTuple):
     """With no line end after it. A task may have several lines, and a blank line has no text."""
     sources: tuple[int, ...] = ()
     """The first lines of the blocks that it comes from. One that only groups others has none."""
+
+
+def without_empty_groups(body: Sequence[DigestLine]) -> list[DigestLine]:
+    """A line with no source, such as `- 2025-03-17` or `- Queue:`, only groups those nested in it."""
+
+    def depth(line: DigestLine) -> int:
+        return len(line.text) - len(line.text.lstrip())
+
+    kept: list[DigestLine] = []
+    for line in reversed(body):
+        is_group = line.text.lstrip().startswith("- ") and not line.sources
+        if not is_group or (kept and depth(kept[-1]) > depth(line)):
+            kept.append(line)
+    return list(itertools.dropwhile(lambda line: not line.text, kept))[::-1]
 
 
 class Fold(NamedTuple):

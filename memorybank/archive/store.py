@@ -71,7 +71,8 @@ class Archives:
 
     def key(self, name: str) -> str:
         """Changes whenever the archive does."""
-        return content_key(self.file(name).data or b"")
+        on_disk = name not in self._files and self._bank.archive_keys.get(f"{name}.md")
+        return on_disk or content_key(self.file(name).data or b"")
 
     def stored(self, name: str) -> Archive:
         """The archive as its file has it."""
@@ -86,34 +87,31 @@ class Archives:
             self._parsed[name] = parse_archive(name, self.file(name).text)
         return self._parsed[name]
 
-    def _retired_in(self, name: str) -> Iterator[Retired]:
-        archive = self.stored(name)
-        if self.is_own(archive) and any(piece.retired for piece in archive.pieces):
-            for at, piece in enumerate(archive.pieces):
-                if piece.retired and (entry := _entry_in(piece)):
-                    text = with_line_end(piece.text).strip("\n") + "\n"
-                    place = _place_id(piece) if piece.form == UNDATED else ""
-                    yield Retired(Ref(name, at), archive.file, text, piece.copy, entry, piece.retired, place)
+    def _retired_in(self, name: str) -> list[Retired]:
+        archive, found = self.stored(name), []
+        for at, piece in enumerate(archive.pieces):
+            if piece.retired and self.is_own(archive) and (entry := _entry_in(piece)):
+                text = with_line_end(piece.text).strip("\n") + "\n"
+                place = _place_id(piece) if piece.form == UNDATED else ""
+                found.append(
+                    Retired(Ref(name, at), archive.file, text, piece.copy, entry, piece.retired, place)
+                )
+        return found
 
     @functools.cached_property
     def retired(self) -> list[Retired]:
         """All closed and edited text, the oldest first.
 
-        Every command needs it, and each closure makes an archive, so only those that are new are read.
-        An archive's name comes from its content, which only `mb forget` changes.
+        Every command needs it, and each closure makes an archive, so only those that are new are parsed.
         """
-        cache = self._bank.cache
-        rows = (cache.get("retired", "", "") if self.names else None) or {}
-        if new_names := [name for name in self.names if name not in rows]:
-            for name in new_names:
+        if not self.names:
+            return []
+        found: list[Retired] = []
+        with self._bank.cache.by_part("retired", "") as recall:
+            for name in self.names:
                 with contextlib.suppress(MbError):
-                    rows[name] = list(self._retired_in(name))
-            cache.put("retired", "", "", rows)
-        found = [
-            row if isinstance(row, Retired) else retired_from_json(row)
-            for name in self.names
-            for row in rows.get(name, ())
-        ]
+                    rows = recall(name + self.key(name), functools.partial(self._retired_in, name))
+                    found += map(retired_from_json, rows)
         found.sort(key=lambda each: (each.retirement.on, each.copy))
         return [each for each in found if each.entry.id not in self.tombstones.ids]
 

@@ -3,9 +3,9 @@
 import contextlib
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorybank.bank.cache import Cache, content_key
 from memorybank.bank.files import MB, TextFile, read_text, relative
@@ -100,7 +100,7 @@ class Bank:
 
     @functools.cached_property
     def key(self) -> str:
-        """Changes whenever a file, its name or the config does."""
+        """Changes whenever a live file, its name or the config does."""
         return content_key(
             repr(self.workspace.config), *(file.path + file.key for file in self.files.values())
         )
@@ -110,14 +110,37 @@ class Bank:
         return read_tombstones(self.workspace)
 
     @functools.cached_property
-    def archives_key(self) -> str:
-        """Changes whenever anything in `.mb/archive/` does."""
-        keys = []
-        for name in self.workspace.listing("archive"):
-            with contextlib.suppress(MbError):
-                file = read_text(self.workspace.state(f"archive/{name}"), largest=LARGEST_BANK)
-                keys.append(content_key(name, file.data or b""))
-        return content_key(*keys)
+    def archive_keys(self) -> dict[str, str]:
+        """By its file's name, a hash of each archive. A link is never followed, so it has none."""
+        keys = {}
+        with contextlib.suppress(MbError, OSError):
+            for item in os.scandir(self.workspace.state("archive")):
+                if item.is_file(follow_symlinks=False) and item.stat().st_size <= LARGEST_BANK:
+                    with contextlib.suppress(OSError), open(item.path, "rb") as file:
+                        keys[item.name] = content_key(file.read())
+        return dict(sorted(keys.items()))
+
+    @functools.cached_property
+    def memory_key(self) -> str:
+        """Changes with anything that the bank holds, live or archived, and with what it cannot read."""
+        unread = [*(error.message for error in self.unreadable.values()), *map(str, self.passed_over)]
+        return content_key(self.cache.version, self.key, repr(self.archive_keys), *unread)
+
+    def unfolded_key(self, file: BankFile) -> str:
+        """Changes with the file, and with whatever of it is archived."""
+        has_archives = "mb:digest" in file.text or not file.content.exists
+        return content_key(file.key, repr(self.archive_keys) if has_archives else "")
+
+    def per_file(
+        self, kind: str, file: BankFile, compute: Callable[[], object], *also: object, archived: bool = False
+    ) -> Any:
+        """A cached result that depends on one file, on `also`, and if `archived` on the file's originals."""
+        key = content_key(self.unfolded_key(file) if archived else file.key, repr((file.role, also)))
+        return self.cache.memo(kind, file.path, key, compute)
+
+    def per_memory(self, kind: str, compute: Callable[[], object], *also: object) -> Any:
+        """A cached result that depends on the whole bank, and on `also`."""
+        return self.cache.memo(kind, "", content_key(self.memory_key, repr(also)), compute)
 
     def file_at(self, path: str) -> BankFile:
         """The file at this path in the bank, which need not exist yet."""
@@ -150,12 +173,9 @@ class Bank:
             (config.file_budgets[name] for name in names if name in config.file_budgets), config.file_budget
         )
 
-    def _outline_key(self, file: BankFile) -> str:
-        return file.key + repr(self.workspace.config.conventions)
-
     def outline(self, file: BankFile) -> Outline:
         if file.key not in self._outlines:
-            if cached := self.cache.get("outline", file.path, self._outline_key(file)):
+            if cached := self.cache.get("outline", file.path, file.key):
                 self._outlines[file.key] = outline_from_json(cached)
             else:
                 tree = self._parsed[file.path, file.key] = self._parse(file, None)
@@ -184,7 +204,7 @@ class Bank:
     def remember(self, file: BankFile, outline: Outline) -> None:
         """Keep an outline that has been worked out anyway, to spare the next command."""
         self._outlines[file.key] = outline
-        self.cache.put("outline", file.path, self._outline_key(file), outline)
+        self.cache.put("outline", file.path, file.key, outline)
 
     def edited(self, file: BankFile, text: str) -> BankFile:
         """The file as it will be with this text."""

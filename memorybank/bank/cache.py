@@ -1,4 +1,8 @@
-"""Results kept in `.mb/local/cache/`. A missing, stale or damaged one is simply worked out again."""
+"""Results kept in `.mb/local/cache/`. A missing, stale or damaged one is simply worked out again.
+
+There is one rule: a result is stale once the text that it was made from changes, or the config, what is
+forgotten, or mb itself. `Bank.per_file` and `Bank.per_memory` know that text, so most callers make no key.
+"""
 
 import contextlib
 import functools
@@ -58,8 +62,9 @@ class Cache:
 
     @functools.cached_property
     def version(self) -> str:
-        """Nothing that was cached outlasts a change to mb, or to what is forgotten."""
-        return content_key(code_version(), *sorted(read_tombstones(self._workspace).ids))
+        """What every result depends on."""
+        workspace = self._workspace
+        return content_key(code_version(), repr(workspace.config), *sorted(read_tombstones(workspace).ids))
 
     def _header(self, key: str, data: bytes) -> bytes:
         return f"{content_key(self.version, key)} {zlib.crc32(data)}".encode()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from memorybank.errors import MbError
 
 MB = 2**20
+LARGEST_ENTRY = MB
 LARGEST_FILE = 10 * MB
-
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -115,3 +115,15 @@ def confine(path: Path, *folders: Path) -> Path:
     raise MbError(
         f"{path} leads outside the project, so mb will not use it.", "Replace the link with a file or folder."
     )
+
+
+def refuse_long_entry(size: int) -> None:
+    if size > LARGEST_ENTRY:
+        raise MbError(
+            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
+        )
+
+
+def refuse_large_file(path: str, data: bytes | None) -> None:
+    if len(data or b"") > LARGEST_FILE:
+        raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from memorybank.bank.files import MB, decode
+from memorybank.bank.files import LARGEST_ENTRY, decode, refuse_long_entry
 from memorybank.errors import MbError
 
 _SCISSORS = "# ------------------------ >8 ------------------------"
@@ -19,14 +19,11 @@ def in_terminal() -> bool:
 def read_input(name: str) -> str:
     """A file, or stdin for `-`. More than an entry may hold is not even read."""
     if name == "-":
-        data = sys.stdin.buffer.read(MB + 1)
+        data = sys.stdin.buffer.read(LARGEST_ENTRY + 1)
     else:
         with open(name, "rb") as file:
-            data = file.read(MB + 1)
-    if len(data) > MB:
-        raise MbError(
-            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
-        )
+            data = file.read(LARGEST_ENTRY + 1)
+    refuse_long_entry(len(data))
     return decode(data, "The input" if name == "-" else name)
 
 

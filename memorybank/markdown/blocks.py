@@ -53,6 +53,16 @@ class Block:
             yield block
             block = block.parent
 
+    @property
+    def is_in_digest(self) -> bool:
+        """Or is one."""
+        return any(block.digest for block in (self, *self.ancestors()))
+
+    @property
+    def nearest_entry(self) -> Entry | None:
+        """Its own, or that of the nearest block around it that has one."""
+        return next((block.entry for block in (self, *self.ancestors()) if block.entry), None)
+
     def descendants(self) -> Iterator["Block"]:
         """In reading order."""
         for child in self.children:

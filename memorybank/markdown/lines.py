@@ -82,3 +82,21 @@ def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
     """How many lines, or bytes, both begin with."""
     differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
+
+
+def only_grew(before: str, after: str) -> bool:
+    """Whether each line is still there, in order. Most changes pass on that, with nothing parsed."""
+    rest = (line.rstrip() for line in split_lines(after))
+    return all(line.rstrip() in rest for line in split_lines(before) if line.strip())  # `in` uses `rest` up
+
+
+def with_spacing(lines: Sequence[str], start: int, end: int) -> range:
+    """As `with_gap`, in a whole file: no rule is left twice either, and no blank line at the end."""
+    span = with_gap(lines, start, end)
+    above = next((lines[at] for at in range(start - 1, -1, -1) if lines[at].strip()), "")
+    if span.stop < len(lines) and is_rule(lines[span.stop]) and is_rule(above):
+        span = with_gap(lines, start, span.stop + 1)
+    if span.stop == len(lines):
+        while start and not lines[start - 1].strip():
+            start -= 1
+    return range(start, span.stop)

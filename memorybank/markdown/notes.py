@@ -43,7 +43,8 @@ FORGOTTEN = "since forgotten"
 """What a closure quotes once the thing that it closed is deleted. It then closes nothing."""
 _BY_WORD = {word.lower(): c for c in CATEGORIES.values() for word in (c.name, c.flag)}
 _ATTRIBUTION = regex(r"\((?:spec: ([^();]+)(?:; by: ([^();]+))?|by: ([^();]+))\)$")
-_CLOSES = regex(r"\(closes ([0-9a-f]{8})(?:: ([^()]*))?\)$")
+CLOSURE = regex(r" ?\(closes ([0-9a-f]{8})(?:: ([^()\r\n]*))?\)")
+"""` (closes 1a2b3c4d: Sign with RSA)`."""
 _FIRST_WORDS, _FIRST_CHARACTERS = 8, 60
 
 
@@ -132,7 +133,7 @@ def split_suffixes(text: str) -> tuple[str, Suffixes]:
     spec = by = None
     text = text.rstrip()
     while text.endswith(")") and (start := text.rfind("(")) >= 0:
-        if match := _CLOSES.match(text, start):
+        if match := CLOSURE.fullmatch(text, start):
             closes.insert(0, Closure(match[1], match[2] or ""))
         elif not (spec or by) and (match := _ATTRIBUTION.match(text, start)):
             spec, by = match[1], match[2] or match[3]

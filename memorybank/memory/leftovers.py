@@ -108,9 +108,7 @@ def _keys_of_entries(bank: Bank, file: BankFile) -> dict[str, str]:
         wordings = Wordings(tree, has_role=bool(file.role))
         return {str(block.start): wordings.key(block) for block in tree.blocks if block.entry}
 
-    keys: dict[str, str] = bank.cache.memo(
-        "entry-keys", file.path, file.key + repr(bank.workspace.config), read
-    )
+    keys: dict[str, str] = bank.per_file("entry-keys", file, read)
     return keys
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from memorybank.archive.contents import UNDATED, How, Piece, Ref
 from memorybank.archive.retired import Retired
 from memorybank.archive.store import piece_tree
-from memorybank.bank.cache import content_key
 from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import split_address
@@ -87,10 +86,6 @@ def _addresses(unfolded: Unfolded) -> Iterator[tuple[str, Block]]:
             yield address_of(block.start - start, original.ref), block
 
 
-def _is_in_digest(block: Block) -> bool:
-    return any(outer.digest for outer in (block, *block.ancestors()))
-
-
 class Lookup:
     def __init__(self, memory: Memory) -> None:
         self.memory, self._bank, self._archives = memory, memory.bank, memory.archives
@@ -101,25 +96,15 @@ class Lookup:
 
     def unfolded(self, path: str) -> Unfolded:
         if path not in self._unfolded:
-            self._unfolded[path] = Unfolded(self.memory, self._bank.file_at(path))
+            self._unfolded[path] = Unfolded(self.memory, self.memory.file_at(path))
         return self._unfolded[path]
-
-    def _is_folded(self, path: str) -> bool:
-        """Whether any of the file is archived."""
-        file = self._bank.files.get(path)
-        return not file or bool(self._bank.outline(file).digests)
-
-    def _version(self, path: str) -> str:
-        """Changes with the file's unfolded text."""
-        file = self._bank.files.get(path)
-        archives = self._bank.archives_key if self._is_folded(path) else ""
-        return content_key(file.key if file else "", archives, repr(self._bank.workspace.config))
 
     def _ids_of(self, path: str) -> _FileIds:
         def read() -> _FileIds:
             unfolded = self.unfolded(path)
             tree = unfolded.tree
-            addresses = _addresses(unfolded) if self._is_folded(path) else ()
+            is_folded = unfolded.went_whole or self._bank.outline(unfolded.file).digests
+            addresses = _addresses(unfolded) if is_folded else ()
             return _FileIds(
                 [tree.ids[block] for block in tree.blocks],
                 [tree.place_ids[block] for block in tree.blocks],
@@ -127,7 +112,9 @@ class Lookup:
             )
 
         if path not in self._file_ids:
-            self._file_ids[path] = _FileIds(*self._bank.cache.memo("ids", path, self._version(path), read))
+            self._file_ids[path] = _FileIds(
+                *self._bank.per_file("ids", self.memory.file_at(path), read, archived=True)
+            )
         return self._file_ids[path]
 
     # From a block to its id
@@ -208,13 +195,13 @@ class Lookup:
         for path in self.paths:
             for at in (at for at, each in enumerate(ids_in(path)) if each == id):
                 unfolded = self.unfolded(path)
-                if not _is_in_digest(block := unfolded.tree.blocks[at]):
+                if not (block := unfolded.tree.blocks[at]).is_in_digest:
                     targets.append(Target(unfolded, block))
         return targets
 
     def _ids_by_position(self, path: str) -> list[str]:
         """These tell apart blocks that share an id, for as long as the file does not change."""
-        version = self._version(path)
+        version = self._bank.unfolded_key(self.memory.file_at(path))
         return [short_hash(f"{path} {version} {at}", 8) for at in range(len(self._ids_of(path).ids))]
 
     def _with_record(self, target: Target) -> Target:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorybank.archive.contents import UNDATED, Damage, Piece, Ref
 from memorybank.archive.store import Archives, is_named_whole
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.files import TextFile
 from memorybank.errors import MbError
 from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure, note_id, share_a_spec
@@ -175,6 +176,12 @@ class Memory:
             if record.entry.id in specs and not record.entry.spec:
                 records[at] = record._replace(entry=record.entry._replace(spec=specs[record.entry.id]))
         return records + added
+
+    def file_at(self, path: str) -> BankFile:
+        """One that went whole is named by its archive, which is not trusted, so no disk is asked for it."""
+        if path in self.archived_files and path not in self.bank.files:
+            return BankFile(path, None, TextFile(self.bank.workspace.bank / path, None), "")
+        return self.bank.file_at(path)
 
     def expand(self, file: BankFile) -> "Expansion":
         from memorybank.archive.expansion import expand

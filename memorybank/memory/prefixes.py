@@ -24,3 +24,8 @@ def complete_id(typed: str, ids: Callable[[], Iterable[str]]) -> str:
             f"{len(matches)} ids begin with '{typed}': {named}.", "Type more of the one that you mean."
         )
     return matches[0] if matches else typed
+
+
+def looks_like_id(typed: str) -> bool:
+    """`9f3a`, `9f3a61c2`, or the second digest of an archive, `9f3a61c2.2`."""
+    return bool(re.fullmatch(r"[0-9a-f]{4,8}(?:\.\d+)?", typed.lower()))

@@ -17,7 +17,7 @@ class Unfolded:
     """Line numbers are those of the expansion, unless they are called live."""
 
     def __init__(self, memory: Memory, file: BankFile) -> None:
-        self.file = file
+        self.file, self._bank = file, memory.bank
         self.went_whole = file.path in memory.archived_files and not file.content.exists
         self.live_lines = split_lines(file.text)
         self.fault: MbError | None = None
@@ -27,13 +27,17 @@ class Unfolded:
         except MbError as error:
             self.fault, self.expansion = error, Expansion(self.live_lines, line_end(file.text))
         self.lines = self.expansion.lines
-        if self.expansion.text == file.text:
-            self.tree = memory.bank.tree(file)
-        else:
-            conventions = memory.bank.workspace.config.conventions
-            self.tree = Tree(self.expansion.text, conventions, file=file.path)
-        self.archived = {at for placed in self.expansion.placed for at in range(placed.start, placed.end)}
+
+    @functools.cached_property
+    def tree(self) -> Tree:
+        if self.expansion.text == self.file.text:
+            return self._bank.tree(self.file)
+        return Tree(self.expansion.text, self._bank.workspace.config.conventions, file=self.file.path)
+
+    @functools.cached_property
+    def archived(self) -> set[int]:
         """The lines that are in the archive."""
+        return {at for placed in self.expansion.placed for at in range(placed.start, placed.end)}
 
     def _expand(self, memory: Memory) -> Expansion:
         if self.went_whole:

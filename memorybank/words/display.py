@@ -51,3 +51,7 @@ def harmless(text: str) -> str:
 def printable(text: str) -> str:
     """A file's name or an argument, which need not be valid Unicode, as text that can be stored and shown."""
     return harmless(text).encode("utf-8", "replace").decode()
+
+
+def one_line(text: str | None) -> str:
+    return " ".join((text or "").split())

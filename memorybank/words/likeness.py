@@ -6,7 +6,8 @@ says how much of one set is in another, and `likeness` is that share taken both 
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable, Set
+from typing import TypeVar
 
 from memorybank.words.normal import normal_words, without_markup
 from memorybank.words.terms import words_of
@@ -34,6 +35,8 @@ SURVIVING = 0.5
 OVERTAKEN = 0.45
 """Of its rare terms: with so much of a statement in a later report of a change, it is what changed."""
 
+One = TypeVar("One", bound=Hashable)
+Other = TypeVar("Other", bound=Hashable)
 Weigh = Callable[[Set[str]], float]
 
 
@@ -73,3 +76,14 @@ def share_within(part: Set[str], whole: Set[str], weigh: Weigh = len) -> float:
 def likeness(one: Set[str], other: Set[str], weigh: Weigh = len) -> float:
     """How much of the two together is in both, from 0 to 1: the Dice coefficient."""
     return 2 * weigh(one & other) / (weigh(one) + weigh(other)) if one or other else 0
+
+
+def one_to_one(likeliest_first: Iterable[tuple[One, Other]]) -> dict[One, Other]:
+    """The best of these pairs, with nothing in two of them."""
+    pairs: dict[One, Other] = {}
+    taken = set()
+    for one, other in likeliest_first:
+        if one not in pairs and other not in taken:
+            pairs[one] = other
+            taken.add(other)
+    return pairs

@@ -50,6 +50,11 @@ def without_markup(text: str) -> str:
     return _MARKUP.sub("", words).replace("&lt;", "<")
 
 
+def unescaped(text: str) -> str:
+    """Without the backslashes and entities that a formatter adds."""
+    return _ESCAPE.sub("", text).replace("&lt;", "<")
+
+
 def _is_code(word: str) -> bool:
     """Whether it is the likes of `-D`, `$HOME` or `src/App.js`, in which the case of a letter counts."""
     return bool(_SIGN_OF_CODE.search(word))
@@ -65,6 +70,6 @@ def exact_words(text: str) -> str:
         if at % 2:
             words += part.split()
             continue
-        prose = _EMPHASIS.sub(r"\2", " ".join(_ESCAPE.sub("", part).replace("&lt;", "<").split()))
+        prose = _EMPHASIS.sub(r"\2", " ".join(unescaped(part).split()))
         words += (word if _is_code(word) else word.casefold() for word in prose.split())
     return " ".join(words).rstrip(" .。")

@@ -1,6 +1,5 @@
 """`mb show`: the whole text of a block, a file or a problem, or the originals behind a digest."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,11 +15,10 @@ from memorybank.markdown.digests import split_address
 from memorybank.markdown.inline import first_line_title
 from memorybank.markdown.lines import with_line_end
 from memorybank.memory.memory import Memory
+from memorybank.memory.prefixes import looks_like_id
 
 if TYPE_CHECKING:
     from memorybank.memory.lookup import Lookup, Target
-
-_ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?")
 
 
 class ShownBlock(NamedTuple):
@@ -196,7 +194,7 @@ def show(workspace: Workspace, what: str) -> ShowReport:
     memory = Memory(bank, commits=True)
     if not memory.records and not workspace.listing("problems"):
         workspace.require_bank()
-    if not _ID.fullmatch(id):
+    if not looks_like_id(id):
         return _file(memory, what.strip())
     if len(id) < 8:
         id = _lookup(memory).full_id(id, workspace.listing("problems"))

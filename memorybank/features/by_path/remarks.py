@@ -73,7 +73,7 @@ def _remark(
 
 def remarks_in(tree: Tree, ids: Mapping[Block, str], conventions: Conventions) -> Iterator[Remark]:
     """A note, or an entry's title, is one remark. A digest makes none, since its originals do."""
-    blocks = [block for block in tree.blocks if not any(outer.digest for outer in _around(block))]
+    blocks = [block for block in tree.blocks if not block.is_in_digest]
     found = []
     for block in blocks:
         if block.entry and not block.entry.only_closes:

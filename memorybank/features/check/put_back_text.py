@@ -51,10 +51,6 @@ def _counterparts(old: Tree, now: Tree) -> dict[Block, Block]:
     return found
 
 
-def _is_in_digest(block: Block) -> bool:
-    return any(outer.digest for outer in (block, *block.ancestors()))
-
-
 def _continues(line: str, kind: Kind) -> bool:
     """Whether the line may stand right next to a block of this kind, as part of one list or table."""
     if kind is Kind.ITEM:
@@ -70,7 +66,7 @@ class _Returner:
     def _parent(self, block: Block) -> Block | None:
         """What was typed into a digest that is gone comes back without it."""
         for outer in block.ancestors():
-            if outer in self._counterparts or not _is_in_digest(outer):
+            if outer in self._counterparts or not outer.is_in_digest:
                 return outer
         return None
 

@@ -15,6 +15,7 @@ from memorybank.markdown.notes import CATEGORIES, Note, Suffixes, note_id, share
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.outlining import read_outline
 from memorybank.memory.closures import find_closed
+from memorybank.words.display import one_line
 from memorybank.words.secrets import refuse_secrets
 
 _INDEX = ""
@@ -90,10 +91,6 @@ def _as_note(entry: Entry, commits_spec: str) -> Note:
     return Note(entry.category or "", entry.title + suffix)
 
 
-def _on_one_line(text: str | None) -> str:
-    return " ".join((text or "").split())
-
-
 def commit(workspace: Workspace, request: CommitRequest, *, dry_run: bool = False) -> CommitReport:
     if not request.subject.strip():
         raise MbError("The commit has no subject.", "Give one with -m.")
@@ -106,7 +103,7 @@ def commit(workspace: Workspace, request: CommitRequest, *, dry_run: bool = Fals
     spec = request.spec or ", ".join(staged_specs)
     notes_by_id = {note_id(*note): note for note in (*(_as_note(entry, spec) for entry in staged), *given)}
     notes = list(notes_by_id.values())
-    message = compose(request.subject, notes, _on_one_line(spec), _on_one_line(request.phase))
+    message = compose(request.subject, notes, one_line(spec), one_line(request.phase))
     if dry_run:
         return CommitReport(None, message, notes)
 

@@ -18,7 +18,6 @@ from memorybank.features.compress.budgeting import Fitted, Summarise, filled
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
 from memorybank.features.compress.layout import FileLayout
-from memorybank.features.compress.line_counts import keep_line_counts
 from memorybank.features.compress.plain import fit_history
 from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp
 from memorybank.features.compress.still_live import StillLive
@@ -69,7 +68,6 @@ class _Changes:
             typed = (block for block in history.tree.blocks if block.start not in history.gone)
             ids = [history.tree.ids[block] for block in typed if not block.entry]
             self._lifted += self._work.memory.archives.remembering(ids)
-        keep_line_counts(self._bank, path, history.expansion.text)
         departures = Departures(self._bank.files[path], history, kept, layout)
         reasons = departures.reasons(self._bank.count)
         self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)

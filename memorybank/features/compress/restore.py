@@ -13,7 +13,6 @@ from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.features.compress.line_counts import recall_line_counts
 from memorybank.features.compress.restore_names import Wanted
 from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.lines import split_lines
@@ -75,7 +74,7 @@ class _Restorer:
         from memorybank.archive.writing import store_folded
         from memorybank.features.compress.restore_part import refolded
 
-        expansion, tree = self._wanted.expansion(file.path), self._wanted.tree(file.path)
+        expansion, tree = self._wanted.expansion(file.path), self._wanted.unfolded(file.path).tree
         folded = refolded(
             split_lines(file.text), expansion, tree, self._wanted.lines[file.path], self._wanted.files
         )
@@ -122,7 +121,6 @@ def _budget_warnings(bank: Bank, changes: Sequence[Change], restored: Sequence[R
     for path in dict.fromkeys([*bank.files, *(each.path for each in restored)]):
         file = bank.file_at(path)
         if file.content.path in written:
-            recall_line_counts(bank, path)
             edited[path] = bank.edited(file, decode(written[file.content.path], path))
     return overflow(bank, edited) if edited else []
 

@@ -1,20 +1,15 @@
 """Work out what `mb restore NAME...` is to bring back. Nothing is written here."""
 
-import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from memorybank.archive.expansion import Expansion
 from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.digests import address
+from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
-
-if TYPE_CHECKING:
-    from memorybank.markdown.tree import Tree
-
-_ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?")
-"""`9f3a`, `9f3a61c2`, or the second digest of an archive, `9f3a61c2.2`."""
+from memorybank.memory.prefixes import looks_like_id
+from memorybank.memory.unfolded import Unfolded
 
 
 class Wanted:
@@ -28,23 +23,16 @@ class Wanted:
         """For other live files, the lines of the expansion that come back."""
         self.files: dict[str, None] = {}
         """The archives of the files that come back."""
-        self._expansions: dict[str, Expansion] = {}
-        self._trees: dict[str, Tree] = {}
+        self._lookup = Lookup(memory)
+
+    def unfolded(self, path: str) -> Unfolded:
+        unfolded = self._lookup.unfolded(path)
+        if fault := unfolded.fault:
+            raise MbError(f"{path} cannot be restored. {fault.message}", fault.hint)
+        return unfolded
 
     def expansion(self, path: str) -> Expansion:
-        if path not in self._expansions:
-            try:
-                self._expansions[path] = self._memory.expand(self._bank.files[path])
-            except MbError as error:
-                raise MbError(f"{path} cannot be restored. {error.message}", error.hint) from None
-        return self._expansions[path]
-
-    def tree(self, path: str) -> "Tree":
-        from memorybank.markdown.tree import Tree
-
-        if path not in self._trees:
-            self._trees[path] = Tree(self.expansion(path).text, self._bank.workspace.config.conventions)
-        return self._trees[path]
+        return self.unfolded(path).expansion
 
     def add_file(self, file: BankFile) -> None:
         """With the files that it lists, which nothing else would lead to."""
@@ -59,7 +47,7 @@ class Wanted:
         archived = self._memory.archived_files
         if archive := archived.get(inside) or archived.get(f"{inside}.md"):
             self.files[archive] = None
-        elif _ID.fullmatch(name.lower()) and f"{name}.md" not in self._bank.files:
+        elif looks_like_id(name) and f"{name}.md" not in self._bank.files:
             self._add_id(name)
         else:
             self.add_file(self._bank.resolve(name))
@@ -80,16 +68,14 @@ class Wanted:
         """With the headings above it. `only_for_headings` leaves alone a block whose headings are live."""
         from memorybank.features.compress.restore_part import lines_of
 
-        archived = {at for placed in self.expansion(path).placed for at in range(placed.start, placed.end)}
-        for block in self.tree(path).blocks_from(line, line + 1):
+        tree, archived = self.unfolded(path).tree, self.unfolded(path).archived
+        for block in tree.blocks_from(line, line + 1):
             above = {outer.start for outer in block.ancestors()}
             if not only_for_headings or (above & archived) - self.lines[path]:
-                self.lines[path] |= lines_of(block, self.tree(path), archived)
+                self.lines[path] |= lines_of(block, tree, archived)
 
     def _add_id(self, typed: str) -> None:
-        from memorybank.memory.lookup import Lookup
-
-        memory, lookup = self._memory, Lookup(self._memory)
+        memory, lookup = self._memory, self._lookup
         id = lookup.full_id(typed)
         if id in memory.archived_files.values():
             self.files[id] = None

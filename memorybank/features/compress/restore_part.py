@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.expansion import Expanded, Expansion
-from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of
+from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of, without_empty_groups
 from memorybank.archive.refolding import fold_of
 from memorybank.features.compress.marker import thinned_lead
 from memorybank.markdown.blocks import Block
@@ -36,23 +36,10 @@ def lines_of(block: Block, tree: Tree, archived: set[int]) -> set[int]:
     return returning & archived
 
 
-def _depth(line: DigestLine) -> int:
-    return len(line.text) - len(line.text.lstrip())
-
-
 def _body_without(body: Sequence[DigestLine], returning: Collection[int]) -> list[DigestLine]:
-    """Without the lines whose sources are live again, and those that are left with nothing to group."""
-    kept: list[DigestLine] = []
-    for line in reversed(body):
-        if line.sources:
-            stays = not all(source in returning for source in line.sources)
-        elif line.text:
-            stays = bool(kept) and _depth(kept[-1]) > _depth(line)
-        else:
-            stays = bool(kept) and bool(kept[-1].text)
-        if stays:
-            kept.append(line)
-    return kept[::-1]
+    """Without the lines whose sources are all live again."""
+    staying = [line for line in body if not line.sources or any(at not in returning for at in line.sources)]
+    return without_empty_groups(staying)
 
 
 def _list_without(fold: Fold, archives: Collection[str]) -> Fold | None:

@@ -13,10 +13,10 @@ from memorybank.features.compress.budgeting import Fitted
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.history import History
 from memorybank.markdown.dates import parse_day
-from memorybank.markdown.tree import Tree
 from memorybank.memory.closures import find_closed
 from memorybank.memory.health import damaged_originals, unread
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded
 from memorybank.reports import Finding
 
 Progress = Callable[[str, int, int], None]
@@ -102,29 +102,21 @@ class Workload:
         self.summariser = Summariser(bank.count)
 
         needed = files if self.cutoff or self.over(self.before) else []
-        # Parsed before the memory is read, which then finds their outlines.
-        trees = {}
-        for done, file in enumerate(needed):
-            progress("Reading", done, len(needed))
-            if not bank.outline(file).digests:
-                trees[file.path] = bank.tree(file)
         self.memory = Memory(bank)
         self.warnings = list(_skipped(self.memory, files))
         skipped = {finding.file for finding in self.warnings}
-        self.histories = self._histories([file for file in needed if file.path not in skipped], trees)
+        self.histories = self._histories([file for file in needed if file.path not in skipped])
         bank.count.learn(history.expansion.text for history in self.histories.values())
 
-    def _histories(self, files: Sequence[BankFile], parsed: Mapping[str, Tree]) -> dict[str, History]:
+    def _histories(self, files: Sequence[BankFile]) -> dict[str, History]:
         """Each file with its digests expanded, since a digest is always rebuilt from the originals."""
-        memory, conventions = self.memory, self.bank.workspace.config.conventions
+        memory = self.memory
         expansions, trees = {}, {}
-        for file in files:
-            expansion = memory.expand(file)
-            tree = trees[file.path] = parsed.get(file.path) or Tree(
-                expansion.text, conventions, file=file.path
-            )
-            expansions[file.path] = expansion._replace(lines=tree.lines)  # the same lines, held only once
-
+        for done, file in enumerate(files):
+            self.progress("Reading", done, len(files))
+            unfolded = Unfolded(memory, file)
+            tree = trees[file.path] = unfolded.tree
+            expansions[file.path] = unfolded.expansion._replace(lines=tree.lines)  # held only once
         # One file may close what another holds, so the other files' entries are passed too.
         own = [(path, entry) for path, tree in trees.items() for entry in tree.outline.entries]
         others = [record.entry for record in memory.records if record.file not in trees]

@@ -3,7 +3,6 @@
 import datetime
 from dataclasses import dataclass
 
-from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.context.request import ContextRequest
@@ -80,7 +79,6 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
         return compose(corpus, request, budget, spec, today)
 
     # A hook, a task and a plain call alternate, so each keeps its own slot.
-    slot = repr((bool(request.task), bool(request.max_bytes), request.summary))
-    key = content_key(corpus.key, repr(request), spec, today.isoformat())
-    text, tokens, omitted = corpus.bank.cache.memo("context", slot, key, afresh)
+    kind = f"context-{bool(request.task):d}{bool(request.max_bytes):d}{request.summary:d}"
+    text, tokens, omitted = corpus.cached(kind, afresh, request, spec, today)
     return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))

@@ -16,7 +16,7 @@ _KEEPING = 0.3
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
 _LIKELY = 0.35
 """From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
-_HALVING, _STEEPNESS = 0.24, 8
+_HALVING, _STEEPNESS = 0.18, 6
 """With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
 _FINISHED = {"mark:ticked box", "symbol:✅", "symbol:✓", "symbol:✔", "mark:struck", "above cue:done"}
 _UNREAD = 0.001

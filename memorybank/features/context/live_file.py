@@ -5,12 +5,12 @@ scored. Old history that could not get into the context is only counted.
 """
 
 import bisect
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.cache import content_key
 from memorybank.features.context.judging import Judged, judge, judged_from_json
 from memorybank.markdown.inline import has_open_box
 from memorybank.markdown.live_state import live_state
@@ -75,10 +75,8 @@ def read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) -
     """`closed` are the first lines of the closed entries."""
 
     def cached(slot: str, depth: Depth) -> FileRead:
-        version = content_key(file.key, repr((file.role, bank.workspace.config.conventions, closed, depth)))
-        passages, sections, unread = bank.cache.memo(
-            slot, file.path, version, lambda: _read(bank, file, set(closed), depth)
-        )
+        read = functools.partial(_read, bank, file, set(closed), depth)
+        passages, sections, unread = bank.per_file(slot, file, read, closed, depth)
         return FileRead(list(map(judged_from_json, passages)), list(map(Section._make, sections)), unread)
 
     usual = cached("reading", Depth())

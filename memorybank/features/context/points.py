@@ -1,6 +1,5 @@
 """Lay documents out as the points that a context is made of, leaving out what is closed or says nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,12 +8,11 @@ from memorybank.features.context.judging import Judged, Verdict
 from memorybank.features.context.sources import Address, Material
 from memorybank.features.search.documents import Document, Provenance, innermost
 from memorybank.markdown.inline import OPEN_BOXES, task_box
+from memorybank.markdown.notes import CLOSURE
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
 from memorybank.words.display import printable
 
-_CLOSES = re.compile(r"\s?\(closes [0-9a-f]{8}(?:: [^()]*)?\)")
-"""` (closes 1a2b3c4d: Sign with RSA)`, which would bring the closed words back."""
 _NAMES = {Provenance.COMMIT: "Notes in commit messages", Provenance.PROBLEM: "From problems"}
 _NO_VERDICT = Verdict()
 _TOO_LONG_TO_POINT = 3
@@ -156,7 +154,8 @@ class _Layout:
             if passage.is_blank or passage.line in closed or (has_title and at == 0):
                 continue
             point = Point(
-                _CLOSES.sub("", passage.text) if "(closes " in passage.text else passage.text,
+                # A closure's quote would bring the closed words back.
+                CLOSURE.sub("", passage.text) if "(closes " in passage.text else passage.text,
                 source,
                 parent=placed[passage.parent],
                 at=at,

@@ -6,7 +6,6 @@ Only the files that have changed are read.
 
 import enum
 import functools
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.features.guard.compare import find_lost
-from memorybank.features.guard.comparison import Comparison
+from memorybank.features.guard.comparison import Comparison, unmatched
 from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.holdings import files_alike, holdings
 from memorybank.features.guard.reading import held_in_retired
@@ -53,18 +52,6 @@ class DiffReport:
 
 def _change(kind: Fate, block: Held, was: Held | None = None) -> BlockChange:
     return BlockChange(kind, block.id, block.file, block.text, was.text if was else None)
-
-
-def _unmatched(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
-    """The blocks that have no counterpart with the same words. Those in place are matched first."""
-    spare = Counter(block.key for block in others)
-    places = {(block.file, block.id, block.key) for block in others}
-    unmatched = set()
-    for block in sorted(blocks, key=lambda block: (block.file, block.id, block.key) not in places):
-        spare[block.key] -= 1
-        if spare[block.key] < 0:
-            unmatched.add(block)
-    return [block for block in blocks if block in unmatched]
 
 
 def _successors(
@@ -114,8 +101,8 @@ def _lost_ids(before: Holdings, now: Holdings, memory: Memory, alike: set[str]) 
 def _came_and_went(
     before: Holdings, now: Holdings, lost_ids: Callable[[], set[str]]
 ) -> Iterator[BlockChange]:
-    gone = [block for block in _unmatched(before.blocks, now.blocks) if not is_prompt(block.text)]
-    new = _unmatched(now.blocks, before.blocks)
+    gone = [block for block in unmatched(before.blocks, now.blocks) if not is_prompt(block.text)]
+    new = unmatched(now.blocks, before.blocks)
     retired = _how_retired(before, now, gone)
 
     def is_kept(block: Held) -> bool:
@@ -133,11 +120,11 @@ def _came_and_went(
 
 def _changed_state(before: Holdings, now: Holdings, closed_since: set[str]) -> Iterator[BlockChange]:
     """The blocks whose words are the same, but which have been ticked, closed or archived."""
-    new = set(_unmatched(now.blocks, before.blocks))
+    new = set(unmatched(now.blocks, before.blocks))
     staying = [block for block in now.blocks if block not in new]
-    ticked = _unmatched([b for b in staying if b.is_ticked], [b for b in before.blocks if b.is_ticked])
+    ticked = unmatched([b for b in staying if b.is_ticked], [b for b in before.blocks if b.is_ticked])
     closed = set(ticked).union(block for block in staying if block.id in closed_since)
-    archived = set(_unmatched([b for b in staying if b.archived], [b for b in before.blocks if b.archived]))
+    archived = set(unmatched([b for b in staying if b.archived], [b for b in before.blocks if b.archived]))
     for block in staying:
         if block in closed or block in archived:
             yield _change(Fate.CLOSED if block in closed else Fate.ARCHIVED, block)

@@ -16,7 +16,7 @@ from memorybank.features.edit.replacements import Replacement, Why
 from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.inline import first_line_title, is_open_task, with_box
-from memorybank.markdown.lines import is_rule, with_gap
+from memorybank.markdown.lines import with_spacing
 from memorybank.memory.lookup import Target
 from memorybank.memory.memory import Memory
 from memorybank.memory.unfolded import Unfolded, end_of
@@ -43,20 +43,8 @@ class CloseReport:
     diff: str | None = None
 
 
-def _with_spacing(lines: Sequence[str], start: int, end: int) -> range:
-    """The lines, and the blank lines or the rule that would otherwise be left twice, or at the file's end."""
-    span = with_gap(lines, start, end)
-    above = next((lines[at] for at in range(start - 1, -1, -1) if lines[at].strip()), "")
-    if span.stop < len(lines) and is_rule(lines[span.stop]) and is_rule(above):
-        span = with_gap(lines, start, span.stop + 1)
-    if span.stop == len(lines):
-        while start and not lines[start - 1].strip():
-            start -= 1
-    return range(start, span.stop)
-
-
 def remove(revision: Revision, unfolded: Unfolded, block: Block, why: Why) -> None:
-    span = _with_spacing(unfolded.lines, block.start, end_of(block, unfolded.tree))
+    span = with_spacing(unfolded.lines, block.start, end_of(block, unfolded.tree))
     revision.replace(unfolded, Replacement(span.start, span.stop, [], why))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.archive.expansion import expand
 from memorybank.bank.bank import Bank
-from memorybank.bank.files import MB, Change
+from memorybank.bank.files import Change, refuse_long_entry
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
@@ -26,11 +26,11 @@ from memorybank.markdown.lines import ending, split_lines, with_line_end
 from memorybank.markdown.outlining import read_outline
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
+from memorybank.memory.prefixes import looks_like_id
 from memorybank.memory.unfolded import Unfolded, end_of
 from memorybank.reports import Finding
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 
-_ID = re.compile(r"[0-9a-f]{4,8}(?:\.\d+)?", re.IGNORECASE)
 _ID_IN_MARGIN = re.compile(r"^([0-9a-f]{8})  ", re.MULTILINE)
 
 
@@ -89,10 +89,7 @@ def _check(request: EditRequest) -> None:
             "The new text is empty, so nothing was written.", "To retire a block, run `mb close ID`."
         )
     written = request.text or request.new or ""
-    if len(written.encode("utf-8", "replace")) > MB:
-        raise MbError(
-            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
-        )
+    refuse_long_entry(len(written.encode("utf-8", "replace")))
     if not request.allow_secret:
         refuse_secrets(written, request.section, request.reason, request.by)
 
@@ -110,7 +107,7 @@ def _block_scope(revision: Revision, typed: str) -> _Scope:
 
 def _scope(revision: Revision, request: EditRequest) -> _Scope:
     memory, name = revision.memory, request.target.strip()
-    if _ID.fullmatch(name) and f"{name}.md" not in memory.bank.files:
+    if looks_like_id(name) and f"{name}.md" not in memory.bank.files:
         if request.section:
             raise MbError("--section goes with a file, and not with an id.", "Leave one of them out.")
         return _block_scope(revision, name)

@@ -4,12 +4,11 @@ Mostly it is enough to change the live lines. Where archived text changes, or wo
 place, the digests are written again, less the lines that came from what has changed.
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
-from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of
+from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of, without_empty_groups
 from memorybank.archive.pieces import Cuts
 from memorybank.archive.refolding import fold_of
 from memorybank.archive.writing import store_folded
@@ -47,20 +46,6 @@ def _by_live_lines(memory: Memory, unfolded: Unfolded, replacements: Replacement
     after = memory.bank.edited(unfolded.file, text)
     expanded = expand(text, memory.bank.outline(after), memory.archives.lineage)
     return after if expanded.lines == replacements.applied_to(unfolded.lines) else None
-
-
-def _without_empty_groups(body: Sequence[DigestLine]) -> list[DigestLine]:
-    """A line with no source, such as `- 2025-03-17` or `- Queue:`, only groups those nested in it."""
-
-    def depth(line: DigestLine) -> int:
-        return len(line.text) - len(line.text.lstrip())
-
-    kept: list[DigestLine] = []
-    for line in reversed(body):
-        is_group = line.text.lstrip().startswith("- ") and not line.sources
-        if not is_group or (kept and depth(kept[-1]) > depth(line)):
-            kept.append(line)
-    return list(itertools.dropwhile(lambda line: not line.text, kept))[::-1]
 
 
 class _Refolder:
@@ -126,7 +111,7 @@ class _Refolder:
             line=self._replacements.moved(fold.line),
             stretches=stretches_of(archived),
             lead=self._lead(fold, archived),
-            body=body if len(body) == len(fold.body) else _without_empty_groups(body),
+            body=body if len(body) == len(fold.body) else without_empty_groups(body),
         )
 
     def placed(self) -> Iterator[Placed]:

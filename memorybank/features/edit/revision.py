@@ -9,7 +9,7 @@ from memorybank.archive.contents import Archive, Piece, Retirement
 from memorybank.archive.expansion import expand_whole_file
 from memorybank.archive.privacy import Sharing
 from memorybank.bank.bank import BankFile
-from memorybank.bank.files import LARGEST_FILE, Change
+from memorybank.bank.files import Change, refuse_large_file
 from memorybank.errors import MbError
 from memorybank.features.edit.live_text import live_file
 from memorybank.features.edit.replaced import Replaced
@@ -82,8 +82,7 @@ class Revision:
             _refuse_open_block(path, unfolded.tree, tree)
             after, archives = live_file(self.memory, unfolded, replacements, tree)
             yield from archives
-        if len(after.content.data or b"") > LARGEST_FILE:
-            raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
+        refuse_large_file(path, after.content.data)
         self.revised[path] = Revised(replacements, tree, after)
 
     def _refuse_unless_read_without(self, path: str) -> None:

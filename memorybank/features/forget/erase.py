@@ -9,15 +9,14 @@ from memorybank.archive.anchors import Skeleton
 from memorybank.archive.contents import FORGOTTEN_PIECE, Archive, Cited, Part, Piece, Ref, Slot
 from memorybank.archive.digest_body import BodyLine
 from memorybank.archive.lineage import DigestRecord
-from memorybank.markdown.lines import is_filler, split_lines
-from memorybank.markdown.notes import FORGOTTEN
+from memorybank.markdown.lines import split_lines
+from memorybank.markdown.notes import CLOSURE, FORGOTTEN
 from memorybank.markdown.outline import Digest
 from memorybank.words.likeness import pair_set, share_within, word_set
 
 Erased = Mapping[Ref, Collection[int]]
 """For each original that loses any, the lines that it loses."""
 
-_QUOTE = re.compile(r"\(closes ([0-9a-f]{8}): [^()\r\n]*\)")
 _TELLING = 5
 """A word of this length is unlikely to be a digest's own."""
 
@@ -26,20 +25,10 @@ def unquoted(text: str, ids: Mapping[str, str]) -> str:
     """The text without the words that closures quote. `ids` maps what they name to what was forgotten."""
 
     def replacement(quote: re.Match[str]) -> str:
-        return f"(closes {ids[quote[1]]}: {FORGOTTEN})" if quote[1] in ids else quote[0]
+        is_quoted = quote[1] in ids and quote[2] is not None
+        return f" (closes {ids[quote[1]]}: {FORGOTTEN})" if is_quoted else quote[0]
 
-    return _QUOTE.sub(replacement, text)
-
-
-def with_gap_above(lines: Sequence[str], first: int, end: int) -> range:
-    """These lines and, where taking them out would leave two gaps, the gap above."""
-    start = first
-    if end == len(lines) or not lines[end].strip():
-        while start and is_filler(lines[start - 1]):
-            start -= 1
-        while start < first and lines[start].strip():
-            start += 1  # a rule right under text underlines a heading or ends front matter
-    return range(start, end)
+    return CLOSURE.sub(replacement, text)
 
 
 def _moved_up(line: int, gone: Collection[int]) -> int:

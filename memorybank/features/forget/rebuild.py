@@ -19,8 +19,8 @@ from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import set_out
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
+from memorybank.memory.unfolded import Unfolded
 
 
 class Unsummarised(NamedTuple):
@@ -32,8 +32,8 @@ class Unsummarised(NamedTuple):
 
 
 def _folds(memory: Memory, file: BankFile, unsummarised: Mapping[str, Unsummarised]) -> Folded:
-    expansion = memory.expand(file)
-    tree = Tree(expansion.text, memory.bank.workspace.config.conventions)
+    unfolded = Unfolded(memory, file)
+    expansion, tree = unfolded.expansion, unfolded.tree
     closed_refs = {record.ref for record in memory.records if record.closed}
     closed = {placed.start for placed in expansion.placed if placed.original.ref in closed_refs}
     history = History(file.text, expansion, tree, closed)

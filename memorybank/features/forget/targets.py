@@ -2,15 +2,14 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 
 from memorybank.archive.contents import UNDATED, How, Piece, Ref
 from memorybank.archive.folding import stretches_of
 from memorybank.archive.retired import Coverage, Retired
-from memorybank.features.forget.erase import with_gap_above
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Identity, identities
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.lines import split_lines, with_gap, with_spacing
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.tree import Tree
 from memorybank.memory.aliases import with_current_ids
@@ -27,11 +26,6 @@ def _own_lines(block: Block, tree: Tree) -> set[int]:
     for inner in staying:
         lines.difference_update(range(inner.start, end_of(inner, tree)))
     return {at for at in lines if tree.lines[at].strip()} if staying else lines
-
-
-def _with_gaps(lines: Sequence[str], going: Iterable[int]) -> Iterator[int]:
-    for stretch in stretches_of(going):
-        yield from with_gap_above(lines, stretch.start, stretch.stop)
 
 
 class Targets:
@@ -87,9 +81,8 @@ class Targets:
                 if not target.block.entry:
                     self._ids[tree.ids[block]] = None
         live = unfolded.live_line | unfolded.typed_line
-        self.live[target.file].update(
-            _with_gaps(unfolded.live_lines, (live[at] for at in lines if at in live))
-        )
+        for stretch in stretches_of(live[at] for at in lines if at in live):
+            self.live[target.file].update(with_spacing(unfolded.live_lines, stretch.start, stretch.stop))
         for start, end, original in unfolded.expansion.placed:
             if going := [at - start for at in range(start, end) if at in lines]:
                 self._erase(original.ref, going)
@@ -100,13 +93,14 @@ class Targets:
         lines = split_lines(archive.pieces[ref.at].text)
         closed = self._memory.archives.coverage.covered_lines(archive.file, archive.pieces[ref.at])
         read = [at for at in range(len(lines)) if at not in closed]
-        self.erased[ref].update(_with_gaps(lines, (read[at] for at in going if at < len(read))))
+        for stretch in stretches_of(read[at] for at in going if at < len(read)):
+            self.erased[ref].update(with_gap(lines, stretch.start, stretch.stop))
 
     def _add_shelved(self, id: str) -> None:
         """Take the text with this id out of the originals that no digest stands for."""
         for ref, tree, block in self._lookup.shelved(id):
             self.erased[ref].update(
-                with_gap_above(tree.lines, block.start, len(tree.lines) if block.entry else block.end)
+                with_gap(tree.lines, block.start, len(tree.lines) if block.entry else block.end)
             )
             self._earlier.append(ref)
 
@@ -171,7 +165,7 @@ class Targets:
                 }
                 for block in copies:
                     if block.kind is not Kind.SECTION or copies.issuperset(block.descendants()):
-                        self.erased[ref].update(with_gap_above(tree.lines, block.start, block.own_end))
+                        self.erased[ref].update(with_gap(tree.lines, block.start, block.own_end))
 
     def _add_closed_copies(self) -> None:
         """An original is read without closed text for only as long as the archive has that closure."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.placeholders import is_placeholder
 from memorybank.markdown.prompts import is_prompt
-from memorybank.words.likeness import REDATED, REWORDED, Weigh, likeness, pair_set, word_set
+from memorybank.words.likeness import REDATED, REWORDED, Weigh, likeness, one_to_one, pair_set, word_set
 
 _MOST_CANDIDATES = 20
 """A word, a date or a spot that more new blocks share than this picks out none of them."""
@@ -47,11 +47,16 @@ def _spots(before: Sequence[Held], now: Sequence[Held]) -> tuple[dict[Held, Spot
     return spots_of(before), spots_of(now)
 
 
-def _surplus(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
-    """The blocks whose words the other version has less often. One that has only moved is not among them."""
-    fewer = Counter(block.key for block in blocks) - Counter(block.key for block in others)
-    in_place = {(block.file, block.id, block.key) for block in others if block.key in fewer}
-    return [b for b in blocks if b.key in fewer and (b.file, b.id, b.key) not in in_place]
+def unmatched(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
+    """The blocks that have no counterpart with the same words. Those in place are matched first."""
+    spare = Counter(block.key for block in others)
+    places = {(block.file, block.id, block.key) for block in others}
+    found = set()
+    for block in sorted(blocks, key=lambda block: (block.file, block.id, block.key) not in places):
+        spare[block.key] -= 1
+        if spare[block.key] < 0:
+            found.add(block)
+    return [block for block in blocks if block in found]
 
 
 def phrases_of(blocks: Iterable[Held]) -> set[str]:
@@ -65,13 +70,13 @@ def phrases_of(blocks: Iterable[Held]) -> set[str]:
 class Comparison:
     def __init__(self, before: Holdings, now: Holdings) -> None:
         self.before, self.now = before, now
-        self.removed = _surplus(before.blocks, now.blocks)
+        self.removed = unmatched(before.blocks, now.blocks)
         self.old_spots, self.new_spots = _spots(before.blocks, now.blocks)
         self._digested = pair_set("\n".join(before.digest_lines))
 
     @functools.cached_property
     def added(self) -> list[Held]:
-        added = _surplus(self.now.blocks, self.before.blocks)
+        added = unmatched(self.now.blocks, self.before.blocks)
         return [block for block in added if not self.is_from_digest(block)]
 
     @functools.cached_property
@@ -105,7 +110,7 @@ class Comparison:
                 score = likeness(words[old], words[block], weigh)
                 if score >= REWORDED and self._may_be_one(old, block, score, weigh):
                     scored.append((score, old, block))
-        return _one_to_one((old, block) for _, old, block in sorted(scored, reverse=True))
+        return one_to_one((old, block) for _, old, block in sorted(scored, reverse=True))
 
 
 def _signs(block: Held, spot: Spot, words: set[str]) -> list[Hashable]:
@@ -121,13 +126,3 @@ def _candidates(index: Mapping[Hashable, list[Held]], signs: Iterable[Hashable])
         if len(sharing) <= _MOST_CANDIDATES:
             found.update(sharing)
     return found
-
-
-def _one_to_one(best_first: Iterable[tuple[Held, Held]]) -> dict[Held, Held]:
-    became: dict[Held, Held] = {}
-    taken = set()
-    for old, new in best_first:
-        if old not in became and new not in taken:
-            became[old] = new
-            taken.add(new)
-    return became

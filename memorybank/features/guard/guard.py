@@ -1,32 +1,20 @@
 """The guard: what a commit had that is now neither live nor archived."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from memorybank.bank.bank import BankFile
-from memorybank.bank.cache import content_key
 from memorybank.bank.files import decode
 from memorybank.errors import MbError
 from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
-from memorybank.markdown.lines import short_hash
+from memorybank.markdown.lines import only_grew
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 LOST = "lost-entry"
-
-
-def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in text.splitlines()]
-
-
-def _only_inserted(before: Sequence[str], now: Sequence[str]) -> bool:
-    """Whether each of the lines is still there, in order."""
-    rest = iter(now)
-    return all(line in rest for line in before)  # `in` uses up `rest` as far as the match
 
 
 def _names(memory: Memory, repository: Repository) -> dict[str, BankFile]:
@@ -59,7 +47,7 @@ def _only_grew(memory: Memory, repository: Repository, snapshot: Snapshot) -> bo
             old_text = decode(blobs[snapshot[name]], name)
         except (KeyError, MbError):
             return False
-        if not _only_inserted(_lines(old_text), _lines(files[name].text)):
+        if not only_grew(old_text, files[name].text):
             return False
     return True
 
@@ -84,42 +72,13 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
     return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
 
 
-def _key_but_for_files(memory: Memory, snapshot: Snapshot) -> str:
-    """Changes with all that a comparison depends on, other than the text of the bank's files."""
-    archived = [record.entry.id for record in memory.records if record.ref]
-    archived += [each.ref.archive for each in memory.archives.retired]
-    return content_key(repr(snapshot), repr(list(memory.reachable)), *archived, *sorted(memory.forgotten))
-
-
-def _cached(memory: Memory, kind: str, snapshot: Snapshot, compare: Callable[[], list[Held]]) -> list[Held]:
-    key = content_key(_key_but_for_files(memory, snapshot), memory.bank.key)
-    return list(map(held_from_json, memory.bank.cache.memo(kind, "", key, compare)))
-
-
 def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
     """As `compare_with`, but with a cache, and with no parsing where the files have only grown."""
 
     def compare() -> list[Held]:
         return [] if _only_grew(memory, repository, snapshot) else compare_with(memory, repository, snapshot)
 
-    return _cached(memory, "lost", snapshot, compare) if snapshot else []
-
-
-def _lost_unless_grown(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
-    """For warnings: a bank that passed is not parsed again while it only grows, as by `update`."""
-    if _only_grew(memory, repository, snapshot):
-        return []
-    cache, key = memory.bank.cache, _key_but_for_files(memory, snapshot)
-    hashes = {}
-    for path, file in memory.bank.files.items():
-        hashes[path] = [short_hash(line, 8) for line in _lines(file.text)]
-    passed = cache.get("passed", "", key)
-    if passed and all(_only_inserted(lines, hashes.get(path, [])) for path, lines in passed.items()):
-        return []
-    lost = compare_with(memory, repository, snapshot)
-    if not lost:
-        cache.put("passed", "", key, hashes)
-    return lost
+    return list(map(held_from_json, memory.bank.per_memory("lost", compare, snapshot))) if snapshot else []
 
 
 def described(block: Held) -> str:
@@ -132,8 +91,7 @@ def lost_since_head(memory: Memory) -> Iterator[Finding]:
     if repository := find_repository(memory.bank.workspace):
         with contextlib.suppress(MbError, OSError):  # `mb check` says why a commit cannot be read
             if snapshot := repository.snapshot("HEAD"):
-                compare = functools.partial(_lost_unless_grown, memory, repository, snapshot)
-                lost = outermost(_cached(memory, "warned", snapshot, compare))
+                lost = outermost(lost_since(memory, repository, snapshot))
     for path, (first, *others) in grouped(lost, lambda block: block.file).items():
         more = f" and {len(others):,} more" if others else ""
         message = f"Lost since the last commit: {described(first)}{more}."

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from memorybank.archive.contents import UNDATED, Ref
@@ -10,7 +9,6 @@ from memorybank.archive.digest_body import read_body
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
 from memorybank.bank.cache import content_key
-from memorybank.bank.files import TextFile
 from memorybank.errors import MbError
 from memorybank.features.guard.held import Held, Holdings, held_from_json
 from memorybank.features.guard.reading import digest_lines_in, held_in
@@ -61,12 +59,13 @@ def _read_file(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
 
 def _key(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> str:
     texts = [memory.piece(ref).text for ref in refs]
-    return content_key(file.key, repr(memory.bank.workspace.config), *texts)
+    return content_key(file.key, *texts)
 
 
 def _file_holdings(memory: Memory, file: BankFile, refs: Sequence[Ref]) -> Holdings:
-    key = _key(memory, file, refs)
-    return _from_json(memory.bank.cache.memo("held", file.path, key, lambda: _read_file(memory, file, refs)))
+    return _from_json(
+        memory.bank.per_file("held", file, lambda: _read_file(memory, file, refs), archived=True)
+    )
 
 
 def _files_with_refs(memory: Memory) -> list[tuple[BankFile, list[Ref]]]:
@@ -74,9 +73,8 @@ def _files_with_refs(memory: Memory) -> list[tuple[BankFile, list[Ref]]]:
     refs: dict[str, list[Ref]] = defaultdict(list)
     for ref, place in memory.reachable.items():
         refs[place.file].append(ref)
-    gone = (path for path in memory.archived_files if path not in memory.bank.files)
-    empty = [BankFile(path, None, TextFile(Path(path), None), "") for path in gone]
-    return [(file, refs[file.path]) for file in [*memory.bank.files.values(), *empty]]
+    paths = dict.fromkeys([*memory.bank.files, *memory.archived_files])
+    return [(memory.file_at(path), refs[path]) for path in paths]
 
 
 def files_alike(one: Memory, other: Memory) -> set[str]:
@@ -103,7 +101,7 @@ def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
 
 def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> Holdings:
     """`memory` is the present one, which has the cache."""
-    cache, key = memory.bank.cache, content_key(repr(snapshot), repr(repository.workspace.config))
+    cache, key = memory.bank.cache, content_key(repr(snapshot))
     if cached := cache.get("holdings", "", key):
         return _from_json(cached)
     with repository.bank_of(snapshot) as bank:

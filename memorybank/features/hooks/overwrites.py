@@ -13,7 +13,7 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.files import read_text
 from memorybank.bank.workspace import Workspace, workspace_holding
 from memorybank.features.hooks.tool_calls import FileUse
-from memorybank.markdown.lines import split_lines, with_line_end
+from memorybank.markdown.lines import only_grew, split_lines, with_line_end
 
 if TYPE_CHECKING:
     from memorybank.features.guard.held import Held
@@ -57,12 +57,6 @@ def _text_of(path: Path) -> str:
     return with_line_end(read_text(path).text)
 
 
-def _only_grew(before: str, after: str) -> bool:
-    """Whether each line is still there, in order. Most edits pass on that, with nothing parsed."""
-    rest = (line.rstrip() for line in after.split("\n"))
-    return all(line.rstrip() in rest for line in before.split("\n") if line.strip())
-
-
 def _wordings(texts: Iterable[str]) -> set[str]:
     from memorybank.words.normal import without_markup
 
@@ -86,7 +80,7 @@ def _files_with_copies(
 
 def _lost(workspace: Workspace, before: Mapping[str, str], after: Mapping[str, str]) -> list["Held"]:
     """`before` and `after` are the files that change."""
-    if all(_only_grew(text, after[name]) for name, text in before.items()):
+    if all(only_grew(text, after[name]) for name, text in before.items()):
         return []
     from memorybank.features.guard.compare import lost_blocks
     from memorybank.features.guard.held import outermost

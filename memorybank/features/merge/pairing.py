@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.merge.nodes import Node, NodeKind
-from memorybank.words.likeness import EDITED, likeness, word_set
+from memorybank.words.likeness import EDITED, likeness, one_to_one, word_set
 
 _AFTER_ANY_DATE = "9"
 
@@ -75,14 +75,8 @@ def places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeNa
 
 
 def best_pairs(pairs: Iterable[NodePair]) -> dict[NodeName, NodeName]:
-    """The old name for each new one. No node is in two pairs."""
-    old_names: dict[NodeName, NodeName] = {}
-    taken = set()
-    for pair in sorted(pairs):
-        if pair.new not in old_names and pair.old not in taken:
-            old_names[pair.new] = pair.old
-            taken.add(pair.old)
-    return old_names
+    """The old name for each new one."""
+    return one_to_one((pair.new, pair.old) for pair in sorted(pairs))
 
 
 def _words(node: Node) -> set[str]:

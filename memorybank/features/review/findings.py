@@ -15,10 +15,9 @@ from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.git.ages import LineAge, commit_ages, line_ages
 from memorybank.git.deletions import Deletions
-from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.blocks import Kind
 from memorybank.markdown.inline import plain, task_box
 from memorybank.markdown.live_state import live_state
-from memorybank.markdown.outline import Entry
 from memorybank.markdown.prompts import is_prompt
 from memorybank.markdown.statements import own_words
 from memorybank.memory.leftovers import Copy, closed_in_digests, closed_in_files, duplicates, repeated_entries
@@ -85,10 +84,6 @@ def _quoted(text: str) -> str:
     return f'"{shorten(plain(text).lstrip("#-*+ "), _QUOTED)}"'
 
 
-def _entry_around(block: Block) -> Entry | None:
-    return next((each.entry for each in (block, *block.ancestors()) if each.entry), None)
-
-
 def _section_kind(target: Target) -> str:
     """That of the nearest section around it that has one."""
     tree = target.unfolded.tree
@@ -146,7 +141,7 @@ def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
     undated = {
         Copy(target.unfolded.wordings.key(target.block), target.file, target.block.start): target
         for target in prose
-        if not _entry_around(target.block)
+        if not target.block.nearest_entry
     }
     groups = [[undated[copy] for copy in copies] for copies in duplicates(memory.bank, undated)]
     groups += map(lookup.of_records, repeated_entries(memory))
@@ -162,7 +157,7 @@ def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
 
 def _tells_of_the_past(target: Target) -> bool:
     """What a log says of a file was true on its day, and so is a line that tells of the file's removal."""
-    entry = _entry_around(target.block)
+    entry = target.block.nearest_entry
     is_history = (entry and not entry.category) or _section_kind(target) == "recent"
     text = target.unfolded.tree.own_text(target.block)
     return is_history or task_box(text).lower() == "x" or "replaced" in cues(text)
@@ -193,7 +188,7 @@ def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
 def _aged_in(claims: Sequence[Target], ages: Mapping[int, LineAge]) -> Iterator[Found]:
     """One finding for a section. One in which anything was changed by hand since has been looked over."""
     old = [each for each in claims if each.line in ages and ages[each.line].commits >= _MANY_COMMITS]
-    is_kept_up = any(each not in old and not _entry_around(each.block) for each in claims)
+    is_kept_up = any(each not in old and not each.block.nearest_entry for each in claims)
     if old and not is_kept_up:
         commits, commit = ages[old[0].line]
         why = f"It claims to be current, but was written {commits:,} commits ago, in {commit}."

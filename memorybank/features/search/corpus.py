@@ -2,8 +2,8 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
@@ -64,14 +64,16 @@ class Corpus:
     def key(self) -> str:
         """Changes with anything that the documents are made from."""
         workspace = self.bank.workspace
-        parts = [self.bank.key, history_key(workspace), self.bank.cache.version]
-        parts += [self.bank.archives_key, *(error.message for error in self.bank.unreadable.values())]
-        parts += [str(warning.file) for warning in self.bank.passed_over]
+        parts = [self.bank.memory_key, history_key(workspace)]
         if workspace.listing("problems"):
             from memorybank.features.problems.store import problems_key
 
             parts.append(problems_key(workspace))
         return content_key(*parts)
+
+    def cached(self, kind: str, compute: Callable[[], object], *also: object) -> Any:
+        """As `Bank.per_memory`, for a result that depends on commits and problems too."""
+        return self.bank.per_memory(kind, compute, self.key, *also)
 
     @functools.cached_property
     def memory(self) -> "Memory":
@@ -98,13 +100,7 @@ class Corpus:
             elif record.closed:
                 closed[record.file].append(record.entry.start)
         for path, file in self.bank.files.items():
-            version = (
-                file.path,
-                file.key,
-                file.is_archive,
-                closed[path],
-                self.bank.workspace.config.conventions,
-            )
+            version = file.path, file.key, file.is_archive, closed[path], self.bank.cache.version
             files[content_key(repr(version))] = self._of_file(file, closed[path])
         events = [document for problem in self.problems for document in _of_problem(problem)]
         return files | {_document_key(document): document for document in (*apart, *events)}
@@ -152,7 +148,7 @@ def remembers(workspace: Workspace) -> bool:
     if workspace.has_bank:
         return True
     corpus = Corpus(Bank(workspace, dry_run=not (workspace.root / ".mb").is_dir()))
-    return bool(corpus.bank.cache.memo("remembers", "", corpus.key, lambda: bool(corpus.documents)))
+    return bool(corpus.cached("remembers", lambda: bool(corpus.documents)))
 
 
 def open_corpus(workspace: Workspace) -> Corpus:
@@ -169,5 +165,5 @@ def left_unread(corpus: Corpus) -> list[Finding]:
 
         return list(unread(corpus.memory))
 
-    rows = corpus.bank.cache.memo("unread", "", corpus.key, find)
+    rows = corpus.cached("unread", find)
     return [Finding(*row) for row in rows]

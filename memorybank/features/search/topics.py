@@ -150,7 +150,7 @@ class _Indexer:
         if digest := next((outer for outer in around if outer.digest), None):
             return self._tree.ids[digest]
         # The ids in an entry depend on it alone, but closed text keeps those that it had.
-        is_local = any(outer.entry for outer in around) and not (document.ref and document.closed)
+        is_local = block.nearest_entry and not (document.ref and document.closed)
         if block.entry or is_local or not (document.ref or document.digests):
             return self._tree.ids[block]
         return address_of(block.start, document.ref)

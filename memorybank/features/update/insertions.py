@@ -5,8 +5,7 @@ import re
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import LARGEST_FILE, Change
-from memorybank.errors import MbError
+from memorybank.bank.files import Change, refuse_large_file
 from memorybank.features.update.drafting import Addition
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Entry
@@ -41,8 +40,7 @@ class Insertions:
         locate = functools.partial(self.bank.locate, path)
         spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions, locate)
         after = self.bank.edited(before, spliced.text)
-        if len(after.content.data or b"") > LARGEST_FILE:
-            raise MbError(f"{path} would be over the limit of 10 MB for a file.", "Run `mb compress` first.")
+        refuse_large_file(path, after.content.data)
         self.edited[path] = after
         self.bank.remember(after, spliced.outline)
 

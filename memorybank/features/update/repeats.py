@@ -12,8 +12,8 @@ from memorybank.markdown.inline import is_table_rule
 from memorybank.markdown.lines import is_rule, split_lines
 from memorybank.markdown.notes import note_id, split_suffixes
 from memorybank.memory.memory import Memory, Record
+from memorybank.words.normal import unescaped
 
-_ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")  # the backslash in `\*`
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 
 
@@ -24,7 +24,7 @@ def _body_of(record: Record) -> str:
 
 def _unformatted(text: str) -> str:
     """The text in a form that is the same before and after a Markdown formatter has been over it."""
-    text = _ESCAPE.sub("", text).replace("&lt;", "<").replace("_", "*")
+    text = unescaped(text).replace("_", "*")
     return " ".join(text.split())
 
 

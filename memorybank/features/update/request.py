@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memorybank.bank.files import MB
+from memorybank.bank.files import refuse_long_entry
 from memorybank.errors import MbError
 from memorybank.markdown.notes import Note, tidy_notes
+from memorybank.words.display import one_line
 from memorybank.words.secrets import refuse_secrets
 
-LARGEST_ENTRY = MB
 SECTION_OF_PHASE = {"plan": "focus", "act": "recent"}
 
 
@@ -28,10 +28,6 @@ class UpdateRequest(NamedTuple):
     files: Sequence[str] = ()
     """Paths or globs that the entry and the notes are about."""
     rank: int | None = None
-
-
-def _one_line(text: str | None) -> str:
-    return " ".join((text or "").split())
 
 
 def _title_and_body(request: UpdateRequest) -> tuple[str, str]:
@@ -61,20 +57,17 @@ def checked(request: UpdateRequest) -> UpdateRequest:
     if request.phase not in SECTION_OF_PHASE:
         raise MbError(f"Unknown phase '{request.phase}'.", "Use plan or act.")
     texts = [title, body, request.section, request.spec, request.by, *(note.text for note in notes)]
-    if sum(len(text.encode("utf-8", "replace")) for text in texts if text) > LARGEST_ENTRY:
-        raise MbError(
-            "The text is over the limit of 1 MB for an entry.", "Keep it in a file and link to that."
-        )
+    refuse_long_entry(sum(len(text.encode("utf-8", "replace")) for text in texts if text))
     _refuse_bad_names(request)
     if request.rank is not None and (request.rank < 1 or [n.category for n in notes].count("Principle") != 1):
         raise MbError("--rank places one new principle, from 1.", "Pass one --principle TEXT with it.")
     if not request.allow_secret:
         refuse_secrets(*texts)
     return request._replace(
-        title=_one_line(title),
+        title=one_line(title),
         body=body,
         notes=notes,
-        spec=_one_line(request.spec) or None,
-        by=_one_line(request.by) or None,
-        section=_one_line(request.section).lstrip("# ") or None,
+        spec=one_line(request.spec) or None,
+        by=one_line(request.by) or None,
+        section=one_line(request.section).lstrip("# ") or None,
     )
