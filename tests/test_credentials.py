@@ -81,3 +81,22 @@ def test_an_edit_takes_one_out_of_every_archive(leaky):
     assert TOKEN.encode() not in b"".join(leaky.snapshot().values())
     leaky.mb("restore")
     assert leaky.get("progress.md").endswith(ENTRY.replace(TOKEN, "[REDACTED]") + chores(60))
+
+
+def test_a_key_with_a_blank_line_stays_masked_when_its_body_is_archived_alone(project):
+    project.put("techContext.md", "# Tech\n\n" + KEY.replace("-----\n", "-----\n\n", 1) + "\n")
+    body = project.json("show", "techContext")["blocks"][-1]["id"]
+    assert "masked" in project.mb("close", body).err
+    assert b"c2Vj" not in b"".join(project.snapshot().values())
+
+
+def test_a_line_that_has_it_with_no_label_is_named(project):
+    project.put(
+        "techContext.md", "# Tech\n\n- Set DB_PASS=Xk29fjq8Lm3Zp\n- Type Xk29fjq8Lm3Zp at the prompt\n"
+    )
+    result = project.mb("edit", project.id_of("techContext", "DB_PASS"), "-m", "It is in the vault")
+    assert "techContext.md:4: This line has the credential too" in result.err
+
+
+def test_a_usage_error_quotes_none(project):
+    assert "[REDACTED]" in project.mb("update", "Title", TOKEN, code=2).err

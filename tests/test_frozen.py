@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, today
 
 FROZEN = REPOSITORY / "tests/frozen"
 
@@ -103,3 +103,17 @@ def test_former_ids_keep_their_effect_on_their_own_text_and_have_none_on_other(p
     project.mb("check", "--repair")
     project.mb("restore")
     assert project.get("techContext.md") == text
+
+
+@pytest.mark.parametrize(
+    "later", [["Run `tar -x` first", "--spec", "A"], ["Run `tar -X` first", "--spec", "B"]]
+)
+def test_a_closure_of_a_former_id_never_passes_to_a_later_note(project, later):
+    note = f"- {today()} - Gotcha: Run `tar -X` first (spec: A)\n"
+    closer = f"- {today()} - Done: Not needed (closes 500da4e1: Run `tar -X` first) (spec: A)\n"
+    project.put("activeContext.md", f"# Active\n\n## Gotchas\n\n{note}{closer}")
+    for words in (later, ["Run `tar -x` first"]):
+        project.mb("update", "--gotcha", *words)
+    for _ in range(2):
+        project.mb("review", "--fix")
+    assert note not in project.get("activeContext.md") and len(project.titles("--category", "gotcha")) == 2

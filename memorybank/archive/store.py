@@ -11,7 +11,7 @@ from memorybank.archive.retired import Coverage, Retired, retired_from_json
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text
-from memorybank.bank.tombstones import Tombstones, lift_tombstone
+from memorybank.bank.tombstones import lift_tombstone
 from memorybank.errors import MbError
 from memorybank.markdown.lines import line_end, short_hash, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
@@ -39,8 +39,8 @@ class Archives:
         return [name for name in stems if NAME.fullmatch(name) and name not in self._without]
 
     @property
-    def tombstones(self) -> Tombstones:
-        return self._bank.tombstones
+    def forgotten(self) -> frozenset[str]:
+        return self._bank.tombstones.ids
 
     @functools.cached_property
     def lineage(self) -> "Lineage":
@@ -113,7 +113,7 @@ class Archives:
                     rows = recall(name + self.key(name), functools.partial(self._retired_in, name))
                     found += map(retired_from_json, rows)
         found.sort(key=lambda each: (each.retirement.on, each.copy))
-        return [each for each in found if each.entry.id not in self.tombstones.ids]
+        return [each for each in found if each.entry.id not in self.forgotten]
 
     @functools.cached_property
     def coverage(self) -> Coverage:
@@ -124,13 +124,13 @@ class Archives:
 
         `stored` gives it with that text.
         """
-        if not self.tombstones.ids and not self.coverage:
+        if not self.forgotten and not self.coverage:
             return self.stored(name)
         if name not in self._loaded:
             stored = self.stored(name)
             pieces = [self.coverage.remainder(stored.file, piece) for piece in stored.pieces]
-            for at, entry in enumerate(self.entries(name) if self.tombstones.ids else ()):
-                if entry and self.tombstones.covers(entry) and is_named_whole(stored.pieces[at]):
+            for at, entry in enumerate(self.entries(name) if self.forgotten else ()):
+                if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(stored.pieces[at]):
                     pieces[at] = FORGOTTEN_PIECE
             self._loaded[name] = stored._replace(pieces=pieces)
         return self._loaded[name]
@@ -168,11 +168,10 @@ class Archives:
         later.names = list(dict.fromkeys([*self.names, *self._parsed]))
         return later
 
-    def remembering(self, ids: Iterable[str], entries: Iterable[Entry] = ()) -> list[Change]:
+    def remembering(self, ids: Iterable[str]) -> list[Change]:
         """The changes that lift any tombstones on text which is written again."""
-        lifted = self.tombstones.ids.intersection(ids)
-        lifted |= self.tombstones.earlier.intersection(entry.former_id for entry in entries)
-        return [lift_tombstone(self._bank.workspace, id, self.other_banks()) for id in sorted(lifted)]
+        lifted = sorted(self.forgotten.intersection(ids))
+        return [lift_tombstone(self._bank.workspace, id, self.other_banks()) for id in lifted]
 
     def rewrite(self, name: str, archive: Archive) -> Change:
         """The change that takes text out of an archive. It keeps its name, which digests know it by."""

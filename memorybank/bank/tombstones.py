@@ -18,7 +18,7 @@ from memorybank.markdown.outline import Entry
 
 _FOLDER = "forgotten"
 _FOR = "for "
-_COPIES = ("cache", "index", "previous", "undo")
+_COPIES = ("cache", "index", "previous", "undo", "drafts", "overwritten")
 """The folders in `.mb/local/` in which mb keeps copies of the bank's text."""
 
 
@@ -29,10 +29,9 @@ class Tombstones(NamedTuple):
     earlier: frozenset[str]
     """Those among them that an earlier release laid, which may be former ids."""
 
-    def covers(self, entry: Entry) -> bool:
-        return not self.ids.isdisjoint(entry.all_ids) or (
-            bool(self.earlier) and entry.former_id in self.earlier
-        )
+    def hides_commit_note(self, entry: Entry) -> bool:
+        """A former id does not say which spec was meant. So it hides a commit's note, and deletes nothing."""
+        return entry.id in self.ids or entry.former_id in self.earlier
 
 
 def _lines_of(workspace: Workspace, id: str) -> set[str]:
@@ -98,9 +97,9 @@ def has_new_tombstones(workspace: Workspace) -> bool:
     return True
 
 
-def delete_copies(workspace: Workspace, *other_folders: str) -> None:
+def delete_copies(workspace: Workspace) -> None:
     """The caller holds the lock."""
-    for name in (*_COPIES, *other_folders):
+    for name in _COPIES:
         folder = workspace.local("") / name
         if folder.is_symlink() or folder.is_file():
             folder.unlink()

@@ -6,13 +6,15 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+import typer.core
 
 from memorybank import __version__
 from memorybank.cli import output
 from memorybank.errors import MbError, from_os_error
+from memorybank.words.secrets import masked
 
 PANELS = {
     "Main commands": ("init", "update", "compress", "status"),
@@ -46,11 +48,22 @@ def _mb(
     """
 
 
+class _Commands(typer.core.TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Typer prints a usage error itself, and quotes the arguments in it."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            vars(error).update(masked(vars(error)))
+            raise
+
+
 def build_app(args: Sequence[str] = ()) -> typer.Typer:
     """The application. If the arguments name a command, only that one is imported."""
     panels = {name: panel for panel, names in PANELS.items() for name in names}
     named = bool(args) and args[0] in panels
     app = typer.Typer(
+        cls=_Commands,
         callback=_mb,
         add_completion=not named,
         no_args_is_help=True,

@@ -64,7 +64,7 @@ def _without(forgotten: Tombstones, entries: list[Entry]) -> list[Entry]:
     """A commit keeps a forgotten note, and quotes of it, but neither may come back into a cache."""
     kept = []
     for entry in entries:
-        if not forgotten.covers(entry):
+        if not forgotten.hides_commit_note(entry):
             closes = (
                 each._replace(words=FORGOTTEN) if each.id in forgotten.ids else each for each in entry.closes
             )

@@ -3,7 +3,7 @@
     ## Staging                            ## Production
     - Never migrate without a backup      - Never migrate without a backup
 
-These are two rules. A statement's subject is all that it stands under, and the paragraph before it. The
+These are two rules. A statement's subject is all that it stands under, and what leads in to it. The
 title of a file with a role is no subject, but a side file is one. In doubt, two statements differ.
 """
 
@@ -45,7 +45,7 @@ class Wordings:
         """Worked out for all of its siblings at once."""
         if block not in self._subjects:
             outer = self._subject_within(block.parent)
-            paragraph = ""
+            lead_in = ""
             times: Counter[str] = Counter()
             for sibling in block.parent.children if block.parent else self._tree.top_blocks:
                 if sibling.entry:
@@ -54,10 +54,14 @@ class Wordings:
                     times[words := _words(self._tree, sibling)] += 1
                     self._subjects[sibling] = f"{outer} {times[words]}"
                 else:
-                    self._subjects[sibling] = f"{outer}\n{paragraph}"
-                    if sibling.kind is Kind.PARAGRAPH:
-                        paragraph = short_hash(_words(self._tree, sibling), 12)
+                    self._subjects[sibling] = f"{outer}\n{lead_in}"
+                    if self._may_lead_in(sibling):
+                        lead_in = short_hash(_words(self._tree, sibling), 12)
         return self._subjects[block]
+
+    def _may_lead_in(self, block: Block) -> bool:
+        """All may but a plain item: a paragraph, `<summary>Staging</summary>`, or `- **Staging**:`."""
+        return block.kind is not Kind.ITEM or self._tree.own_text(block).rstrip().endswith((":", "：", "**"))
 
     def _is_statement(self, block: Block) -> bool:
         """A numbered step, a row or a piece of code means something else in each place."""

@@ -16,7 +16,7 @@ from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import FORGOTTEN, Closure, first_words, share_a_spec
 from memorybank.markdown.outline import Entry
 from memorybank.words.likeness import TYPO, letter_set, likeness
-from memorybank.words.normal import normal_words
+from memorybank.words.normal import exact_words, normal_words
 
 _letters = functools.lru_cache(maxsize=4096)(letter_set)
 _FIRST = -(10**12)
@@ -54,24 +54,41 @@ def _by_words(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> list
     return [min(likely)[-1]] if likely else []
 
 
-def _by_former_id(closure: Closure, closer: Entry, entries: Sequence[Entry]) -> list[str]:
-    """The notes that an earlier release knew by this id. The closer's own spec says which was meant."""
-    notes = (entry for entry in entries if (entry.date or "") <= (closer.date or "9999"))
-    meant = [entry for entry in notes if entry.former_id == closure.id]
-    meant = [entry for entry in meant if entry.spec == closer.spec] or meant
+def _by_former_id(closure: Closure, closer: Entry, entries: Iterable[Entry]) -> list[Entry]:
+    """The notes that an earlier release knew by this id, and that were there to be closed.
+
+    It gave one id to notes that differ in their spec or in the case of code. The closure's own words and
+    spec say which was meant.
+    """
+    day = closer.date or "9999"
+    meant = [entry for entry in entries if (entry.date or "") <= day and entry.former_id == closure.id]
     meant = [entry for entry in meant if first_words(entry.title) == closure.words] or meant
-    return list(dict.fromkeys(entry.id for entry in meant))
+    meant = [entry for entry in meant if entry.spec == closer.spec] or meant
+    return [entry for entry in meant if (entry.date or "") < day] or meant[:1]
+
+
+def _may_be_closed_by(entry: Entry, closure: Closure, closer: Entry) -> bool:
+    """False for a note that was written later, or in another case, and has another's former id as its own."""
+    is_quoted = not closure.words or exact_words(first_words(entry.title)) == exact_words(closure.words)
+    return not entry.category or (is_quoted and (entry.date or "") <= (closer.date or "9999"))
 
 
 def _ids_closed_by(
-    closure: Closure, closer: Entry, entries: Sequence[Entry], by_id: dict[str, Entry]
+    closure: Closure,
+    closer: Entry,
+    entries: Sequence[Entry],
+    retired: Sequence[Entry],
+    by_id: dict[str, Entry],
 ) -> list[str]:
     """What a closure names: by its id, or by its words where an edit has since changed the id."""
-    if closure.id in by_id:
-        ids = [by_id[closure.id].id]
+    exact = by_id.get(closure.id)
+    if exact and _may_be_closed_by(exact, closure, closer):
+        ids = [exact.id]
+    elif former := _by_former_id(closure, closer, [*retired, *entries]):
+        ids = list(dict.fromkeys(by_id[entry.id].id for entry in former))
     else:
-        ids = _by_former_id(closure, closer, entries) or _by_words(closure, closer, entries)
-    for named in [by_id[id] for id in ids if by_id[id].form == "commit"]:
+        ids = [exact.id] if exact else _by_words(closure, closer, entries)
+    for named in [by_id[id] for id in ids if id in by_id and by_id[id].form == "commit"]:
         # A commit keeps the typo, and the old id, of a note that has been mended in the bank.
         in_bank = [entry for entry in entries if entry.category == named.category and entry.form != "commit"]
         ids += _by_words(closure, closer._replace(date=named.date, spec=named.spec), in_bank)
@@ -170,13 +187,14 @@ def find_closed(
     by_id = _by_id(entries, retired)
     closers = [*entries, *_retired_closers(retired, by_id)]
     closed_on: dict[str, list[str]] = defaultdict(list)
+    retired_entries = [each.entry for each in retired]
     closer_of = {}
     unmatched = []
     for index, closer in enumerate(closers):
         for closure in closer.closes:
             if closure.words == FORGOTTEN or (closure.id in forgotten and closure.id not in by_id):
                 continue
-            ids = _ids_closed_by(closure, closer, entries, by_id)
+            ids = _ids_closed_by(closure, closer, entries, retired_entries, by_id)
             if not ids and index < len(entries):
                 unmatched.append((index, closure))
             for id in ids:

@@ -5,13 +5,14 @@ import datetime
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from urllib.parse import unquote
 
 from memorybank.archive.contents import UNDATED, Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.chronology import latest_day
+from memorybank.markdown.lines import split_lines
 from memorybank.memory.memory import Behind, Memory, Record
 from memorybank.reports import Finding
 from memorybank.words.display import shorten
@@ -209,3 +210,12 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
             yield Finding(
                 "unmatched-closure", record.file, record.line, message, "find the id with `mb log --archived`"
             )
+
+
+def credentials_left(values: Collection[str], texts: Mapping[str, str]) -> Iterator[Finding]:
+    """Where the files still have a credential that a write takes out. Unlabelled, it looks like none."""
+    for path, text in texts.items():
+        for at, line in enumerate(split_lines(text)):
+            if any(value in line for value in values):
+                message = "This line has the credential too."
+                yield Finding("credential", path, at + 1, message, "take it out here by hand")

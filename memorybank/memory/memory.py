@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import UNDATED, Damage, Piece, Ref
+from memorybank.archive.contents import Damage, Piece, Ref
 from memorybank.archive.store import Archives, is_named_whole
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import TextFile
@@ -69,7 +69,7 @@ class Memory:
         self.bank = bank
         self._reads_archived = archived
         self.archives = Archives(bank, without)
-        self.forgotten = self.archives.tombstones.ids
+        self.forgotten = self.archives.forgotten
         self.faults: list[Fault] = []
         self.reachable: dict[Ref, Behind] = {}
         """Each original that a live digest stands for."""
@@ -85,9 +85,7 @@ class Memory:
 
         found = [record for file in bank.files.values() for record in self._records_of(file)]
         self.aliases = alias_table(record.entry for record in found)
-        if self.forgotten:
-            self.forgotten = with_current_ids(self.forgotten, self.aliases)
-            self.forgotten |= {r.entry.id for r in found if self._is_forgotten(r.entry)}
+        self.forgotten = with_current_ids(self.forgotten, self.aliases)
         self.commit_copies: dict[str, set[str]] = defaultdict(set)
         """By a note's id, the ids of its copies in commits, which may name another spec or none."""
         in_bank = len(found)
@@ -101,9 +99,6 @@ class Memory:
         self.unmatched: list[tuple[Record, Closure]] = [
             (found[at], closure) for at, closure in closed.unmatched
         ]
-
-    def _is_forgotten(self, entry: Entry) -> bool:
-        return entry.form != UNDATED and self.archives.tombstones.covers(entry)
 
     def _records_of(self, file: BankFile) -> Iterator[Record]:
         outline = self.bank.outline(file)
@@ -203,7 +198,7 @@ class Memory:
                     if (
                         entry
                         and is_named
-                        and self.archives.tombstones.covers(entry)
+                        and self.forgotten.intersection(entry.all_ids)
                         and self.archives.is_own(archive)
                     ):
                         text = text_of(archive.pieces[at])

@@ -21,7 +21,7 @@ _PART_OF_A_LINE = regex(r"[^\r\n]+")
 _SECRET_NAME = regex(
     r"""
     (?i: pass(?:word|wd|phrase|code) | secret | token | credentials? | api_?key | access_?key
-       | (?<![a-z]) (?: pass | pwd? | keys? | pat | auth | cookie )
+       | (?<![a-z]) (?: pass | pwd? | keys? | pat | auth | cookie | dsn )
     )
     (?i: s? [_-]? (?: base | prod | production | staging | dev | test | live | value | b64 | \d+ ) )* $
     """,
@@ -148,12 +148,18 @@ _FORMS = (
         _is_labelled_secret,
     ),
 )
-_PRIVATE_KEY = r"""(?x)
+_PRIVATE_KEY = regex(
+    r"""
     -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
     (?: (?> (?: [\w\s+/=:,>\\]++ | -(?!----) )+ ) -----END[ ][A-Z ]{1,40}-----  # to its last line,
       | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+                                  # or as far as it was pasted
     )
-"""
+    # Or its end alone: after a blank line the rest is a block of its own, which can be archived apart.
+    | ^ (?: [ \t>]* [A-Za-z0-9+/=]{1,100} \r?\n ){1,120}
+      [ \t>]* -----END[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def _lines_with(hints: str, lowered: str) -> list[tuple[int, int]]:
@@ -190,7 +196,7 @@ def find_secrets(text: str) -> list[FoundSecret]:
         return []
     found = []
     if "private key" in lowered:
-        found += [FoundSecret(*match.span(), "a private key") for match in re.finditer(_PRIVATE_KEY, text)]
+        found += [FoundSecret(*key.span(), "a private key") for key in _PRIVATE_KEY.finditer(text)]
     for form in _FORMS:
         found += _of_form(form, text, lowered)
     return sorted(found, key=lambda secret: secret.start)

@@ -14,6 +14,7 @@ from memorybank.features.connect.git_hook import add_guard, remove_guard
 from memorybank.features.connect.single_lines import with_line, without_line
 from memorybank.git.hook_places import HookPlace, hook_places
 from memorybank.git.revisions import Repository, need_repository
+from memorybank.git.run import ask_git
 from memorybank.git.submodule import find_submodule
 
 # Git keeps only our side when a driver does nothing, and a crash exits 1 just as a conflict does. So the
@@ -48,7 +49,8 @@ def _attributes(workspace: Workspace, *, remove: bool) -> Change:
     text = without_line(file.text, line) if remove else with_line(file.text, line)
     if text == file.text:
         return Change(file.path, file.data, file.data)
-    return file.changed_to(text) if text else Change(file.path, file.data, None)
+    was_there_empty = not text and ask_git(workspace.root, "cat-file", "-s", "HEAD:./.gitattributes") == "0\n"
+    return file.changed_to(text) if text or was_there_empty else Change(file.path, file.data, None)
 
 
 def _config(repository: Repository, *, remove: bool) -> Change:

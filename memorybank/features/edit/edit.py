@@ -14,7 +14,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.edit.locating import only_occurrence, section_named
-from memorybank.features.edit.occurrences import Exchange
+from memorybank.features.edit.occurrences import Exchange, occurrences
 from memorybank.features.edit.old_words import old_words
 from memorybank.features.edit.replacements import Replacement, Why, replacements_between
 from memorybank.features.edit.revision import Revision
@@ -211,10 +211,11 @@ def _edited_block(scope: _Scope, tree: Tree, start: int, length: int) -> Block |
     return next(iter(tree.blocks_in(start, start + length) or tree.blocks_in(0, start + 1)[-1:]), None)
 
 
-def _report(revision: Revision, scope: _Scope) -> EditReport:
+def _report(revision: Revision, scope: _Scope, request: EditRequest) -> EditReport:
     unfolded, path = scope.unfolded, scope.unfolded.file.path
     if path not in revision.revised:
-        return EditReport(None, path, unfolded.shown_line(scope.lines.start), False, [], [])
+        there = next(occurrences(unfolded.lines, request.new, scope.lines), None) if request.new else None
+        return EditReport(None, path, unfolded.shown_line((there or scope.lines).start), False, [], [])
     replacements, tree, after = revision.revised[path]
     first = replacements.all[0]
     retirements = [retirement for _, retirement, _ in revision.retired_texts()]
@@ -248,4 +249,4 @@ def edit(
 
     deed = Deed(f"edit {request.target}", request.by)
     (revision, scope), diff = write(workspace, plan, dry_run=dry_run, deed=deed)
-    return replace(_report(revision, scope), diff=diff)
+    return replace(_report(revision, scope, request), diff=diff)

@@ -113,6 +113,9 @@ def only_occurrence(
     found = list(itertools.islice(occurrences(unfolded.lines, old, within), 1000))
     if not found:
         raise _nowhere(unfolded, exchange, revision)
+    times_in_new = len(list(occurrences(split_lines(exchange.new), old)))
+    if len(found) == times_in_new and any(occurrences(unfolded.lines, exchange.new, within)):
+        return None
     if len(found) > 1:
         times = "twice" if len(found) == 2 else "several times"
         raise MbError(
@@ -120,7 +123,4 @@ def only_occurrence(
             "Give more of the text around it, or its block's id in place of the file. "
             f"To change the first, run: {_command(unfolded, exchange, found[0])}",
         )
-    is_done = any(occurrences(split_lines(exchange.new), old)) and any(
-        occurrences(unfolded.lines, exchange.new, within)
-    )
-    return None if is_done else found[0]
+    return found[0]

@@ -16,6 +16,7 @@ from memorybank.features.edit.replaced import Replaced
 from memorybank.features.edit.replacements import Replacement, Replacements, Why
 from memorybank.markdown.notes import Suffixes
 from memorybank.markdown.tree import Tree
+from memorybank.memory.health import credentials_left
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, Record, text_of
 from memorybank.memory.unfolded import Unfolded
@@ -128,6 +129,8 @@ class Revision:
                 )
             fix = "revoke it: git history may still have it"
             self.warnings.append(Finding("masked-credential", path, 1, message, fix))
+        files = self.memory.bank.files | {path: revised.file for path, revised in self.revised.items()}
+        self.warnings += credentials_left(taken_out, {path: file.text for path, file in files.items()})
         self.warnings = list(dict.fromkeys(self.warnings))
         return archives
 
@@ -145,12 +148,8 @@ class Revision:
 
     def _lifted_tombstones(self) -> Iterator[Change]:
         for path, revised in self.revised.items() if self.memory.forgotten else ():
-            old_ids = set(self.unfolded(path).tree.ids.values())
-            written = [block for block, id in revised.tree.ids.items() if id not in old_ids]
-            ids = [revised.tree.ids[block] for block in written]
-            yield from self.memory.archives.remembering(
-                ids, [block.entry for block in written if block.entry]
-            )
+            written = set(revised.tree.ids.values()).difference(self.unfolded(path).tree.ids.values())
+            yield from self.memory.archives.remembering(written)
 
     def changes(self) -> list[Change]:
         """Archives come first: whenever a crash comes, no text is in neither place."""

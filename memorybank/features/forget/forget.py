@@ -36,7 +36,7 @@ from memorybank.markdown.inline import BULLET
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest
 from memorybank.memory.closures import find_closed
-from memorybank.memory.health import unread
+from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 from memorybank.reports import Finding
@@ -206,26 +206,28 @@ def forget(
         credentials = targets.credentials()
         warnings = [*_reopened(memory, targets.ids), *_said_elsewhere(lookup, targets)]
         eraser = _Eraser(lookup, targets)
-        edits = {}
-        for path, file in memory.bank.files.items():
-            if (text := eraser.text_of(file)) != file.text:
-                edits[path] = file.content.changed_to(text)
+        files = memory.bank.files
+        texts = {path: eraser.text_of(file) for path, file in files.items()}
+        edits = {
+            path: files[path].content.changed_to(text)
+            for path, text in texts.items()
+            if text != files[path].text
+        }
         archives = list(eraser.archive_changes())
         if credentials:
             archives = memory.archives.without_credentials(credentials, archives)
+            warnings += credentials_left(credentials, texts)
         changes = [lay_tombstone(workspace, id) for id in targets.ids]
         changes += [*edits.values(), *archives]
         names = [change.path.stem for change in archives]
         warnings = list(dict.fromkeys([*_unread_archives(memory), *warnings]))
         gaps.update(eraser.gaps)
-        return changes, ForgetReport(
-            targets.ids or [target.id for target in targets.named], list(edits), names, warnings
-        )
+        return changes, ForgetReport(targets.ids, list(edits), names, warnings)
 
     report, diff = write(workspace, plan, dry_run=dry_run)
     if not dry_run:
         with locked(workspace):
-            delete_copies(workspace, "drafts", "overwritten")
+            delete_copies(workspace)
         if gaps:
             write(workspace, lambda: (list(rebuilt(Bank(workspace), gaps)), None))
     return replace(report, diff=diff)

@@ -38,7 +38,7 @@ class Targets:
         ids = [*ids, *sorted(with_current_ids(ids, lookup.memory.aliases).difference(ids))]
         named = {id: lookup.to_change(id) for id in ids}
         self.named = [target for targets in named.values() for target in targets]
-        self._ids = dict.fromkeys([*(id for id in ids if not named[id]), *earlier_ids])
+        self._ids = dict.fromkeys([*(id for id in ids if lookup.targets(id) or not named[id]), *earlier_ids])
         self._going: dict[Block, Target] = {}
         self._earlier: list[Ref] = []
         """The originals that were named, or are earlier wordings, and that no digest stands for."""

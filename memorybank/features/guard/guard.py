@@ -8,6 +8,7 @@ from memorybank.bank.bank import BankFile
 from memorybank.bank.files import decode
 from memorybank.errors import MbError
 from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
+from memorybank.git.ignoring import ignored_files
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
 from memorybank.markdown.lines import only_grew
 from memorybank.memory.memory import Memory
@@ -62,13 +63,18 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
 
     unchanged = _unchanged(memory, repository, snapshot)
     changed = {name: id for name, id in snapshot.items() if name not in unchanged}
+    # A copy that git ignores does not stand in for what the team had.
+    uncommitted = [file.path for name, file in _names(memory, repository).items() if name not in snapshot]
+    private = ignored_files(memory.bank.workspace, uncommitted) if uncommitted else set()
     left_out = {file.path for file in unchanged.values()}
     old_archives = {PurePosixPath(name).stem for name in snapshot}
     left_out.update(path for path, archive in memory.archived_files.items() if archive in old_archives)
-    lost = find_lost(holdings_in(changed, repository, memory), holdings(memory, left_out), memory.forgotten)
+    lost = find_lost(
+        holdings_in(changed, repository, memory), holdings(memory, left_out | private), memory.forgotten
+    )
     if not lost or not left_out:
         return lost
-    now = holdings(memory)  # first, so that the files which have not changed are parsed only once
+    now = holdings(memory, private)  # first, so that the unchanged files are parsed only once
     return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
 
 

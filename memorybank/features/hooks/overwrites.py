@@ -38,6 +38,9 @@ def name_in_bank(workspace: Workspace, path: str) -> str | None:
     for file in _spellings(workspace.cwd, path):
         if file.is_relative_to(workspace.bank):
             return file.relative_to(workspace.bank).as_posix()
+        for link in workspace.bank.rglob("*.md"):
+            if link.is_symlink() and os.path.realpath(link) == str(file):
+                return link.relative_to(workspace.bank).as_posix()
     return None
 
 
@@ -68,6 +71,7 @@ def _files_with_copies(
 ) -> dict[str, str]:
     """The bank's other files that hold a fair share of the lines that go. Only those are worth parsing."""
     from memorybank.bank.bank import Bank
+    from memorybank.git.ignoring import ignored_files
 
     going = _wordings(before.values()) - _wordings(after.values())
     enough = sum(map(len, going)) * _FAIR_SHARE
@@ -75,7 +79,9 @@ def _files_with_copies(
     for name, file in Bank(workspace).files.items():
         if name not in before and sum(map(len, going & _wordings([file.text]))) > enough:
             found[name] = file.text
-    return found
+    ignored = ignored_files(workspace, [*found, *before]) if found else set()
+    is_shared = not ignored.issuperset(before)  # then a copy that git ignores does not stand in for it
+    return {name: text for name, text in found.items() if not (is_shared and name in ignored)}
 
 
 def _lost(workspace: Workspace, before: Mapping[str, str], after: Mapping[str, str]) -> list["Held"]:

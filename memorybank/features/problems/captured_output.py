@@ -1,6 +1,7 @@
 """What may be kept of a command that mb ran: its line and the end of its output, with no credential."""
 
 import itertools
+import json
 import re
 import shlex
 import urllib.parse
@@ -34,12 +35,14 @@ def secrets_given(command: Sequence[str], environment: Mapping[str, str]) -> lis
     for previous, word in itertools.pairwise(["", *command]):
         name, _, value = word.partition("=")  # DB_PASS=… or --token=…
         settings.append(
-            (previous, word) if previous.startswith("--") and "=" not in previous else (name, value)
+            (previous, word) if previous.startswith("-") and "=" not in previous else (name, value)
         )
     secrets: set[str] = set()
     for name, value in settings:
         if is_secret_name(name) and not value.startswith("--"):
             secrets.update(line.strip() for line in value.splitlines())
+        if name in ("-u", "--user"):
+            secrets.add(value.partition(":")[2])
         secrets.update(secret_values(f"{name}={value}"))
     telling = (
         value for value in secrets if len(value) >= _SHORTEST_SECRET and value.lower() not in _SWITCHES
@@ -47,10 +50,16 @@ def secrets_given(command: Sequence[str], environment: Mapping[str, str]) -> lis
     return sorted(telling, key=len, reverse=True)
 
 
+def _spellings(secret: str) -> list[str]:
+    """As it is, in an address, out of one, and in a traceback or JSON."""
+    quoted = urllib.parse.quote(secret, safe="", errors="replace")
+    return [secret, quoted, urllib.parse.unquote(secret), repr(secret)[1:-1], json.dumps(secret)[1:-1]]
+
+
 def _clean(text: str, secrets: Sequence[str]) -> str:
     text = harmless(_TERMINAL_ESCAPE.sub("", text))
     for secret in secrets:
-        for spelling in (secret, urllib.parse.quote(secret, safe="", errors="replace")):
+        for spelling in _spellings(secret):
             text = text.replace(spelling, REDACTED)
     return redact(text)
 

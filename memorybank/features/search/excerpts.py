@@ -53,15 +53,15 @@ def excerpts(hits: Sequence[Hit], around: Callable[[int], Iterable[tuple[int, st
     scores = {hit.row: hit.score for hit in hits}
     files_with_originals = {hit.file for hit in hits if hit.archived}
     shown: set[int] = set()
-    said: set[tuple[str | None, str, str]] = set()
+    said: set[tuple[str, str]] = set()
     for hit in hits:
-        is_repeat = hit.row in shown or (hit.id, hit.title, hit.text.strip()) in said
+        is_repeat = hit.row in shown or (not hit.id and (hit.title, hit.text.strip()) in said)
         original_is_better = hit.digest and hit.file in files_with_originals
         if is_repeat or original_is_better:
             continue
         texts = {row: text for row, text in around(hit.row) if row not in shown}
         rows = _grown(hit, texts, scores)
         shown.update(rows)
-        said.update((hit.id, hit.title, texts[row].strip()) for row in rows)
+        said.update((hit.title, texts[row].strip()) for row in rows if not hit.id)
         text = "".join(texts[row] for row in rows)
         yield hit._replace(text=text.strip("\n").rstrip())

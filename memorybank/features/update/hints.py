@@ -70,7 +70,8 @@ def _hint(
     else:
         match = _likest(note.title, _open_notes(records, note.category or "", spec))
         code, seems_to = "similar-note", "repeat or reverse"
-    if match and (id := match.id or _id_of(match, insertions, memory)):
+    id = match and (match.id or _id_of(match, insertions, memory))
+    if match and id and id != note.id:  # the same words on another subject
         message = f"This seems to {seems_to} {id}, which is still open: {shorten(match.text, 80)}"
         yield Finding(code, note.file, note.line, message, f"mb close {id}")
 

@@ -157,8 +157,8 @@ def update(
     def attempt() -> tuple[list[Change], _PlannedUpdate]:
         """The writer calls this again if a file changes meanwhile."""
         planned = _plan(Bank(workspace, dry_run=dry_run), request, today)
-        entries = planned.insertions.entries
-        tombstones = Archives(planned.insertions.bank).remembering([entry.id for entry in entries], entries)
+        ids = (written.id for written in planned.insertions.written)
+        tombstones = Archives(planned.insertions.bank).remembering(ids)
         return planned.insertions.changes() + tombstones, planned
 
     planned, diff = write(workspace, attempt, dry_run=dry_run, deed=_deed(request))

@@ -246,7 +246,7 @@ def test_a_section_is_replaced_only_by_its_own_title(project, name, code):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("Go 1.2", "Go 1.22"), ("Go 1.2", "Go 1.2.3"), ("Go", "Go or Rust")]
+    ("old", "new"), [("Go 1.2", "Go 1.22"), ("Go 1.2", "Go 1.2.3"), ("Go", "Go (not Go 1)")]
 )
 def test_the_same_edit_twice_changes_the_text_once(project, old, new):
     project.put("techContext.md", "# Tech\n\n- Built with Go 1.2 by Gordon.\n")

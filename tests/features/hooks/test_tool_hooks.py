@@ -279,3 +279,12 @@ def test_any_bank_that_the_path_is_in_is_guarded(repo, bank, cwd):
     assert is_refused(repo, "Write", {"file_path": str(path), "content": "# Progress\n"}, cwd)
     elsewhere = repo.write("docs/progress.md", f"# Progress\n\n{QUEUE}")
     assert not is_refused(repo, "Write", {"file_path": str(elsewhere), "content": "# Progress\n"}, cwd)
+
+
+def test_a_copy_that_git_ignores_does_not_excuse_a_loss(repo):
+    repo.write(".gitignore", "*.local.md\n")
+    path, _ = (repo.put(name, f"# Progress\n\n{QUEUE}") for name in ("progress.md", "mine.local.md"))
+    repo.commit()
+    assert is_refused(repo, "Write", {"file_path": str(path), "content": "# Progress\n"})
+    repo.put("progress.md", "# Progress\n")
+    repo.mb("check", "--only", "loss", code=1)

@@ -168,3 +168,21 @@ def test_a_terminal_walks_through_the_findings(stale, monkeypatch):
         and (stale.root / ".mb/dismissed" / second).exists()
     )
     assert [finding["id"] for finding in stale.json("review")["findings"]] == [third]
+
+
+@pytest.mark.parametrize(
+    "lead", ["## {}\n\n", "For {}, mind this.\n\n", "- {}:\n", "<summary>{}</summary>\n\n"]
+)
+def test_the_same_rule_on_two_subjects_is_no_duplicate(project, lead):
+    project.put(
+        "techContext.md", "".join(f"{lead.format(name)}- {SHARED}\n\n" for name in ("Staging", "Live"))
+    )
+    assert found(project) == [] and project.mb("context").out.count(SHARED) == 2
+
+
+def test_the_copy_that_git_tracks_is_the_one_that_stays(repo):
+    repo.write(".gitignore", "memory-bank/activeContext.md\n")
+    for name in ("activeContext.md", "progress.md"):
+        repo.put(name, f"## Rules\n\n- {SHARED}\n")
+    repo.mb("review", "--fix")
+    assert SHARED in repo.get("progress.md") and SHARED not in repo.get("activeContext.md")
