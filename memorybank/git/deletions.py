@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.git.commit_notes import history_key
+from memorybank.git.ignoring import ignored_among
 from memorybank.git.run import ask_git
 
 _MOST_COMMITS = 5000
@@ -79,9 +80,17 @@ class Deletions:
         return ""
 
     def of(self, name: str) -> Deletion | None:
-        """`name` is a file or a folder, from the root or from any folder below it."""
+        """`name` is a file or a folder, from the root or from any folder below it.
+
+        There is no proof for a bare `config.json` that was not at the root, which may be any such file.
+        Nor is there for what git now ignores, which a build may write and a fresh clone lacks.
+        """
         path = self._gone.get(name)
         if not path or name in self._present or (self._root / name).exists():
+            return None
+        if "/" not in name and path.partition("/")[0] != name:
+            return None
+        if ignored_among(self._root, [self._root / path]):
             return None
         within = f"/{path}/".partition(f"/{name}/")[2].rstrip("/")  # for a folder, the file in it
         now = self._followed(path)

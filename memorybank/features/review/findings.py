@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
+from memorybank.bank.roles import date_in_path
 from memorybank.git.ages import LineAge, commit_ages, line_ages
 from memorybank.git.deletions import Deletions
 from memorybank.markdown.blocks import Kind
@@ -155,12 +156,20 @@ def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
 # dead-path
 
 
-def _tells_of_the_past(target: Target) -> bool:
-    """What a log says of a file was true on its day, and so is a line that tells of the file's removal."""
-    entry = target.block.nearest_entry
-    is_history = (entry and not entry.category) or _section_kind(target) == "recent"
+def _tells_of_the_past(bank: Bank, target: Target) -> bool:
+    """What a log says of a file was true on its day, and so is a line that tells of the file's removal.
+
+    `sessions/2025-03-17.md` is a log. So are activeContext and progress, but for their notes and open tasks.
+    """
     text = target.unfolded.tree.own_text(target.block)
-    return is_history or task_box(text).lower() == "x" or "replaced" in cues(text)
+    box = task_box(text)
+    if box.lower() == "x" or "replaced" in cues(text) or date_in_path(target.file):
+        return True
+    if entry := target.block.nearest_entry:
+        return not entry.category
+    if bank.files[target.file].layer == "activity":
+        return not box
+    return _section_kind(target) == "recent"
 
 
 def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
@@ -169,7 +178,7 @@ def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
         text = target.unfolded.tree.own_text(target.block)
         for written in _PATH.findall(text):
             path = written.rstrip("./")
-            if not (deletion := deletions.of(path)) or _tells_of_the_past(target):
+            if not (deletion := deletions.of(path)) or _tells_of_the_past(bank, target):
                 continue
             new = deletion.renamed_to
             if new and new in text.replace(written, ""):

@@ -126,6 +126,19 @@ def test_a_path_that_git_once_had(repo):
     assert "- `src/broker.py` holds jobs\n" in repo.get("systemPatterns.md")
 
 
+def test_a_path_is_not_dead_without_proof(repo):
+    for name in ("build/app.js", "editor/config.json", "src/old.py"):
+        repo.write(name, f"# {name}\n")
+    repo.put("techContext.md", "# Tech\n\n- The build writes `build/app.js`\n- Users have a config.json\n")
+    repo.put("progress.md", "# Progress\n\n## Week one\n\n- Wrote src/old.py\n")
+    repo.put("activeContext.md", "# Active\n\n## Next Steps\n\n- [ ] Extend src/old.py\n")
+    repo.commit()
+    repo.git("rm", "build/app.js", "editor/config.json", "src/old.py")
+    repo.write(".gitignore", "build/\n")
+    repo.commit()
+    assert found(repo) == [("dead-path", "- [ ] Extend src/old.py")]
+
+
 def test_feedback_that_recurs_becomes_a_principle(project):
     project.mb("init")
     for text in ("Keep commit messages short", "Short commit messages, please", "Dark theme"):
