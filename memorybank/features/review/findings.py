@@ -34,6 +34,8 @@ FIX = "mb review --fix"
 
 _QUOTED = 140
 _MANY_COMMITS = 20
+_MANY_DAYS = 14
+"""One task can take twenty commits, so time must have passed too."""
 _SEVERAL = 3
 _COMMON = 200
 """A term in more pieces of feedback than this picks out none of them."""
@@ -196,11 +198,14 @@ def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
 
 def _aged_in(claims: Sequence[Target], ages: Mapping[int, LineAge]) -> Iterator[Found]:
     """One finding for a section. One in which anything was changed by hand since has been looked over."""
-    old = [each for each in claims if each.line in ages and ages[each.line].commits >= _MANY_COMMITS]
-    is_kept_up = any(each not in old and not each.block.nearest_entry for each in claims)
+    old_lines = {
+        line for line, age in ages.items() if age.commits >= _MANY_COMMITS and age.days >= _MANY_DAYS
+    }
+    old = [each for each in claims if each.line in old_lines]
+    is_kept_up = any(each.line not in old_lines and not each.block.nearest_entry for each in claims)
     if old and not is_kept_up:
-        commits, commit = ages[old[0].line]
-        why = f"It claims to be current, but was written {commits:,} commits ago, in {commit}."
+        commits, days, commit = min(ages[each.line] for each in old)
+        why = f"It claims to be current, but is {commits:,} commits and {days:,} days old, from {commit}."
         yield _found(old[0], Code.AGED, why, f"mb edit {old[0].id} -m TEXT")
 
 

@@ -80,18 +80,21 @@ def test_only_certain_copies_are_archived(repo):
     repo.mb("check")
 
 
-def test_a_focus_that_is_many_commits_old(repo):
+def test_a_focus_that_is_many_commits_and_days_old(repo, monkeypatch):
+    def commit_on(day):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2025-03-{day:02}T12:00:00Z")
+        repo.commit()
+
     repo.put(
         "activeContext.md", "# Active\n\n## Current Focus\n\nThe tide parser.\n\n## Notes\n\nOld, and true.\n"
     )
-    for n in range(25):
-        repo.write("code.txt", str(n))
-        repo.commit()
-        assert n != 10 or found(repo) == []
+    for _ in range(24):
+        commit_on(1)
+    assert found(repo) == []
+    commit_on(20)
     (finding,) = repo.json("review")["findings"]
-    assert (finding["code"], finding["text"]) == ("aged", "The tide parser.") and "24 commits" in finding[
-        "why"
-    ]
+    assert (finding["code"], finding["text"]) == ("aged", "The tide parser.")
+    assert "24 commits and 19 days" in finding["why"]
     mend(repo, finding)
     assert found(repo) == []
 
