@@ -20,8 +20,8 @@ from memorybank.bank.files import read_text
 from memorybank.bank.workspace import find_workspace
 from memorybank.features.compress.compress import compress
 from memorybank.features.compress.workload import CompressRequest
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outline import recency
 from memorybank.markdown.outlining import read_outline
 from memorybank.words.tokens import TokenCounter
 

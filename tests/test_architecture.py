@@ -14,7 +14,6 @@ from tests.support import REPOSITORY, chores
 PACKAGE = REPOSITORY / "memorybank"
 LAYERS = [
     "errors",
-    "reports",
     "words",
     "markdown",
     "bank",

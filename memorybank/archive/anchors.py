@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from memorybank.archive.contents import Anchor
 from memorybank.markdown.lines import short_hash
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 _ARCHIVE_NAME = re.compile(r"`mb show [0-9a-f.]+`")
 _ANCHOR_DIGITS = 6

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.lines import fingerprint, short_hash, split_lines
-from memorybank.words.normal import without_markup
 from memorybank.words.secrets import redact_values
+from memorybank.words.terms import without_markup
 
 VERSION = 2
 NAME = re.compile(r"[0-9a-f]{8}")

@@ -7,7 +7,7 @@ from memorybank.archive.anchors import line_hash
 from memorybank.archive.contents import Cited
 from memorybank.archive.lineage import DigestRecord
 from memorybank.markdown.digests import END
-from memorybank.markdown.inline import BULLET, OPEN_BOXES, task_box, with_box
+from memorybank.markdown.lines import BULLET, OPEN_BOXES, task_box, with_box
 from memorybank.markdown.outline import Digest
 
 _MOST_WRAPPED = 60

@@ -11,10 +11,17 @@ from memorybank.archive.anchors import Skeleton
 from memorybank.archive.digest_body import BodyLine, read_body
 from memorybank.archive.lineage import DigestRecord, Lineage
 from memorybank.archive.originals import Original, Originals, live_copies
-from memorybank.markdown.inline import is_open_task, task_box, with_box
-from memorybank.markdown.lines import ending, heading_level, line_end, split_lines
+from memorybank.markdown.lines import (
+    ending,
+    heading_level,
+    is_open_task,
+    line_end,
+    split_lines,
+    task_box,
+    with_box,
+)
 from memorybank.markdown.outline import Digest, Outline
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
     from memorybank.markdown.spans import Located
@@ -110,7 +117,7 @@ def _open_block(text: str) -> "Located | None":
     """The text parsed, if it ends in a fence or an HTML block that was never closed."""
     if not _MAY_OPEN_A_BLOCK.search(text):
         return None
-    from memorybank.markdown.locating import locate
+    from memorybank.markdown.spans import locate
 
     located = locate(text)
     return located if located.closer else None

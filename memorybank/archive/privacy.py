@@ -5,8 +5,8 @@ from pathlib import Path
 
 from memorybank.bank.files import Change, read_text
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import Finding
 from memorybank.git.ignoring import ignored_among
-from memorybank.reports import Finding
 
 _IGNORE_FILE = "# The archives of files that git ignores.\n/.gitignore\n"
 

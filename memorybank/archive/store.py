@@ -251,7 +251,7 @@ def _place_id(piece: Piece) -> str:
 
 
 def _entry_in(piece: Piece) -> Entry | None:
-    from memorybank.markdown.inline import first_line_title
+    from memorybank.markdown.lines import first_line_title
     from memorybank.markdown.outlining import read_fragment
 
     if not piece.form or not piece.text.strip():

@@ -184,8 +184,7 @@ class Bank:
 
     def locate(self, path: str, text: str) -> "Located":
         """The spans of a text that the file has or is about to have. Only what is new in it is parsed."""
-        from memorybank.markdown.commonmark import parse_commonmark
-        from memorybank.markdown.locating import locate_with
+        from memorybank.markdown.spans import locate_with, parse_commonmark
 
         with self.cache.by_part("spans", path) as recall:
             return locate_with(lambda stretch: recall(stretch, lambda: parse_commonmark(stretch)), text)

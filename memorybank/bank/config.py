@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from memorybank.bank.files import confine, read_text
 from memorybank.bank.language import ENGLISH_NAME, HOW_TO_NAME, is_english, language_name
 from memorybank.bank.roles import ROLES, role_named
-from memorybank.errors import MbError, newer_format
-from memorybank.markdown.conventions import USUAL, Conventions
+from memorybank.errors import IGNORABLE, Finding, MbError, newer_format
 from memorybank.markdown.lines import with_line_end
-from memorybank.reports import IGNORABLE, Finding
+from memorybank.markdown.outline import USUAL, Conventions
 
 VERSION = 1
 PATH = ".mb/config.toml"
@@ -100,7 +99,7 @@ def _roles(table: dict[str, Any]) -> dict[str, str]:
 
 
 def _conventions(data: dict[str, Any]) -> Conventions:
-    from memorybank.markdown.sections import TITLES, section_kind
+    from memorybank.markdown.outline import TITLES, section_kind
 
     titles = []
     for name, title in _table(data.get("sections", {}), "sections").items():

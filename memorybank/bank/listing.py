@@ -9,8 +9,7 @@ from pathlib import Path
 from memorybank.bank.files import LARGEST_FILE, MB
 from memorybank.bank.plain_links import LONGEST_TARGET, follow_links, plain_link_target
 from memorybank.bank.roles import role_named
-from memorybank.errors import MbError
-from memorybank.reports import Finding
+from memorybank.errors import Finding, MbError
 
 _NEVER_ENTERED = (".git", ".mb", "node_modules")
 _EDITORS_OWN = (".#", "._")

@@ -11,8 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from memorybank.errors import MbError
-from memorybank.reports import plain_data
+from memorybank.errors import MbError, plain_data
 from memorybank.words.display import harmless, line_breaks
 from memorybank.words.secrets import masked, redact
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-    from memorybank.reports import Finding
+    from memorybank.errors import Finding
 
 Span = str | tuple[str, str]
 """Text, or text and a Rich style. The text is never read as markup."""

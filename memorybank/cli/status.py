@@ -11,9 +11,9 @@ from memorybank.cli.output import Span, counted, say
 from memorybank.words.display import columns, shorten
 
 if TYPE_CHECKING:
+    from memorybank.errors import Finding
     from memorybank.features.connect.connections import Connection
     from memorybank.features.status.status import FileStatus, Item, OpenProblem, StatusReport
-    from memorybank.reports import Finding
 
 _BAR = 12
 _NAME = 23

@@ -10,10 +10,9 @@ title of a file with a role is no subject, but a side file is one. In doubt, two
 from collections import Counter
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.inline import BULLET
-from memorybank.markdown.lines import short_hash
+from memorybank.markdown.lines import BULLET, short_hash
 from memorybank.markdown.tree import Tree
-from memorybank.words.normal import exact_words
+from memorybank.words.terms import exact_words
 
 SHORTEST_DUPLICATE = 32
 """In bytes. The likes of `Then wait.` can be meant twice."""

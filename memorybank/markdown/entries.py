@@ -15,25 +15,215 @@ An entry has one of five forms:
     Date: 2025-03-17                      record
 """
 
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memorybank.markdown import datelines
-from memorybank.markdown.additions import later_additions
-from memorybank.markdown.aliases import ReadingChanges, with_aliases
-from memorybank.markdown.conventions import Conventions
-from memorybank.markdown.dated_spans import DatedSpans
-from memorybank.markdown.datelines import Dateline
-from memorybank.markdown.entry_ends import end_line, footer_start, loose_stop
-from memorybank.markdown.entry_names import name_entry
-from memorybank.markdown.inline import is_table_rule
-from memorybank.markdown.lines import fingerprint, trimmed
-from memorybank.markdown.notes import split_suffixes
-from memorybank.markdown.outline import Entry, Mark, Section
-from memorybank.markdown.retirement import is_retired
-from memorybank.markdown.section_stack import SectionStack
+from memorybank.markdown import dates
+from memorybank.markdown.dates import Dateline
+from memorybank.markdown.entry_bounds import DatedSpans, end_line, footer_start, later_additions, loose_stop
+from memorybank.markdown.lines import cells_of, fingerprint, is_table_rule, trimmed
+from memorybank.markdown.notes import CLOSED, Suffixes, note_id, read_note, split_suffixes
+from memorybank.markdown.outline import Conventions, Entry, Mark, Section
 from memorybank.markdown.spans import Located, Span, SpanKind
-from memorybank.words.languages import phrases
-from memorybank.words.normal import heading_words
+from memorybank.words.display import shorten
+from memorybank.words.languages import SPACELESS, phrases
+from memorybank.words.patterns import regex
+from memorybank.words.terms import heading_words
+
+# The id, title and category of an entry.
+
+_TITLE_WIDTH = 200
+
+
+class EntryName(NamedTuple):
+    """What an entry is known by."""
+
+    id: str
+    title: str
+    category: str | None = None
+
+
+def name_entry(form: str, title: str, lines: Sequence[str], is_own: bool, suffixes: Suffixes) -> EntryName:
+    """A note's id comes from its category, words and spec. Any other entry's comes from all its lines."""
+    if form == "bullet" and (note := read_note(title)):
+        return EntryName(note_id(note.category, note.text, suffixes.spec), note.text, note.category)
+    id = fingerprint(lines, 8)
+    if form == "bullet" and suffixes.closes and title == CLOSED:
+        return EntryName(id, title, CLOSED)
+    if is_own:
+        return EntryName(id, title)
+    if not title:  # a date alone takes its title from the first line below it
+        below = (line.strip("#*-+> \t\r\n") for line in lines[1:])
+        title = next(filter(None, below), "")
+    return EntryName(id, shorten(title.replace("**", ""), _TITLE_WIDTH))
+
+
+# Recognise an entry that says of itself that it no longer holds.
+#
+# ### 2025-01-10 - Queue storage
+#
+# **Status:** Superseded by ADR-7
+
+_STRUCK_OUT = regex(r"~~.*?~~")  # ~~Accepted~~ Superseded
+_COLON = regex("[:：]")
+_BEFORE_A_LABEL = regex(r"[.;,|(·]| [-–—] ")  # Date: 2025-01-10 | Status: …
+_IN_BRACKETS = regex(r"[(\[（]([^()\[\]（）]{2,60})[)\]）]")
+_LONGEST_STATUS_LINE = 300
+
+
+def _is_past(status: str) -> bool:
+    """`Superseded` and `Replaced by ADR-7` are. `Partly superseded` and `Replaced the cache` are not."""
+    words = heading_words(_STRUCK_OUT.sub("", status))
+    for phrase in phrases("status.past"):
+        if words.startswith(phrase):
+            rest = words.removeprefix(phrase)
+            next_word = rest.split()[0] if rest.strip() else ""
+            if not rest or phrase[0] >= SPACELESS or next_word in phrases("status.links"):
+                return not rest.startswith(" in part")
+    return False
+
+
+def _is_status_label(text: str) -> bool:
+    return heading_words(_BEFORE_A_LABEL.split(text)[-1]) in phrases("status.labels")
+
+
+def _statuses(lines: Sequence[str]) -> Iterator[str]:
+    """Each status that the lines give. One under a subheading such as `Option A` is not the entry's."""
+    is_in_part = is_under_label = False
+    for line in lines:
+        if is_under_label and line.strip():
+            yield line
+            is_under_label = False
+        elif len(line) < 30 and heading_words(line) in phrases("status.labels"):  # `## Status`
+            is_under_label = True
+        elif line.startswith("#"):
+            is_in_part = heading_words(line) not in phrases("entry.parts")
+        elif not is_in_part and len(line) < _LONGEST_STATUS_LINE:
+            parts = cells_of(line) if line.startswith("|") and ":" not in line else _COLON.split(line)
+            yield from (value for label, value in itertools.pairwise(parts) if _is_status_label(label))
+
+
+def _may_say_so(lines: Sequence[str]) -> bool:
+    """A quick test, which nearly every entry fails."""
+    text = "".join(lines).lower()
+    return any(phrase in text for phrase in phrases("status.past"))
+
+
+def is_retired(lines: Sequence[str], code: Collection[int], start: int, end: int) -> bool:
+    """Whether the entry on these lines is marked as past: in its title, in a cell, or by its every status."""
+    if not _may_say_so(lines[start:end]):
+        return False
+    first_line = lines[start]
+    tags = cells_of(first_line) if first_line.startswith("|") else _IN_BRACKETS.findall(first_line)
+    if any(map(_is_past, tags)):
+        return True
+    body = [lines[at] for at in range(start + 1, end) if at not in code]
+    statuses = list(_statuses([first_line.lstrip("#"), *body]))
+    return bool(statuses) and all(map(_is_past, statuses))
+
+
+# Keep track of the sections while walking down a text.
+
+
+class SectionStack:
+    """The sections found so far, and those of them that the walk is still in."""
+
+    def __init__(self, line_count: int) -> None:
+        self.all: list[Section] = []
+        self._open: list[int] = []
+        self._line_count = line_count
+
+    @property
+    def innermost(self) -> Section | None:
+        return self.all[self._open[-1]] if self._open else None
+
+    @property
+    def nearest_kind(self) -> str:
+        kinds = (self.all[index].kind for index in reversed(self._open))
+        return next(filter(None, kinds), "")
+
+    def open(self, heading: Span, kind: str, date: str | None = None) -> None:
+        self._open.append(len(self.all))
+        self.all.append(Section(heading.start, self._line_count, heading.level, heading.text, kind, date))
+
+    def close_at(self, heading: Span) -> None:
+        """A heading ends every section of its level or deeper."""
+        while self.innermost and self.innermost.level >= heading.level:
+            index = self._open.pop()
+            self.all[index] = self.all[index]._replace(end=heading.start)
+
+
+# Work out the id that the first release gave an entry, where it read other text as part of it.
+#
+# An id is a hash of the entry's text, and closures and tombstones have stored the old ones. That release
+# took three things into an entry which now stand apart:
+#
+# - the footer below the last entry;
+# - what was added under a heading on later days;
+# - a bullet or bare line that opens with a date in a form that it did not know.
+
+
+@dataclass
+class ReadingChanges:
+    """Where a text is now read differently. An entry is named by its first line."""
+
+    ends_with_footer: dict[int, int] = field(default_factory=dict)
+    """For an entry with a footer, where it used to end."""
+    new_forms: set[int] = field(default_factory=set)
+
+
+def _old_end(index: int, entries: Sequence[Entry], changes: ReadingChanges, lines: Sequence[str]) -> int:
+    """Where the text ended that the entry's id was made from."""
+    entry = entries[index]
+    end = changes.ends_with_footer.get(entry.start, entry.end)
+    for following in range(index + 1, len(entries)):
+        other = entries[following]
+        is_new = bool(other.within) or other.start in changes.new_forms
+        if other.start < entry.end:
+            if not is_new:
+                return trimmed(lines, entry.start, other.start)[1]
+        elif is_new and entry.form in ("line", "record") and not "".join(lines[end : other.start]).strip():
+            end = changes.ends_with_footer.get(other.start, other.end)  # a bare line ran on through it
+        else:
+            break
+    return end
+
+
+def _footers_by_entry(entries: Sequence[Entry], changes: ReadingChanges) -> dict[int, slice]:
+    """The footer that each entry was next to, until `update` put newer entries in between."""
+    footers = {}
+    footer = None
+    for index in reversed(range(1, len(entries))):
+        entry, above = entries[index], entries[index - 1]
+        if entry.start in changes.ends_with_footer:
+            footer = slice(entry.end, changes.ends_with_footer[entry.start])
+        if not entry.own or above.under != entry.under:
+            footer = None
+        if footer:
+            footers[above.start] = footer
+    return footers
+
+
+def with_aliases(entries: list[Entry], changes: ReadingChanges, lines: Sequence[str]) -> list[Entry]:
+    if not (changes.ends_with_footer or changes.new_forms or any(entry.within for entry in entries)):
+        return entries
+    footers = _footers_by_entry(entries, changes)
+    aliased = []
+    for index, entry in enumerate(entries):
+        was_an_entry = not entry.within and entry.start not in changes.new_forms
+        if was_an_entry and entry.form not in ("bullet", "row"):
+            old_text = lines[entry.start : _old_end(index, entries, changes, lines)]
+            old_ids = {fingerprint(old_text, 8)}
+            if entry.start in footers:
+                old_ids.add(fingerprint([*old_text, *lines[footers[entry.start]]], 8))
+            entry = entry._replace(aliases=tuple(sorted(old_ids - {entry.id})))
+        aliased.append(entry)
+    return aliased
+
+
+# Walk down a text's spans, and find its entries and sections.
 
 
 class Scanned(NamedTuple):
@@ -166,7 +356,7 @@ class _Scanner:
         if span.end < len(lines) and is_table_rule(lines[span.end]):
             self._table_header = lines[span.start]
             return None
-        return datelines.in_row(lines[span.start], self._table_header, self._dated.date_order)
+        return dates.in_row(lines[span.start], self._table_header, self._dated.date_order)
 
     def _end(self, at: int, stop: int) -> int:
         """The line after an entry's own text. A footer below it is noted."""

@@ -17,10 +17,9 @@ from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import address
-from memorybank.markdown.inline import with_box
-from memorybank.markdown.lines import short_hash
+from memorybank.markdown.lines import short_hash, with_box
 from memorybank.markdown.outline import Entry
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 _LONGEST_IN_SCOPE = 200
 

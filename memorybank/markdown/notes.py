@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
-from memorybank.words.normal import exact_words, normal_words
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
+from memorybank.words.terms import exact_words, normal_words
 
 
 class Category(NamedTuple):

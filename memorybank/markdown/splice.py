@@ -1,18 +1,268 @@
 """Insert an entry or a note into a file's text, changing no byte that is already there."""
 
+import datetime
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
-from memorybank.markdown.conventions import USUAL, Conventions
-from memorybank.markdown.drafts import Draft, render_draft
-from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
-from memorybank.markdown.locating import locate
-from memorybank.markdown.outline import Entry, Outline
+from memorybank.markdown.digests import escape_markers
+from memorybank.markdown.entry_bounds import is_footer, is_sign_off
+from memorybank.markdown.lines import ending, is_filler, is_rule, line_end, split_lines, with_line_end
+from memorybank.markdown.notes import CLOSED, Suffixes
+from memorybank.markdown.outline import (
+    USUAL,
+    Conventions,
+    Digest,
+    Entry,
+    Outline,
+    Section,
+    digests_beside,
+    runs_newest_first,
+)
 from memorybank.markdown.outlining import outline_of
-from memorybank.markdown.placing import InsertionPoint, slots_for
-from memorybank.markdown.spans import Located
+from memorybank.markdown.spans import Located, Span, SpanKind, locate
+from memorybank.words.terms import heading_words
+
+# An entry or a note that is yet to be written, and the Markdown for it.
+
+AS_BULLET = 0
+"""In place of a heading's level."""
+
+
+class Draft(NamedTuple):
+    """An entry, or with a category a note."""
+
+    date: datetime.date
+    title: str
+    section: str
+    """The section's title. One that means the same will do."""
+    body: str = ""
+    category: str | None = None
+    suffixes: Suffixes = Suffixes()
+    backdated: bool = False
+    """Whether it goes among the entries of its date, not with the newest."""
+    join_log: bool = False
+    """Whether, for want of its section, it goes beside the entries that the file has."""
+    rank: int | None = None
+    """For a principle, its place among the others, from 1."""
+
+
+def _drop_closing_rules(lines: list[str], spans: list[Span]) -> None:
+    """A last rule, and a sign-off below it, would be read as the file's and not the entry's."""
+    for span in reversed(spans):
+        if span.kind is SpanKind.RULE:
+            follows_text = bool(lines[span.start - 1].strip())
+            lines[span.start] = "\n" if follows_text else ""
+        elif not is_footer(lines, span):
+            return
+
+
+def _lower_headings(lines: list[str], spans: list[Span], level: int) -> None:
+    """Move all the headings down together, until each is below this level."""
+    headings = [span for span in spans if span.kind is SpanKind.HEADING]
+    highest = min((span.level for span in headings), default=6)
+    shift = max(0, level + 1 - highest)
+    for span in reversed(headings):
+        marks = "#" * min(6, span.level + shift)
+        lines[span.start : span.end] = [f"{marks} {span.text}\n"]
+
+
+def as_body(text: str, level: int) -> str:
+    """The text as the body of a heading at this level: its own headings deeper, and nothing left open."""
+    # The blank line keeps a leading rule from being read as front matter.
+    located = locate("\n" + escape_markers(with_line_end(text)).rstrip() + "\n")
+    lines = list(located.lines)
+    _drop_closing_rules(lines, located.spans)
+    _lower_headings(lines, located.spans, level)
+    return ("".join(lines) + located.closer).strip("\n")
+
+
+def _dateline(draft: Draft, separator: str) -> str:
+    """`2025/03/17 - Decision: Use SQLite (by: Ana)`."""
+    date = draft.date.isoformat().replace("-", separator)
+    label = f"{draft.category}: " if draft.category and draft.category != CLOSED else ""
+    return escape_markers(f"{date} - {label}{draft.title}{draft.suffixes.render()}")
+
+
+def render_draft(draft: Draft, level: int, separator: str) -> str:
+    """The draft under a heading at this level, or `AS_BULLET`. `separator` goes in its date."""
+    dateline = _dateline(draft, separator)
+    body = as_body(draft.body, level or 3) if draft.body.strip() else ""
+    if level == AS_BULLET:
+        first_line = f"- {dateline}"
+        body = "".join(f"  {line}" if line.strip() else line for line in split_lines(body))
+    else:
+        first_line = f"{'#' * level} {dateline}"
+        if dateline.endswith(" #"):
+            first_line += " #"  # Markdown drops a heading's last marks, which would be the title's own
+    return f"{first_line}\n\n{body}\n" if body else f"{first_line}\n"
+
+
+# Choose where in a file a draft goes: its section, its line, and the level of its heading.
+
+_DEEPEST_ENTRY = 5
+"""A heading any deeper would leave no level for the headings in its body."""
+
+
+class InsertionPoint(NamedTuple):
+    """A place for a draft."""
+
+    line: int
+    level: int
+    """That of the draft's heading, or `AS_BULLET`."""
+    section: str
+    new_heading: str = ""
+    """What has to be written first, where the section is new."""
+
+
+def _digits(text: str) -> list[str]:
+    return [character for character in text if character.isdigit()]
+
+
+def _outside_entries(outline: Outline) -> list[Section]:
+    """`## Recent Changes (2025-03-07)` is an entry too, and what was put in it would be closed with it."""
+    starts = {section.start for section in outline.sections}
+    dated = [entry for entry in outline.entries if entry.start in starts]
+    return [s for s in outline.sections if not any(entry.start <= s.start < entry.end for entry in dated)]
+
+
+def find_section(outline: Outline, title: str, conventions: Conventions = USUAL) -> Section | None:
+    """The highest section of that title or meaning that new text may go to."""
+    words, digits, kind = heading_words(title), _digits(title), conventions.kind_of(title)
+
+    def has_the_title(section: Section) -> bool:
+        # `Phase` will do for `Phase 2`, but `Phase 3` will not.
+        return heading_words(section.title) == words and digits in ([], _digits(section.title))
+
+    def preference(section: Section) -> tuple[bool, int, bool]:
+        is_below_file_title = section.level > 1
+        return is_below_file_title, -section.level, has_the_title(section)
+
+    sections = _outside_entries(outline)
+    matches = [section for section in sections if has_the_title(section) or (kind and section.kind == kind)]
+    return max(matches, key=preference, default=None)
+
+
+def _log_section(outline: Outline, line_count: int) -> Section | None:
+    """The section, or the whole file, that holds most of the entries."""
+    whole_file = Section(-1, line_count, 0, "")
+    sections = {section.start: section for section in (whole_file, *_outside_entries(outline))}
+    sizes = Counter(entry.under for entry in outline.entries if entry.under in sections)
+    return sections[sizes.most_common(1)[0][0]] if sizes else None
+
+
+def _above_any_footer(outline: Outline, start: int, end: int) -> int:
+    """The first line of the footer that ends a range, or `end`."""
+    parts: list[Section | Entry | Digest] = [*outline.sections, *outline.entries, *outline.digests]
+    last_part = max([start, *(part.start for part in parts if part.start < end)])
+    return next((line for line in outline.footers if last_part < line < end), end)
+
+
+def _above_sign_off(lines: Sequence[str], start: int, end: int) -> int:
+    """The first line of the range's last paragraph, if that is a sign-off below a rule. Otherwise `end`."""
+    paragraph = end - 1
+    while paragraph > start + 1 and not is_filler(lines[paragraph - 1]):
+        paragraph -= 1
+    lines_above = lines[max(start, 0) + 2 : paragraph]
+    nearest_above = next(filter(str.strip, reversed(lines_above)), "")
+    return paragraph if is_rule(nearest_above) and is_sign_off(lines[paragraph]) else end
+
+
+def _text_end(lines: Sequence[str], start: int, end: int) -> int:
+    """The line after a range's last text, above any closing rule and footer."""
+    while end > start + 1 and not lines[end - 1].strip():
+        end -= 1
+    end = _above_sign_off(lines, start, end)
+    while end > start + 1 and is_filler(lines[end - 1]):
+        # A rule right under text may underline a heading or end front matter, so it is not passed.
+        if is_rule(lines[end - 1]) and lines[end - 2].strip():
+            break
+        end -= 1
+    return end
+
+
+def _with_headings(outline: Outline) -> list[Entry | Digest]:
+    history: list[Entry | Digest] = [*outline.entries, *outline.digests]
+    return [part for part in history if part.level]
+
+
+def _opens_with_newest(siblings: Sequence[Entry], day: str) -> bool:
+    """Whether a log too untidy to have an order has its newest entry on top, and `day` is newer still.
+
+    An entry above that one tips the balance, so the log is read as newest first from then on.
+    """
+    dates = [entry.date for entry in siblings if entry.date]
+    return len(dates) > 1 and day > dates[0] > max(dates[1:])
+
+
+def _entry_to_follow(siblings: Sequence[Entry], digests: Sequence[Digest], draft: Draft) -> Entry | None:
+    """The entry that the draft goes above, to keep the section's order. None where it goes last."""
+    if draft.category == "Principle":  # they stand in the order of their rank, whatever their dates
+        return siblings[draft.rank - 1] if draft.rank and draft.rank <= len(siblings) else None
+    day = draft.date.isoformat()
+    newest_first = runs_newest_first(siblings, digests)
+    if newest_first is None and not digests:
+        newest_first = _opens_with_newest(siblings, day)
+    if newest_first:
+        followers = [entry for entry in siblings if not draft.backdated or (entry.date or "") <= day]
+    else:
+        followers = [entry for entry in siblings if draft.backdated and (entry.date or "") > day]
+    return followers[0] if followers else None
+
+
+def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
+    subsections = [other.start for other in outline.sections if section.start < other.start < section.end]
+    end = section.end
+    if draft.category:  # a note below a subheading would become part of it
+        headings_below = [part.start for part in _with_headings(outline) if part.start > section.start]
+        end = min([end, *subsections, *headings_below])
+    siblings = [
+        entry
+        for entry in outline.entries
+        if entry.under == section.start and entry.start < end and entry.form != "row"
+    ]
+    siblings = [entry for entry in siblings if not entry.within]
+    digests = digests_beside(siblings, outline.digests, section.start, end)
+
+    follower = _entry_to_follow(siblings, digests, draft)
+    if follower and follower.form != "record":
+        # Above a bullet it must be a bullet too: a heading would take the rest of the list for its body.
+        level = follower.level if follower.level <= _DEEPEST_ENTRY else AS_BULLET
+        return InsertionPoint(follower.start, level, section.title)
+
+    sibling_levels = [entry.level for entry in siblings if entry.level]
+    level = min(sibling_levels) if sibling_levels and not subsections else max(section.level + 1, 2)
+    if draft.category or level > _DEEPEST_ENTRY:
+        level = AS_BULLET
+    ends_in_open_fence = outline.closer and end == len(lines)
+    line = (
+        end
+        if ends_in_open_fence
+        else _text_end(lines, section.start, _above_any_footer(outline, section.start, end))
+    )
+    return InsertionPoint(line, level, section.title)
+
+
+def _slot_in_new_section(lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
+    """At the end of the file, under a heading high enough not to be taken into the last entry."""
+    section_level = min([2, *(part.level for part in _with_headings(outline))])
+    level = AS_BULLET if draft.category else section_level + 1
+    return InsertionPoint(len(lines), level, draft.section, f"{'#' * section_level} {draft.section}\n\n")
+
+
+def slots_for(
+    draft: Draft, lines: Sequence[str], outline: Outline, conventions: Conventions
+) -> list[InsertionPoint]:
+    """Where the draft may go, the best place first: in its section, or else in a new one."""
+    section = find_section(outline, draft.section, conventions)
+    if section is None and draft.join_log:
+        section = _log_section(outline, len(lines))
+    slots = [_slot_in(section, lines, outline, draft)] if section else []
+    return [*slots, _slot_in_new_section(lines, outline, draft)]
+
+
+# Insert an entry or a note into a file's text, changing no byte that is already there.
 
 _BULLETS = ("- ", "* ")
 _CLOSING_RULE = "\n---\n"

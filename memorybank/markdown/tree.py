@@ -11,16 +11,17 @@ Each step is taken only when its result is first asked for, since `mb update` ne
 
 import bisect
 import functools
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from memorybank.markdown.blocks import Block
-from memorybank.markdown.conventions import USUAL, Conventions
+from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Origin, block_ids, place_ids
-from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.markdown.locating import locate
-from memorybank.markdown.outline import EMPTY, Entry, Outline
-from memorybank.markdown.spans import Located
+from memorybank.markdown.lines import BULLET, has_open_box, is_open_task, split_lines, with_line_end
+from memorybank.markdown.outline import EMPTY, USUAL, Conventions, Entry, Outline
+from memorybank.markdown.spans import Located, locate
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
 
 
@@ -52,8 +53,7 @@ class Tree:
     @functools.cached_property
     def blocks(self) -> list[Block]:
         """All of them, in reading order."""
-        from memorybank.markdown.cutting import cut_spans, spans_outside, unwrapped
-        from memorybank.markdown.nesting import nest
+        from memorybank.markdown.blocks import cut_spans, nest, spans_outside, unwrapped
 
         located = unwrapped(self.located)
         breaks = {entry.start for entry in self.outline.entries}
@@ -126,3 +126,86 @@ def fragment_tree(
     tree = Tree(text, outline=outline, file=file)
     tree.origin, tree.is_fragment = origin, True
     return tree
+
+
+# Find the HTML markers that belong together, so that one is never archived without the other.
+#
+# <details> ... </details>
+# <!-- BEGIN generated --> ... <!-- END generated -->
+# <!-- toc --> ... <!-- /toc -->
+
+_MARKER = regex(
+    r"<(/?)(details|div|section|table|center|blockquote)\b|<!--([^<>\n]{1,100})-->", re.IGNORECASE
+)
+_OPENING_WORDS, _CLOSING_WORDS = {"begin", "start", "disable"}, {"end", "stop", "enable"}
+
+
+class Pair(NamedTuple):
+    opener: Block
+    closer: Block
+
+
+def _read_marker(marker: re.Match[str]) -> tuple[str, bool]:
+    """Its name, and whether it closes."""
+    if not marker[3]:
+        return f"<{marker[2].lower()}", bool(marker[1])
+    words = re.findall(r"[^\W_]+", marker[3].lower())
+    name = " ".join(word for word in words if word not in _OPENING_WORDS | _CLOSING_WORDS)
+    return name, marker[3].lstrip().startswith("/") or not _CLOSING_WORDS.isdisjoint(words)
+
+
+def pairs_in(tree: Tree) -> list[Pair]:
+    """Those whose halves are in two blocks, in the order in which they close."""
+    pairs = []
+    unclosed: dict[str, list[Block]] = {}
+    for block in tree.blocks if any("<" in line for line in tree.lines) else ():
+        for marker in _MARKER.finditer(tree.own_text(block)) if block.kind is not Kind.CODE else ():
+            name, closes = _read_marker(marker)
+            if not closes:
+                unclosed.setdefault(name, []).append(block)
+            elif unclosed.get(name) and (opener := unclosed[name].pop()) is not block:
+                pairs.append(Pair(opener, block))
+    return pairs
+
+
+# The open tasks in a part of a tree, which a digest must carry.
+
+
+class OpenTask(NamedTuple):
+    line: int
+    text: str
+    """As a bullet of its own, with no line end after it."""
+
+
+def _as_bullet(line: str) -> str:
+    """`- [~] Under way`, for `2. [~] Under way`."""
+    return f"- {BULLET.sub('', line, count=1).rstrip()}"
+
+
+def _in_item(tree: Tree, item: Block) -> Iterator[OpenTask]:
+    first, *rest = tree.lines[item.start : item.own_end]
+    if is_open_task(first):
+        continued = (f"\n  {line.strip()}" for line in rest if line[0].isspace())
+        yield OpenTask(item.start, _as_bullet(first) + "".join(continued))
+
+
+def _hidden_by_mistake(tree: Tree, block: Block) -> Iterator[OpenTask]:
+    """The tasks in HTML, in indented text, and in what is code only because a fence was never closed.
+
+    Where someone forgot to close a fence, the next one's opening line does it here, so that no task hides.
+    """
+    fence = ""
+    for at in range(block.start, block.own_end):
+        mark = tree.lines[at].lstrip()[:3]
+        if mark in ("```", "~~~") and fence in ("", mark):
+            fence = "" if fence else mark
+        elif not fence and is_open_task(tree.lines[at]):
+            yield OpenTask(at, _as_bullet(tree.lines[at]))
+
+
+def open_tasks(tree: Tree, start: int, end: int) -> Iterator[OpenTask]:
+    """Each open task between two lines."""
+    text = "".join(tree.lines[start:end])
+    if has_open_box(text):
+        for block in tree.blocks_in(start, end):
+            yield from _in_item(tree, block) if block.kind is Kind.ITEM else _hidden_by_mistake(tree, block)

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError, plain_data
 from memorybank.mcp.projects import Projects
-from memorybank.reports import Finding, plain_data
 from memorybank.words.secrets import masked, redact
 
 

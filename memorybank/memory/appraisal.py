@@ -10,14 +10,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.chronology import recency
-from memorybank.markdown.inline import BULLET, label_of
-from memorybank.markdown.live_state import live_state
+from memorybank.markdown.lines import BULLET, label_of
 from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.outline import live_state, recency
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
 from memorybank.markdown.tree import Tree
-from memorybank.words.signs import signs_in_code, signs_in_lead, signs_in_text, steps_passed
-from memorybank.words.worth import NOTE_VALUES, Head, chance, log_odds, signs_in_leads
+from memorybank.words.worth import (
+    NOTE_VALUES,
+    Head,
+    chance,
+    log_odds,
+    signs_in_code,
+    signs_in_lead,
+    signs_in_leads,
+    signs_in_text,
+    steps_passed,
+)
 
 _FILE_KILOBYTES = (2, 4, 8, 16, 32, 64, 128)
 _HUNDREDS_BEFORE = (2, 6, 16, 40, 100, 250)

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import How
 from memorybank.archive.retired import Retired
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import FORGOTTEN, Closure, first_words, share_a_spec
-from memorybank.markdown.outline import Entry
+from memorybank.markdown.outline import Entry, recency
 from memorybank.words.likeness import TYPO, letter_set, likeness
-from memorybank.words.normal import exact_words, normal_words
+from memorybank.words.terms import exact_words, normal_words
 
 _letters = functools.lru_cache(maxsize=4096)(letter_set)
 _FIRST = -(10**12)

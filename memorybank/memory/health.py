@@ -10,11 +10,10 @@ from urllib.parse import unquote
 
 from memorybank.archive.contents import UNDATED, Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.errors import MbError
-from memorybank.markdown.chronology import latest_day
+from memorybank.errors import Finding, MbError
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outline import latest_day
 from memorybank.memory.memory import Behind, Memory, Record
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 DAMAGE = frozenset(

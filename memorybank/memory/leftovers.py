@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import Ref
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.errors import Finding
 from memorybank.git.ignoring import ignored_files
 from memorybank.memory.memory import Memory, Record
-from memorybank.reports import Finding
 
 DISMISSED = "dismissed"
 """The folder in `.mb/` with an empty file for each block whose findings are silenced."""

@@ -15,7 +15,7 @@ from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import short_hash
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.prefixes import complete_id

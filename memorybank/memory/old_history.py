@@ -7,9 +7,8 @@ growing with the log.
 import itertools
 from collections.abc import Container, Iterator, Sequence
 
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.lines import is_filler
-from memorybank.markdown.outline import Entry
+from memorybank.markdown.outline import Entry, recency
 
 RECENT_HISTORY = 48_000
 """In characters."""

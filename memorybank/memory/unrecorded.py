@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.errors import Finding
 from memorybank.git.run import ask_git, count_commits, head
-from memorybank.markdown.chronology import recency
+from memorybank.markdown.outline import recency
 from memorybank.memory.memory import Record
-from memorybank.reports import Finding
 
 _TOO_MANY = 3
 

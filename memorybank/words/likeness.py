@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Set
 from typing import TypeVar
 
-from memorybank.words.normal import normal_words, without_markup
-from memorybank.words.terms import words_of
+from memorybank.words.terms import normal_words, without_markup, words_of
 
 TYPO = 0.85
 """By letters: the same title, but for a slip of the keyboard."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memorybank.words.cues import opens_with
 from memorybank.words.patterns import regex
+from memorybank.words.terms import opens_with
 
 _SENTENCE_END = regex(
     r"""

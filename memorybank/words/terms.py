@@ -1,15 +1,143 @@
-"""The one term splitter: a text's words, and the terms that they are found by."""
+"""A text as words: their normal form, their stems, the terms that it is found by, and its cue phrases."""
 
 import functools
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.words.languages import SPACELESS, phrases_for
-from memorybank.words.normal import normal_form
+from memorybank.words.languages import LANGUAGES, SPACELESS, phrases, phrases_for
 from memorybank.words.patterns import regex
-from memorybank.words.stems import ENGLISH, stem
+
+# The forms in which text is compared. All of them start from one Unicode normal form.
+#
+# Ids and stored hashes are made from `normal_words` and `without_markup`, so neither may ever change.
+
+_OPENING_MARKS = regex(
+    r"""
+    [\s>]*                              # indentation and quoting
+    (?: (?:[-*+] | \d+[.)] | \#+) \s+ )?  # a bullet, a number or a heading's marks
+    (?: \\?\[ [ xX~-] \\?\] )?          # a task's box, which mdformat may have escaped
+    """,
+    re.VERBOSE,
+)
+_MARKUP = regex(r"[\s*_`~\\\x00-\x1f\ufffd]+")
+
+
+_ESCAPE = regex(r"\\(?=[^\w\s]|_)")  # the backslash in `\*`
+_EMPHASIS = regex(r"(?<![\w*])(\*{1,3}|_{1,3})(?=\w)([^*_]{1,300})\1(?![\w*])")
+_SIGN_OF_CODE = regex(r"^\W*[-$%]|\w[_/=.]\w")
+
+
+def normal_form(text: str) -> str:
+    """NFKC, in which `é` is the same however it was typed, and `ＡＰＩ` is `API`."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def normal_words(text: str) -> str:
+    """The words without case, emphasis or a full stop. Symbols stay: `C++` is not `C#`."""
+    plain = normal_form(text).casefold().replace("`", "").replace("**", "")
+    return " ".join(plain.split()).rstrip(".。")
+
+
+def heading_words(title: str) -> str:
+    """A heading's words alone, in lower case: `## 2. What's Left 🚧` gives `whats left`."""
+    text = normal_form(title).casefold().replace("'", "").replace("’", "")
+    return " ".join(re.findall(r"[^\W\d_]+", text))
+
+
+def without_markup(text: str) -> str:
+    """What a Markdown formatter leaves as it was, of one line, paragraph or list item.
+
+    `- [ ] Use **two** locks` and `* [x] Use __two__ locks`, wrapped anywhere, both give `Usetwolocks`.
+    """
+    words = _OPENING_MARKS.sub("", normal_form(text), count=1)
+    return _MARKUP.sub("", words).replace("&lt;", "<")
+
+
+def unescaped(text: str) -> str:
+    """Without the backslashes and entities that a formatter adds."""
+    return _ESCAPE.sub("", text).replace("&lt;", "<")
+
+
+def _is_code(word: str) -> bool:
+    """Whether it is the likes of `-D`, `$HOME` or `src/App.js`, in which the case of a letter counts."""
+    return bool(_SIGN_OF_CODE.search(word))
+
+
+def exact_words(text: str) -> str:
+    """What two statements must share to say the same: their words, and code letter for letter.
+
+    Only emphasis, wrapping, escapes, a full stop and the case of prose make no difference.
+    """
+    words = []
+    for at, part in enumerate(normal_form(text).split("`")):
+        if at % 2:
+            words += part.split()
+            continue
+        prose = _EMPHASIS.sub(r"\2", " ".join(unescaped(part).split()))
+        words += (word if _is_code(word) else word.casefold() for word in prose.split())
+    return " ".join(words).rstrip(" .。")
+
+
+# The one stemmer: Snowball's, for the language of the text that a word stands in.
+
+ENGLISH = "english"
+
+_OF_OTHER_SCRIPTS = {
+    "CYRILLIC": ("russian", "serbian"),
+    "GREEK": ("greek",),
+    "ARMENIAN": ("armenian",),
+    "HEBREW": ("yiddish",),
+    "ARABIC": ("arabic", "persian"),
+    "DEVANAGARI": ("hindi", "nepali"),
+    "TAMIL": ("tamil",),
+}
+"""The languages of each script but Latin, the likeliest first."""
+_NOT_LATIN = {language for languages in _OF_OTHER_SCRIPTS.values() for language in languages}
+_LEAST_EVIDENCE = 3
+"""A text with fewer different small words of a language than this is not taken to be in it."""
+
+
+def language_of(words: Iterable[str]) -> str:
+    """The language whose commonest words are the most frequent among these, or else English."""
+    from memorybank.words.languages.commonest import COMMONEST
+
+    counts = Counter(words)
+    scores = {ENGLISH: 0}
+    for language, commonest in COMMONEST.items():
+        found = [counts[word] for word in commonest.split() if word in counts]
+        if language == ENGLISH or len(found) >= _LEAST_EVIDENCE:
+            scores[language] = sum(found)
+    return max(scores, key=scores.__getitem__)
+
+
+def _snowball(word: str, language: str) -> str:
+    import Stemmer
+
+    # Making a stemmer is cheap, and one may not be shared among threads, which the MCP server has.
+    return str(Stemmer.Stemmer(language, 0).stemWord(word))
+
+
+def _without_accents(word: str) -> str:
+    if word.isascii():
+        return word
+    return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
+
+
+@functools.lru_cache(maxsize=2**16)
+def stem(word: str, language: str = ENGLISH) -> str:
+    """The stem of a word in lower case. A word in another script than the language's goes by its script."""
+    script = unicodedata.name(word[0], "").partition(" ")[0]
+    if languages := _OF_OTHER_SCRIPTS.get(script):
+        return _snowball(word, language if language in languages else languages[0]) or word
+    if script != "LATIN":
+        return word
+    return _without_accents(_snowball(word, ENGLISH if language in _NOT_LATIN else language)) or word
+
+
+# The one term splitter: a text's words, and the terms that they are found by.
 
 # Thai, kana, Han and Hangul, which put no spaces between words or glue their particles on.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
@@ -161,3 +289,74 @@ def highlights(
                 end = max(end, end_before)
             ranges.append((start, end))
     return ranges
+
+
+# Find the words that signal a reason, a rule, a failure or routine, in any of the listed languages.
+
+_LONGEST_OPENER = 24
+
+
+class _Cue(NamedTuple):
+    stems: str
+    """With a space before and after each, so that only whole words match."""
+    topic: str
+
+
+class _Lexicon:
+    """The phrases of one family. Looked up word by word, since one pattern for all is slow to compile."""
+
+    def __init__(self, family: str) -> None:
+        self.by_first_stem: dict[str, list[_Cue]] = defaultdict(list)
+        self.topics_of_spaceless: dict[str, list[str]] = defaultdict(list)
+        for name in LANGUAGES["en"]:
+            if name.startswith(f"{family}."):
+                for phrase in phrases(name):
+                    self._add(phrase, name.removeprefix(f"{family}."))
+
+    def _add(self, phrase: str, topic: str) -> None:
+        if phrase[0] >= SPACELESS:
+            self.topics_of_spaceless[phrase].append(topic)
+        else:
+            stems = stems_of(phrase)
+            self.by_first_stem[stems[0]].append(_Cue(f" {' '.join(stems)} ", topic))
+
+    @functools.cached_property
+    def spaceless(self) -> re.Pattern[str]:
+        longest_first = sorted(self.topics_of_spaceless, key=lambda phrase: (-len(phrase), phrase))
+        return re.compile("|".join(longest_first))
+
+
+_lexicon = functools.cache(_Lexicon)
+
+
+def cues(text: str, family: str = "cue", stems: list[str] | None = None) -> dict[str, int]:
+    """For each topic of the family, such as `reason` for `cue.reason`, how many of its phrases occur.
+
+    `stems` are the text's, for a caller that has them already.
+    """
+    lexicon = _lexicon(family)
+    stems = stems_of(text) if stems is None else stems
+    spaced = f" {' '.join(stems)} "
+    found = set()
+    for first in lexicon.by_first_stem.keys() & stems:
+        for phrase, topic in lexicon.by_first_stem[first]:
+            if phrase in spaced:
+                found.add((topic, first))
+    if not text.isascii() and max(filter(str.isalpha, set(text)), default="") >= SPACELESS:
+        for spaceless in lexicon.spaceless.findall(normal_form(text)):
+            found.update((topic, spaceless) for topic in lexicon.topics_of_spaceless[spaceless])
+    counts: dict[str, int] = {}
+    for topic, _ in found:
+        counts[topic] = counts.get(topic, 0) + 1
+    return counts
+
+
+@functools.cache
+def _openers(topic: str) -> tuple[str, ...]:
+    return tuple(phrase if phrase[0] >= SPACELESS else f"{phrase} " for phrase in phrases(topic))
+
+
+def opens_with(text: str, topic: str) -> bool:
+    """Whether the text begins with one of the topic's phrases."""
+    opening = normal_form(text[:_LONGEST_OPENER]).lower()
+    return re.sub("[,'’]", " ", opening).startswith(_openers(topic))

@@ -1,16 +1,52 @@
-"""Exact `o200k_base` token counts, offline, loading no more of the tokenizer than the text needs."""
+"""Tokens: exact `o200k_base` counts, offline, and the one way to spend a budget of them."""
 
+import binascii
 import functools
+import heapq
 import itertools
+import math
 import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from memorybank.words.patterns import regex
-from memorybank.words.ranks import ENCODING, all_ranks, ranks_of
+from memorybank.words.sorted_table import SortedTable
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
+
+# The table of `o200k_base`: every token, with the rank by which it is merged.
+#
+# The file is OpenAI's, a token in base64 and its rank on each line, but sorted and with a blank line
+# first. So a few tokens can be looked up without going through all 200,000.
+
+ENCODING = "o200k_base"
+TABLE = Path(__file__).parent.parent / "tokenizer" / f"{ENCODING}.tiktoken"
+
+
+@functools.cache
+def _table() -> SortedTable:
+    return SortedTable(TABLE, b" ")
+
+
+def ranks_of(candidates: Iterable[bytes]) -> dict[bytes, int]:
+    """Of those that are tokens."""
+    table = _table()
+    ranks = {}
+    for candidate in candidates:
+        if rank := table.get(binascii.b2a_base64(candidate, newline=False)):
+            ranks[candidate] = int(rank)
+    return ranks
+
+
+def all_ranks() -> dict[bytes, int]:
+    cells = TABLE.read_bytes().split()
+    return dict(zip(map(binascii.a2b_base64, cells[::2]), map(int, cells[1::2]), strict=True))
+
+
+# Exact `o200k_base` token counts, offline, loading no more of the tokenizer than the text needs.
 
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
@@ -130,3 +166,41 @@ class TokenCounter:
             sum(self.known.get(chunk, 1) for chunk in parts),
             sum(self.known.get(chunk) or len(chunk.encode("utf-8", "replace")) for chunk in parts),
         )
+
+
+# The one way to spend a budget of tokens: on what is worth most for its cost, again and again.
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def best_first(
+    items: Sequence[Item],
+    rate: Callable[[Item], float],
+    missing: Callable[[Item], Sequence[Hashable]] = lambda item: (),
+    hoped: Callable[[Item], float] = lambda item: math.inf,
+) -> Iterator[Item]:
+    """Each item once, by its `rate`: its value for each token. Of two equals the earlier comes first.
+
+    The caller takes an item or leaves it before asking for the next, so rates change on the way. One may fall
+    at any time. It rises only when the caller takes what the item was `missing`, such as its heading.
+    `hoped` is a cheap bound on the rate, which spares most items a closer look.
+    """
+    queue = [(-hoped(item), at) for at, item in enumerate(items)]
+    heapq.heapify(queue)
+    given: set[int] = set()
+    waiting_for: dict[Hashable, set[int]] = defaultdict(set)
+    while queue:
+        expected, at = heapq.heappop(queue)
+        if at in given:
+            continue
+        needs = missing(items[at])
+        if (now := rate(items[at])) < -expected:
+            heapq.heappush(queue, (-now, at))
+            for need in needs:
+                waiting_for[need].add(at)
+            continue
+        given.add(at)
+        yield items[at]
+        for taken in set(needs).difference(missing(items[at])):
+            for cheaper in waiting_for.pop(taken, ()):
+                heapq.heappush(queue, (-hoped(items[cheaper]), cheaper))

@@ -14,7 +14,7 @@ from memorybank.archive.format import parse_archive
 from memorybank.archive.lineage import Lineage
 from memorybank.errors import MbError
 from memorybank.markdown.outlining import read_outline
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 from tests.support import REPOSITORY, chores
 
 FILE = "progress.md"

@@ -1,9 +1,8 @@
 import pytest
 
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outline import Conventions, section_kind
 from memorybank.markdown.outlining import read_outline
-from memorybank.markdown.sections import section_kind
 
 TITLE = "# Log\n\n"
 

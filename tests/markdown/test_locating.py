@@ -3,11 +3,9 @@ from hypothesis import strategies as st
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import find_workspace
-from memorybank.markdown import commonmark
-from memorybank.markdown.commonmark import parse_commonmark
+from memorybank.markdown import spans as commonmark
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.locating import locate
-from memorybank.markdown.plain import plain_spans
+from memorybank.markdown.spans import locate, parse_commonmark, plain_spans
 
 MARKS = ["", "", "# ", "### ", "####### ", "#", "- ", "* ", "-  ", "1. ", "  ", "    ", "> ", "- - "]
 WORDS = ["Word", "認証", "[ ] a", "[a]: b", "**A**", "`a`", "2025-03-17 a", "12) a", "12", "a #", "a  b"]

@@ -1,7 +1,7 @@
 import pytest
 
 from memorybank.features.compress.builtin.titles import brief
-from memorybank.markdown.statements import statements
+from memorybank.markdown.passages import statements
 from memorybank.markdown.tree import Tree
 from memorybank.words.sentences import sentences
 from memorybank.words.worth import worth

@@ -1,6 +1,6 @@
 import pytest
 
-from memorybank.words.normal import heading_words, normal_form, normal_words, without_markup
+from memorybank.words.terms import heading_words, normal_form, normal_words, without_markup
 
 
 def test_there_is_one_form_however_a_letter_was_typed():

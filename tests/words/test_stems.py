@@ -2,8 +2,7 @@ import pytest
 import Stemmer
 
 from memorybank.words.languages.commonest import COMMONEST
-from memorybank.words.stems import language_of, stem
-from memorybank.words.terms import words_of
+from memorybank.words.terms import language_of, stem, words_of
 
 ALONE_IN_ITS_SCRIPT = {"greek": "ανθρώπων", "armenian": "աշխատանքների", "yiddish": "קינדער", "tamil": "மரங்கள்"}
 LANGUAGES = [name for name in Stemmer.algorithms() if "porter" not in name]

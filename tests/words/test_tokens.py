@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-from memorybank.words import ranks, tokens
+from memorybank.words import tokens
+from memorybank.words import tokens as ranks
 from memorybank.words.tokens import TokenCounter, full_encoding, partial_encoding
 
 AWKWARD = [

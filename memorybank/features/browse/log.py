@@ -7,12 +7,11 @@ from typing import NamedTuple
 from memorybank.archive.contents import UNDATED
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
-from memorybank.markdown.chronology import recency
+from memorybank.errors import Finding, MbError
+from memorybank.markdown.outline import recency
 from memorybank.memory.filters import Filter
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory, Record
-from memorybank.reports import Finding
 
 
 class Logged(NamedTuple):

@@ -12,8 +12,7 @@ from memorybank.features.browse.log import Logged, listed, logged
 from memorybank.features.problems.briefing import briefing
 from memorybank.features.problems.store import read_problems
 from memorybank.markdown.digests import split_address
-from memorybank.markdown.inline import first_line_title
-from memorybank.markdown.lines import with_line_end
+from memorybank.markdown.lines import first_line_title, with_line_end
 from memorybank.memory.memory import Memory
 from memorybank.memory.prefixes import looks_like_id
 

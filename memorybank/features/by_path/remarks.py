@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from memorybank.features.by_path.names import may_be_path, names_in, split_files
 from memorybank.features.by_path.remark import Remark
 from memorybank.markdown.blocks import Block
-from memorybank.markdown.conventions import Conventions
-from memorybank.markdown.inline import plain, split_label
+from memorybank.markdown.lines import is_prompt, plain, split_label
 from memorybank.markdown.notes import CATEGORIES
-from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.statements import Statement, own_words, statements
+from memorybank.markdown.outline import Conventions
+from memorybank.markdown.passages import Statement, own_words, statements
 from memorybank.markdown.tree import Tree
 from memorybank.words.worth import worth
 

@@ -18,10 +18,9 @@ from memorybank.features.merge.sibling_order import arrange
 from memorybank.features.merge.spacing import Sibling
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown import digests
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import heading_level, line_end, with_line_end
-from memorybank.markdown.tasks import open_tasks
-from memorybank.markdown.tree import fragment_tree
+from memorybank.markdown.outline import Conventions
+from memorybank.markdown.tree import fragment_tree, open_tasks
 from memorybank.memory.memory import Memory
 
 _NO_SECTION = "Earlier Entries"

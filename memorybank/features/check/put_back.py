@@ -12,8 +12,8 @@ from memorybank.features.check.put_back_text import put_back_text
 from memorybank.features.forget.erase import unquoted
 from memorybank.features.guard.held import Held
 from memorybank.markdown.blocks import Kind
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import ending
+from memorybank.markdown.outline import Conventions
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 

@@ -15,8 +15,8 @@ from memorybank.features.merge.merge import reads_back, with_ended_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
 from memorybank.features.merge.versions import Versions
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import line_end
+from memorybank.markdown.outline import Conventions
 
 
 def ready_for_more(text: str, end: str) -> str:

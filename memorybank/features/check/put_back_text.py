@@ -10,11 +10,10 @@ from collections.abc import Collection, Sequence
 from memorybank.features.check.put_back_entries import ready_for_more
 from memorybank.features.merge.merge import with_ended_lines
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.conventions import Conventions
-from memorybank.markdown.inline import BULLET
-from memorybank.markdown.lines import is_filler, line_end
+from memorybank.markdown.lines import BULLET, is_filler, line_end
+from memorybank.markdown.outline import Conventions
 from memorybank.markdown.tree import Tree
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 
 def _by_unique_words(tree: Tree) -> dict[str, Block]:

@@ -9,9 +9,8 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.git.run import ask_git, head, require_git, run_git
 from memorybank.git.tags import tag_name
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
-from memorybank.markdown.outline import Entry
+from memorybank.markdown.outline import Entry, recency
 from memorybank.memory.filters import Filter
 from memorybank.memory.memory import Memory
 

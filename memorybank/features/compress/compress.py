@@ -14,6 +14,7 @@ from memorybank.bank.files import Change
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
+from memorybank.errors import Finding
 from memorybank.features.compress.budgeting import Fitted, Summarise, filled
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
@@ -29,7 +30,6 @@ from memorybank.features.compress.workload import (
     Workload,
     quietly,
 )
-from memorybank.reports import Finding
 
 
 def rejection(job: Job, why: str) -> Finding:

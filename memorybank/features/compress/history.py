@@ -10,10 +10,8 @@ from memorybank.archive.expansion import Expansion, Placed
 from memorybank.archive.folding import Fold
 from memorybank.archive.refolding import fold_of
 from memorybank.features.compress.undated import undated_entry, undated_units
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.lines import split_lines, trimmed
-from memorybank.markdown.live_state import live_state
-from memorybank.markdown.outline import Entry, Outline
+from memorybank.markdown.outline import Entry, Outline, live_state, recency
 from memorybank.markdown.tree import Tree
 
 _LASTING = ("constraints", "principles", "gotchas", "lessons", "patterns", "preferences")

@@ -9,8 +9,7 @@ from memorybank.features.compress.history import History, Source, outermost
 from memorybank.features.compress.placing import DigestPlace, place_digests
 from memorybank.features.compress.summary import Count, Summary, set_out
 from memorybank.markdown.digests import history_lead
-from memorybank.markdown.tasks import open_tasks
-from memorybank.markdown.tree import Tree
+from memorybank.markdown.tree import Tree, open_tasks
 from memorybank.words.display import shorten
 
 

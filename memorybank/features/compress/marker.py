@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from memorybank.features.compress.builtin.titles import brief
 from memorybank.markdown.blocks import Kind
-from memorybank.markdown.inline import plain
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.lines import plain
+from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
 

@@ -3,13 +3,13 @@
 import functools
 import shlex
 
+from memorybank.errors import Finding
 from memorybank.features.compress.budgeting import Fitter, Summarise, fit_together
 from memorybank.features.compress.history import History, Policy, movable
 from memorybank.features.compress.layout import lay_out
 from memorybank.features.compress.summary import Count
 from memorybank.features.compress.undated import holds_history
 from memorybank.features.compress.workload import CompressRequest, Outcome, Workload
-from memorybank.reports import Finding
 
 _MOST_BLAMED = 3
 

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
+from memorybank.errors import Finding
 from memorybank.features.compress.history import History
 from memorybank.features.compress.layout import FileLayout
 from memorybank.features.compress.still_live import Kept
 from memorybank.features.compress.summary import Count
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.inline import first_line_title, split_box
-from memorybank.markdown.lines import with_line_end
-from memorybank.markdown.live_state import live_state
-from memorybank.markdown.statements import own_words
-from memorybank.markdown.tasks import open_tasks
-from memorybank.reports import Finding
+from memorybank.markdown.lines import first_line_title, split_box, with_line_end
+from memorybank.markdown.outline import live_state
+from memorybank.markdown.passages import own_words
+from memorybank.markdown.tree import open_tasks
 
 
 class Compressed(NamedTuple):

@@ -12,13 +12,12 @@ from memorybank.bank.files import Change, TextFile, decode
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.compress.restore_names import Wanted
 from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.lines import split_lines
 from memorybank.memory.health import damaged_originals
 from memorybank.memory.memory import Memory
-from memorybank.reports import Finding
 
 
 class Restored(NamedTuple):

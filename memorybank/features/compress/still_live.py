@@ -12,11 +12,10 @@ from typing import NamedTuple
 from memorybank.features.compress.history import History
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
-from memorybank.markdown.inline import is_open_task
-from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.markdown.statements import statements
-from memorybank.markdown.tasks import open_tasks
-from memorybank.words.normal import without_markup
+from memorybank.markdown.lines import is_open_task, split_lines, with_line_end
+from memorybank.markdown.passages import statements
+from memorybank.markdown.tree import open_tasks
+from memorybank.words.terms import without_markup
 
 _KEY_OF_CATEGORY = {"Decision": "decisions", "Constraint": "constraints", "Risk": "risks"}
 _KEY_OF_SECTION = {"decided": "decisions", "constraints": "constraints", "issues": "risks"}

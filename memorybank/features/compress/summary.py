@@ -9,7 +9,7 @@ from memorybank.archive.folding import DigestLine
 Count = Callable[[str], int]
 """Gives the tokens of a text."""
 
-_OPENS_A_BLOCK = re.compile(r"^(?=#{1,6} |```|~~~|<|\[[ xX~/-]\])")
+_NEEDS_ESCAPING = re.compile(r"^(?=#{1,6} |```|~~~|<|\[[ xX~/-]\])")
 """What was harmless inside a sentence could open a block at the start of a bullet."""
 
 
@@ -65,7 +65,7 @@ def _bullets(paragraphs: Sequence[Said], depth: int) -> list[_ListItem]:
 def _lines(bullets: Sequence[_ListItem], indent: str) -> list[DigestLine]:
     lines = []
     for line, nested in bullets:
-        text = _OPENS_A_BLOCK.sub(r"\\", line.text)
+        text = _NEEDS_ESCAPING.sub(r"\\", line.text)
         lines += [line._replace(text=f"{indent}- {text}"), *_lines(nested, indent + "  ")]
     return lines
 

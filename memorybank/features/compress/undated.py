@@ -7,13 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.bank.roles import LAYER_OF
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.footers import is_footer
-from memorybank.markdown.inline import first_line_title
-from memorybank.markdown.lines import fingerprint, heading_level, trimmed
+from memorybank.markdown.entry_bounds import is_footer
+from memorybank.markdown.lines import fingerprint, first_line_title, heading_level, trimmed
 from memorybank.markdown.outline import Entry
-from memorybank.markdown.pairs import pairs_in
-from memorybank.markdown.tasks import open_tasks
-from memorybank.markdown.tree import Tree
+from memorybank.markdown.tree import Tree, open_tasks, pairs_in
 
 _LOG_WORD = re.compile(r"(?<![a-z])(?:(?:change|work|dev)?log|history|decision|journal|session|task)")
 _LONGEST_INTRODUCTION = 400

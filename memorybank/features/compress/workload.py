@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import Damage
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.compress.budgeting import Fitted
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.history import History
@@ -17,7 +17,6 @@ from memorybank.memory.closures import find_closed
 from memorybank.memory.health import damaged_originals, unread
 from memorybank.memory.memory import Memory
 from memorybank.memory.unfolded import Unfolded
-from memorybank.reports import Finding
 
 Progress = Callable[[str, int, int], None]
 """Is told the name of a step, how much of it is done, and how much there is."""

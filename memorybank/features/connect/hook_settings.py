@@ -10,7 +10,7 @@ from memorybank.features.connect.json_settings import JsonSettings
 from memorybank.features.connect.recipe import HookFile
 
 
-def _settings(edits: HostEdits, hooks: HookFile) -> JsonSettings:
+def _hook_settings(edits: HostEdits, hooks: HookFile) -> JsonSettings:
     path = edits.folder.path(hooks.path)
     return JsonSettings(edits.folder.name(path), edits.text(path), edits.found_empty(path), hooks.defaults)
 
@@ -41,7 +41,7 @@ def _uninstall(settings: JsonSettings, list_keys: Sequence[str], command: str) -
 def has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
     """Whether the settings have a line that mb wrote. Raises if they may, but cannot be parsed."""
     try:
-        settings = _settings(edits, hooks)
+        settings = _hook_settings(edits, hooks)
     except MbError:  # what cannot be read is no place where mb has written
         return False
     if f"mb hook {host} " not in (settings.text or ""):
@@ -51,7 +51,7 @@ def has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
 
 def add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequence[str]) -> None:
     """Have the host run `mb hook` at each event. An older line of mb's, or one for another bank, goes."""
-    settings = _settings(edits, hooks)
+    settings = _hook_settings(edits, hooks)
     for event in hooks.events:
         bare_command = f"mb hook {host} {event.name}"
         handler = hooks.handler(event, f"{bare_command} {shlex.join(bank_arguments)}".strip())
@@ -66,7 +66,7 @@ def add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequ
 
 def remove_hooks(edits: HostEdits, hooks: HookFile, host: str) -> None:
     """Take out the lines that `add_hooks` wrote. Those that the user wrote stay."""
-    settings = _settings(edits, hooks)
+    settings = _hook_settings(edits, hooks)
     if f"mb hook {host} " not in (settings.text or ""):
         return
     for event in reversed(hooks.events):

@@ -10,7 +10,7 @@ from memorybank.features.connect.toml_settings import TomlSettings
 _NAME = "mb"
 
 
-def _settings(edits: HostEdits, file: ServerFile) -> JsonSettings | TomlSettings:
+def _server_settings(edits: HostEdits, file: ServerFile) -> JsonSettings | TomlSettings:
     path = edits.folder.path(file.path)
     name = edits.folder.name(path)
     if file.path.endswith(".toml"):
@@ -50,7 +50,7 @@ def add_server(edits: HostEdits, file: ServerFile, host: str, bank_arguments: Se
     """Register the server, unless the file has one of its name. Returns notes for the user."""
     file = _in_use(edits, file)
     path = edits.folder.path(file.path)
-    settings = _settings(edits, file)
+    settings = _server_settings(edits, file)
     owners = _owners(edits, file)
     wanted = _entry(file, [*bank_arguments, *file.flags])
     present = settings.get([file.key, _NAME])
@@ -76,7 +76,7 @@ def remove_server(edits: HostEdits, file: ServerFile, host: str) -> None:
     if host not in owners:
         return
     owners.remove(host)
-    settings = _settings(edits, file)
+    settings = _server_settings(edits, file)
     if not owners and settings.get([file.key, _NAME]) is not None:
         settings.remove([file.key, _NAME])
         edits.put(edits.folder.path(file.path), settings.text)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.connect.block_owners import owners_of
 from memorybank.features.connect.hook_scripts import own_scripts
 from memorybank.features.connect.host_edits import HostEdits
@@ -20,7 +20,6 @@ from memorybank.features.connect.parts import add_parts, installed_parts
 from memorybank.features.connect.recipe import ConnectionPart, Host, Recipe
 from memorybank.features.connect.rule_text import bank_for_scope
 from memorybank.features.connect.rules import add_rule
-from memorybank.reports import Finding
 
 
 class HostState(NamedTuple):

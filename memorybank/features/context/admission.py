@@ -6,10 +6,10 @@ from memorybank.bank.config import Reader
 from memorybank.features.context.points import Point
 from memorybank.features.context.readers import reads_file
 from memorybank.features.search.documents import Provenance
-from memorybank.markdown.inline import with_box
+from memorybank.markdown.lines import with_box
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.memory.filters import Filter
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 
 def _suits(point: Point, reader: Reader) -> bool:

@@ -12,8 +12,8 @@ from memorybank.features.context.packing import Claim, Pool, Queue
 from memorybank.features.context.points import Point
 from memorybank.features.context.sources import Made
 from memorybank.features.search.documents import Provenance
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.outline import recency
 
 Wants = list[list[Point]]
 

@@ -7,7 +7,7 @@ from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest
-from memorybank.words.normal import normal_words
+from memorybank.words.terms import normal_words
 
 _SHORTEST_ECHO = 12
 
@@ -33,7 +33,7 @@ class ClosedLines:
 
     @functools.cached_property
     def _closed_words(self) -> set[str]:
-        from memorybank.markdown.statements import statements
+        from memorybank.markdown.passages import statements
         from memorybank.markdown.tree import fragment_tree
 
         texts = []

@@ -30,7 +30,7 @@ from memorybank.features.context.request import ContextRequest
 from memorybank.features.context.scales import Scales
 from memorybank.features.context.sources import Address, bearing_on, materials
 from memorybank.features.search.corpus import Corpus, left_unread
-from memorybank.markdown.chronology import latest_day
+from memorybank.markdown.outline import latest_day
 from memorybank.memory.filters import Filter, make_filter
 from memorybank.words.secrets import redact
 

@@ -4,11 +4,10 @@ import datetime
 from dataclasses import dataclass
 
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.search.corpus import left_unread, open_corpus
 from memorybank.memory.filters import make_filter
-from memorybank.reports import Finding
 
 HOOK_BYTES = 10_000
 """Hosts cut what a hook prints at about this size."""

@@ -12,10 +12,8 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.features.context.judging import Judged, judge, judged_from_json
-from memorybank.markdown.inline import has_open_box
-from memorybank.markdown.live_state import live_state
-from memorybank.markdown.outline import Entry, Section
-from memorybank.markdown.sections import LIVE_STATE
+from memorybank.markdown.lines import has_open_box
+from memorybank.markdown.outline import LIVE_STATE, Entry, Section, live_state
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised
 from memorybank.memory.old_history import RECENT_HISTORY, old_entries, separable

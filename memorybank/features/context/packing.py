@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.features.context.points import Point
-from memorybank.words.choosing import best_first
+from memorybank.words.tokens import best_first
 
 _FOOTHOLD = 60
 """However small its share, a claim may spend this much: about two statements."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memorybank.features.context.judging import Judged, Verdict
 from memorybank.features.context.sources import Address, Material
 from memorybank.features.search.documents import Document, Provenance, innermost
-from memorybank.markdown.inline import OPEN_BOXES, task_box
+from memorybank.markdown.lines import OPEN_BOXES, task_box
 from memorybank.markdown.notes import CLOSURE
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind

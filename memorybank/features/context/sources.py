@@ -11,7 +11,7 @@ from memorybank.features.context.judging import Judged, judge
 from memorybank.features.context.live_file import Depth, read_file
 from memorybank.features.search.corpus import Corpus
 from memorybank.features.search.documents import Document, Provenance
-from memorybank.markdown.inline import has_open_box
+from memorybank.markdown.lines import has_open_box
 from memorybank.markdown.outline import Section
 from memorybank.markdown.tree import fragment_tree
 from memorybank.memory.appraisal import Appraised

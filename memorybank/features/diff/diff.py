@@ -13,16 +13,16 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import Finding
 from memorybank.features.guard.compare import find_lost
 from memorybank.features.guard.comparison import Comparison, unmatched
 from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.holdings import files_alike, holdings
 from memorybank.features.guard.reading import held_in_retired
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
-from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.lines import is_prompt
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
-from memorybank.reports import Finding
 from memorybank.words.likeness import by_rarity, word_set
 
 

@@ -12,7 +12,7 @@ from memorybank.bank.files import Change, refuse_long_entry
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.edit.locating import only_occurrence, section_named
 from memorybank.features.edit.occurrences import Exchange, occurrences
 from memorybank.features.edit.old_words import old_words
@@ -28,7 +28,6 @@ from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import Memory
 from memorybank.memory.prefixes import looks_like_id
 from memorybank.memory.unfolded import Unfolded, end_of
-from memorybank.reports import Finding
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 
 _ID_IN_MARGIN = re.compile(r"^([0-9a-f]{8})  ", re.MULTILINE)

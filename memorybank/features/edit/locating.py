@@ -9,13 +9,12 @@ from memorybank.errors import MbError
 from memorybank.features.edit.occurrences import Exchange, Occurrence, innermost_block, occurrences
 from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.sections import section_kind
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.outline import Conventions, section_kind
+from memorybank.markdown.passages import own_words
 from memorybank.memory.unfolded import Unfolded
 from memorybank.words.display import shorten
-from memorybank.words.normal import heading_words, normal_words
+from memorybank.words.terms import heading_words, normal_words
 
 _MOST_LISTED = 8
 _NUMBER = re.compile(r"^\W*\d+(?:\.\d+)*[.)]? ")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
+from memorybank.errors import Finding
 from memorybank.features.edit.occurrences import Exchange, Occurrence, occurrences
 from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.markdown.live_state import live_state
+from memorybank.markdown.outline import live_state
 from memorybank.memory.memory import Memory
 from memorybank.memory.unfolded import Unfolded
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 from memorybank.words.languages import phrases
 from memorybank.words.secrets import redact

@@ -13,8 +13,7 @@ from memorybank.archive.contents import UNDATED, How, Piece, Retirement
 from memorybank.features.edit.replacements import Replacement, Replacements
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Identity, identities, scope_of, scope_words
-from memorybank.markdown.lines import fingerprint
-from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.lines import fingerprint, is_prompt
 from memorybank.markdown.tree import Tree
 from memorybank.words.likeness import REWORDED, likeness, word_set
 

@@ -10,7 +10,7 @@ from memorybank.archive.expansion import expand_whole_file
 from memorybank.archive.privacy import Sharing
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change, refuse_large_file
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.edit.live_text import live_file
 from memorybank.features.edit.replaced import Replaced
 from memorybank.features.edit.replacements import Replacement, Replacements, Why
@@ -20,7 +20,6 @@ from memorybank.memory.health import credentials_left
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, Record, text_of
 from memorybank.memory.unfolded import Unfolded
-from memorybank.reports import Finding
 from memorybank.words.secrets import redact, secret_values
 
 

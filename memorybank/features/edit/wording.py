@@ -13,15 +13,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.date_titles import after_date
-from memorybank.markdown.drafts import as_body
-from memorybank.markdown.inline import BULLET, split_box
-from memorybank.markdown.lines import ending, heading_level, split_lines, with_line_end
+from memorybank.markdown.dates import after_date
+from memorybank.markdown.lines import BULLET, ending, heading_level, split_box, split_lines, with_line_end
 from memorybank.markdown.notes import read_note, split_suffixes
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.passages import own_words
+from memorybank.markdown.splice import as_body
 from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.unfolded import end_of
-from memorybank.words.normal import normal_words
+from memorybank.words.terms import normal_words
 
 _INDENT = re.compile(r"[ \t>]*")
 

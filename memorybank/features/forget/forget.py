@@ -15,7 +15,7 @@ from memorybank.bank.lock import locked
 from memorybank.bank.tombstones import delete_copies, lay_tombstone
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.forget.erase import (
     WordJudge,
     archive_without,
@@ -32,14 +32,12 @@ from memorybank.features.guard.holdings import holdings, holdings_in
 from memorybank.git.revisions import base_snapshot
 from memorybank.markdown.digests import MODEL_WRITTEN, split_address
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
-from memorybank.markdown.inline import BULLET
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.lines import BULLET, split_lines
 from memorybank.markdown.outline import Digest
 from memorybank.memory.closures import find_closed
 from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 

@@ -7,7 +7,7 @@ from memorybank.features.guard.held import Held, Holdings
 from memorybank.features.guard.lost_entries import lost_entries
 from memorybank.features.guard.lost_text import lost_text
 from memorybank.features.guard.reading import digest_lines_in, digests_in, held_in, held_in_retired
-from memorybank.markdown.conventions import USUAL, Conventions
+from memorybank.markdown.outline import USUAL, Conventions
 from memorybank.markdown.tree import Tree
 from memorybank.memory.aliases import with_current_ids
 from memorybank.words.secrets import REDACTED

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memorybank.features.guard.held import Held, Holdings, grouped
 from memorybank.features.guard.placeholders import is_placeholder
-from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.lines import is_prompt
 from memorybank.words.likeness import REDATED, REWORDED, Weigh, likeness, one_to_one, pair_set, word_set
 
 _MOST_CANDIDATES = 20

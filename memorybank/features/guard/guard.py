@@ -6,13 +6,12 @@ from pathlib import PurePosixPath
 
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import decode
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
 from memorybank.git.ignoring import ignored_files
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
 from memorybank.markdown.lines import only_grew
 from memorybank.memory.memory import Memory
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 LOST = "lost-entry"

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from memorybank.features.guard.comparison import Comparison, phrases_of
 from memorybank.features.guard.held import Held, Nature
 from memorybank.words.likeness import ABSORBED, by_rarity, share_within, word_set
-from memorybank.words.normal import normal_words
+from memorybank.words.terms import normal_words
 
 Bodies = dict[Held, list[Held]]
 """For each entry, its own block and the undated ones in it."""

@@ -11,7 +11,7 @@ from memorybank.features.guard.comparison import Comparison
 from memorybank.features.guard.dropped import MOST_SHRINKAGE, Tracer
 from memorybank.features.guard.held import Held, Nature, grouped, size_of
 from memorybank.features.guard.placeholders import is_placeholder
-from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.lines import is_prompt
 
 # The fewest dropped words that are a loss.
 _WHOLE_SECTION = 10

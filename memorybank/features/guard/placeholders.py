@@ -5,8 +5,7 @@
 ...
 """
 
-from memorybank.words.cues import cues
-from memorybank.words.terms import words_of
+from memorybank.words.terms import cues, words_of
 
 _MOST_WORDS = 20
 _EMPHASIS = "*_`\\ "

@@ -7,12 +7,12 @@ from memorybank.archive.retired import Retired
 from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import Held, Nature
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.conventions import USUAL, Conventions
-from memorybank.markdown.inline import first_line_title, plain, split_box, with_box
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.lines import first_line_title, plain, split_box, with_box
+from memorybank.markdown.outline import USUAL, Conventions
+from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.words.display import shorten
-from memorybank.words.normal import without_markup
+from memorybank.words.terms import without_markup
 
 _LONGEST_TITLE = 200
 _NATURE_OF_SECTION = {

@@ -61,7 +61,7 @@ def _text_of(path: Path) -> str:
 
 
 def _wordings(texts: Iterable[str]) -> set[str]:
-    from memorybank.words.normal import without_markup
+    from memorybank.words.terms import without_markup
 
     return {without_markup(line) for text in texts for line in split_lines(text)} - {""}
 

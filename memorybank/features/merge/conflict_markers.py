@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.nodes import Node, read_nodes
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import split_lines
+from memorybank.markdown.outline import Conventions
 
 _OPENER, _BASE, _DIVIDER, _CLOSER = "<<<<<<<", "|||||||", "=======", ">>>>>>>"
 _WHOLE_HUNKS = ([_OPENER, _DIVIDER, _CLOSER], [_OPENER, _BASE, _DIVIDER, _CLOSER])

@@ -8,7 +8,7 @@ from memorybank.bank.workspace import find_workspace
 from memorybank.errors import MbError
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.versions import Versions
-from memorybank.markdown.conventions import USUAL, Conventions
+from memorybank.markdown.outline import USUAL, Conventions
 
 
 def _conventions(path: Path, bank: str | None) -> Conventions:

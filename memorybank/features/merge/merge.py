@@ -12,8 +12,8 @@ from memorybank.features.merge.diff3 import Merged, merge_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
 from memorybank.features.merge.versions import Versions
-from memorybank.markdown.conventions import USUAL, Conventions
 from memorybank.markdown.lines import ending, line_end, with_line_end
+from memorybank.markdown.outline import USUAL, Conventions
 
 Headings = tuple[str, ...]
 

@@ -13,9 +13,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Kind
-from memorybank.markdown.conventions import Conventions
 from memorybank.markdown.lines import fingerprint, is_filler, split_lines
-from memorybank.markdown.outline import Digest, Entry
+from memorybank.markdown.outline import Conventions, Digest, Entry
 from memorybank.markdown.tree import Tree
 
 TITLE = "title"

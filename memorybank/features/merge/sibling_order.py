@@ -16,7 +16,7 @@ from typing import NamedTuple
 from memorybank.features.merge.nodes import Node, NodeKind
 from memorybank.features.merge.spacing import Sibling, Spacing, neighbours
 from memorybank.features.merge.versions import Versions
-from memorybank.markdown.chronology import runs_newest_first
+from memorybank.markdown.outline import runs_newest_first
 
 _NO_HEADING = 7
 """Lower than any heading's level."""

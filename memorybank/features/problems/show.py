@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from memorybank.bank.cache import Cache
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.problems.briefing import briefing, label, next_step, state_with_caveat
 from memorybank.features.problems.events import FIX, MOVES, STATE, VERIFICATION, Event
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.similar import Similar, as_text
 from memorybank.features.problems.store import read_problems
 from memorybank.features.problems.warnings import warnings_of
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 _MOST_NAMED = 10

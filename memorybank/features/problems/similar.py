@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from memorybank.bank.cache import Cache
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.problems.briefing import state_with_caveat
 from memorybank.features.problems.events import NOTE_TYPES, START
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.store import read_problems
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 _MOST_SHOWN = 5

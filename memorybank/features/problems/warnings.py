@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from memorybank.bank.bank import Bank
+from memorybank.errors import Finding
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.store import read_problems
-from memorybank.reports import Finding
 
 
 def warnings_of(problem: Problem) -> Iterator[Finding]:

@@ -8,13 +8,12 @@ from memorybank.bank.cache import Cache
 from memorybank.bank.files import MB, Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import CONFLICT, MbError
+from memorybank.errors import CONFLICT, Finding, MbError
 from memorybank.features.problems.events import MOVES, NOTE_TYPES, START, STATE, VERIFIED, Event, one_of
 from memorybank.features.problems.problem import Problem
 from memorybank.features.problems.show import ProblemReport, find_problem, report_on
 from memorybank.features.problems.similar import recall
 from memorybank.features.problems.store import new_id, read_problems, stage_event
-from memorybank.reports import Finding
 from memorybank.words.display import harmless
 from memorybank.words.secrets import refuse_secrets
 

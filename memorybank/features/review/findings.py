@@ -17,17 +17,15 @@ from memorybank.bank.roles import date_in_path
 from memorybank.git.ages import LineAge, commit_ages, line_ages
 from memorybank.git.deletions import Deletions
 from memorybank.markdown.blocks import Kind
-from memorybank.markdown.inline import plain, task_box
-from memorybank.markdown.live_state import live_state
-from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.lines import is_prompt, plain, task_box
+from memorybank.markdown.outline import live_state
+from memorybank.markdown.passages import own_words
 from memorybank.memory.leftovers import Copy, closed_in_digests, closed_in_files, duplicates, repeated_entries
 from memorybank.memory.lookup import Lookup, Target
 from memorybank.memory.memory import Memory, Record
-from memorybank.words.cues import cues
 from memorybank.words.display import shorten
 from memorybank.words.likeness import SAME_SUBJECT, likeness
-from memorybank.words.terms import terms
+from memorybank.words.terms import cues, terms
 
 FIX = "mb review --fix"
 """The `fix` of each finding that needs no judgement."""

@@ -10,7 +10,7 @@ from memorybank.bank.files import Change, read_bytes
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.edit.close import remove, why_closed
 from memorybank.features.edit.replacements import Why
 from memorybank.features.edit.revision import Revision
@@ -21,7 +21,6 @@ from memorybank.memory.health import unread
 from memorybank.memory.leftovers import DISMISSED
 from memorybank.memory.lookup import Lookup, Target
 from memorybank.memory.memory import Memory
-from memorybank.reports import Finding
 
 
 @dataclass(frozen=True)

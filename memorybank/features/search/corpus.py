@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
+from memorybank.errors import Finding
 from memorybank.features.search.documents import Document, Provenance
 from memorybank.git.commit_notes import history_key
 from memorybank.markdown.outline import Entry
-from memorybank.reports import Finding
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem

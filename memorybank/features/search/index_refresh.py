@@ -11,8 +11,7 @@ from memorybank.features.search.settled import settled_entries
 from memorybank.features.search.topics import Topic, topics_of
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import printable
-from memorybank.words.stems import language_of
-from memorybank.words.terms import words_of
+from memorybank.words.terms import language_of, words_of
 
 _SAMPLE = 20_000
 """So many characters of a document say which language it is in."""

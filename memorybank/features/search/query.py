@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from memorybank.features.search.thesaurus import synonyms
 from memorybank.words.display import printable
-from memorybank.words.normal import normal_words
-from memorybank.words.stems import ENGLISH
-from memorybank.words.terms import highlights, terms_in_each, without_filler
+from memorybank.words.terms import ENGLISH, highlights, normal_words, terms_in_each, without_filler
 
 _RELATIVE = 0.7
 """What a synonym, or a longer or shorter word with the same beginning, is worth."""

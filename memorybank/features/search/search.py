@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError, from_os_error
+from memorybank.errors import Finding, MbError, from_os_error
 from memorybank.features.search.corpus import Corpus, left_unread, open_corpus, remembers
 from memorybank.features.search.excerpts import Hit, excerpts
 from memorybank.features.search.index import Index, consult
 from memorybank.features.search.query import Query
 from memorybank.features.search.ranking import fuse
 from memorybank.memory.filters import EVERYTHING, Filter
-from memorybank.reports import Finding
 
 if TYPE_CHECKING:
     from memorybank.features.search.embedding_model import Embedder

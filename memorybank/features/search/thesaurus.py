@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 
 from memorybank.words.languages import phrases
-from memorybank.words.stems import stem
+from memorybank.words.terms import stem
 
 
 @functools.cache

@@ -9,17 +9,17 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.config import FITTED_SHARE
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import Finding
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
 from memorybank.features.problems.store import read_problems
 from memorybank.features.problems.warnings import warnings_of
-from memorybank.markdown.chronology import recency
+from memorybank.markdown.outline import recency
 from memorybank.memory import health
 from memorybank.memory.leftovers import leftover_count, needs_review
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.unrecorded import newest, unrecorded_work
-from memorybank.reports import Finding
-from memorybank.words.ranks import ENCODING
+from memorybank.words.tokens import ENCODING
 
 
 class FileStatus(NamedTuple):

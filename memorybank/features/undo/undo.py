@@ -11,7 +11,7 @@ from memorybank.bank.files import Change, TextFile, decode, read_bytes
 from memorybank.bank.undo_history import PastWrite, current_branch, last_write
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import CONFLICT, MbError
+from memorybank.errors import CONFLICT, Finding, MbError
 from memorybank.features.edit.replacements import Why, replacements_between
 from memorybank.features.edit.revision import Revision
 from memorybank.features.merge.diff3 import merge_lines
@@ -21,7 +21,6 @@ from memorybank.markdown.lines import line_end
 from memorybank.memory.leftovers import DISMISSED
 from memorybank.memory.memory import Memory
 from memorybank.memory.unfolded import Unfolded
-from memorybank.reports import Finding
 
 
 @dataclass(frozen=True)

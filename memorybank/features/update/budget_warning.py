@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.reports import Finding
+from memorybank.errors import Finding
 
 
 class _Budgeted(NamedTuple):

@@ -8,12 +8,10 @@ from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.roles import decision_log, role_named
 from memorybank.errors import MbError
 from memorybank.features.update.request import SECTION_OF_PHASE, UpdateRequest
-from memorybank.markdown.chronology import latest_day
 from memorybank.markdown.dates import parse_day
-from memorybank.markdown.drafts import Draft
 from memorybank.markdown.notes import CATEGORIES, CLOSED, Category, Closure, Suffixes, first_words
-from memorybank.markdown.outline import Entry
-from memorybank.markdown.sections import section_kind
+from memorybank.markdown.outline import Entry, latest_day, section_kind
+from memorybank.markdown.splice import Draft
 
 
 class Addition(NamedTuple):

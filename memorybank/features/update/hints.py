@@ -6,13 +6,12 @@ These are guesses from shared rare words, so `mb update` only names them.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memorybank.errors import Finding
 from memorybank.features.update.insertions import Insertions, Written
-from memorybank.markdown.inline import BULLET, has_open_box, is_open_task, split_box
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.lines import BULLET, has_open_box, is_open_task, split_box, split_lines
 from memorybank.markdown.notes import CLOSED, share_a_spec
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.subjects import Subjects
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, refuse_large_file
+from memorybank.errors import Finding
 from memorybank.features.update.drafting import Addition
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.splice import splice
-from memorybank.reports import Finding
 
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z]|brief)")  # active|Context, project|brief
 

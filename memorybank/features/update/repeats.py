@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from memorybank.features.update.drafting import Addition
 from memorybank.features.update.insertions import Insertions
 from memorybank.git.ignoring import is_more_private
-from memorybank.markdown.conventions import Conventions
-from memorybank.markdown.drafts import Draft, as_body
-from memorybank.markdown.inline import is_table_rule
-from memorybank.markdown.lines import is_rule, split_lines
+from memorybank.markdown.lines import is_rule, is_table_rule, split_lines
 from memorybank.markdown.notes import note_id, split_suffixes
+from memorybank.markdown.outline import Conventions
+from memorybank.markdown.splice import Draft, as_body
 from memorybank.memory.memory import Memory, Record
-from memorybank.words.normal import unescaped
+from memorybank.words.terms import unescaped
 
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 

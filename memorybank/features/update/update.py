@@ -18,7 +18,7 @@ from memorybank.bank.files import Change
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.update.budget_warning import overflow
 from memorybank.features.update.drafting import Addition, Drafter
 from memorybank.features.update.insertions import Insertions, Written
@@ -29,7 +29,6 @@ from memorybank.markdown.outline import Entry
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.prefixes import complete_id
 from memorybank.memory.unrecorded import note_head
-from memorybank.reports import Finding
 from memorybank.words.display import shorten
 
 

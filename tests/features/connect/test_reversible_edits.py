@@ -8,7 +8,7 @@ from memorybank.features.connect import jsonc
 from memorybank.features.connect.json_settings import JsonSettings
 from memorybank.features.connect.marked_blocks import cut, find_block, with_block
 from memorybank.features.connect.toml_settings import TomlSettings
-from memorybank.markdown.locating import locate
+from memorybank.markdown.spans import locate
 
 ENDS = ["\n", "\r\n", "\r"]
 MARKDOWN = st.lists(st.sampled_from([*ENDS, "# Title", "text", " ", "```", "---\na: b\n---", "é"])).map(

@@ -10,13 +10,10 @@ from memorybank.features.compress.builtin.titles import WIDTH, as_lead, brief, o
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Said
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.date_titles import after_date
-from memorybank.markdown.dates import find_dates
-from memorybank.markdown.inline import plain
-from memorybank.markdown.lines import split_lines
+from memorybank.markdown.dates import after_date, find_dates
+from memorybank.markdown.lines import is_prompt, plain, split_lines
 from memorybank.markdown.notes import CATEGORIES
-from memorybank.markdown.prompts import is_prompt
-from memorybank.markdown.statements import Statement, own_words, statements, statements_of_prose
+from memorybank.markdown.passages import Statement, own_words, statements, statements_of_prose
 from memorybank.words.display import columns
 from memorybank.words.languages import phrases
 from memorybank.words.likeness import NAMED, OVERTAKEN, share_within

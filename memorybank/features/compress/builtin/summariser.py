@@ -16,9 +16,9 @@ from memorybank.features.compress.builtin.candidates import (
 )
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.summary import Count, Summary
-from memorybank.markdown.chronology import recency
-from memorybank.words.choosing import best_first
+from memorybank.markdown.outline import recency
 from memorybank.words.likeness import REPEATED, pair_set, share_within
+from memorybank.words.tokens import best_first
 from memorybank.words.worth import keep_chance
 
 _LEAST_VALUE, _MOST_VALUE = -1.1, 8.0

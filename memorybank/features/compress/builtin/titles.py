@@ -3,11 +3,10 @@
 import functools
 import re
 
-from memorybank.markdown.date_titles import after_date
-from memorybank.markdown.dates import find_dates
+from memorybank.markdown.dates import after_date, find_dates
 from memorybank.words.display import columns, shorten
 from memorybank.words.languages import phrases
-from memorybank.words.normal import heading_words
+from memorybank.words.terms import heading_words
 
 WIDTH = 72
 """In columns, which follow tokens better than characters do."""

@@ -12,7 +12,7 @@ from memorybank.bank.templates import render
 from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
-from memorybank.errors import CONFLICT, MbError, newer_format
+from memorybank.errors import CONFLICT, Finding, MbError, newer_format
 from memorybank.features.compress.by_model.jobs import Answer, Job, jobs_for
 from memorybank.features.compress.by_model.plan_name import VERSION, read_ticket, ticket
 from memorybank.features.compress.by_model.vetting import fault_in, plain_lines
@@ -26,7 +26,6 @@ from memorybank.features.compress.compress import (
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.summary import Count
 from memorybank.features.compress.workload import CompressRequest, Outcome, Progress, Workload, quietly
-from memorybank.reports import Finding
 
 Ask = Callable[[str], str]
 """Gives a model's answer to a prompt, or raises MbError."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from memorybank.features.compress.by_model.jobs import Job
 from memorybank.features.compress.summary import Count
 from memorybank.markdown.dates import find_dates
-from memorybank.markdown.prompts import is_prompt
+from memorybank.markdown.lines import is_prompt
 from memorybank.words.display import harmless, shorten
 from memorybank.words.languages import phrases, phrases_in
 

@@ -15,8 +15,8 @@ from memorybank.features.connect.connections import project_rules
 from memorybank.git.ignoring import ignored_among
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.digests import files_lead
-from memorybank.markdown.inline import plain
-from memorybank.markdown.statements import own_words
+from memorybank.markdown.lines import plain
+from memorybank.markdown.passages import own_words
 from memorybank.words.display import shorten
 
 _TITLE_WIDTH = 48

@@ -11,11 +11,9 @@ from memorybank.features.compress.fit.units import FileUnits, Sort, Unit
 from memorybank.features.compress.history import History, Source, entries_around, newest_entries
 from memorybank.features.compress.summary import Count
 from memorybank.features.compress.undated import holds_history, undated_units
-from memorybank.markdown.blocks import Block
-from memorybank.markdown.cutting import unwrapped
-from memorybank.markdown.live_state import live_state
-from memorybank.markdown.outline import Entry
-from memorybank.markdown.tasks import open_tasks
+from memorybank.markdown.blocks import Block, unwrapped
+from memorybank.markdown.outline import Entry, live_state
+from memorybank.markdown.tree import open_tasks
 
 _TASK_LIST = re.compile(r"[\d\W_]*(?:tasks?|todos?|backlog|roadmap)\.md", re.IGNORECASE)
 _DIGEST_MARKERS = 70

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from memorybank.archive.pieces import Cuts
 from memorybank.archive.writing import store_whole_file
 from memorybank.bank.config import FITTED_SHARE
+from memorybank.errors import Finding
 from memorybank.features.compress.budgeting import Fitted, Fitter, Summarise, filled
 from memorybank.features.compress.fit.archived_files import (
     file_list,
@@ -21,7 +22,6 @@ from memorybank.features.compress.layout import lay_out
 from memorybank.features.compress.workload import GoneFile, Outcome, Workload
 from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.memory.appraisal import Appraised, keep_chances
-from memorybank.reports import Finding
 
 _LIST_SHARE, _LIST_SHARE_OF_ITS_FILE = 0.06, 0.3
 """The most that the list of archived files takes of the bank's room, and of that of the file which has it."""

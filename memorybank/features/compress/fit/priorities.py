@@ -17,8 +17,8 @@ from memorybank.features.compress.fit.selection import Selection
 from memorybank.features.compress.fit.units import Sort, Unit
 from memorybank.features.compress.history import outermost
 from memorybank.features.compress.workload import Workload
-from memorybank.markdown.chronology import recency
 from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.outline import recency
 
 _PRIORS = {Sort.STATE: 2.0, Sort.TASK: 1.5, Sort.REFERENCE: 1.0, Sort.HISTORY: 0.8}
 _BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.5

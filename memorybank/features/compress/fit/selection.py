@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from memorybank.features.compress.fit.units import Sort, Unit
-from memorybank.words.choosing import best_first
+from memorybank.words.tokens import best_first
 
 _FRAME_SHARE = 0.4
 """How much of a heading's cost counts against the first unit under it: more may follow.

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import Count
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.inline import split_label
-from memorybank.markdown.lines import is_filler
-from memorybank.markdown.pairs import pairs_in
-from memorybank.markdown.statements import own_words
-from memorybank.words.cues import opens_with
+from memorybank.markdown.lines import is_filler, split_label
+from memorybank.markdown.passages import own_words
+from memorybank.markdown.tree import pairs_in
+from memorybank.words.terms import opens_with
 
 _LARGEST_WHOLE = 400
 """A table, or the text between paired markers, of up to so many tokens stays or goes whole."""
