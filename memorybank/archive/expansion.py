@@ -7,10 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.anchors import Skeleton
-from memorybank.archive.digest_body import BodyLine, read_body
-from memorybank.archive.lineage import DigestRecord, Lineage
-from memorybank.archive.originals import Original, Originals, live_copies
+from memorybank.archive.lineage import (
+    BodyLine,
+    DigestRecord,
+    Lineage,
+    Original,
+    Originals,
+    Skeleton,
+    live_copies,
+    read_body,
+)
 from memorybank.markdown.lines import (
     ending,
     heading_level,

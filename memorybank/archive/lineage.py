@@ -1,29 +1,115 @@
-"""A digest's whole record, from what its own archive says and what the digests before it did.
+"""What a digest stands for, from its own archive and from those of the digests before it."""
 
-A file that is compressed after every update gets a new digest each time, which is much like the last.
-Its archive lists only the difference. Otherwise the archives would grow with the square of the text.
-"""
-
+import bisect
 import functools
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from memorybank.archive.contents import (
     MISSING_PIECE,
+    Anchor,
     Archive,
     Borrowed,
     Cited,
+    Damage,
     Part,
     Piece,
     Ref,
     Slot,
     WrittenLine,
 )
-from memorybank.archive.format import damaged
-from memorybank.archive.part_fields import MOST_SLOTS
+from memorybank.archive.format import MOST_SLOTS, damaged
 from memorybank.errors import MbError, newer_format
 from memorybank.markdown import digests
-from memorybank.markdown.outline import Digest
+from memorybank.markdown.digests import END
+from memorybank.markdown.lines import (
+    BULLET,
+    OPEN_BOXES,
+    fingerprint,
+    short_hash,
+    task_box,
+    with_box,
+    with_line_end,
+)
+from memorybank.markdown.outline import Digest, Outline
+from memorybank.words.terms import without_markup
+
+# Remember where archived text stood, by the live lines around it.
+
+_ARCHIVE_NAME = re.compile(r"`mb show [0-9a-f.]+`")
+_ANCHOR_DIGITS = 6
+"""Version 1 has 8, by which its anchors are told apart."""
+
+
+def line_hash(text: str, version: int, digits: int = 8) -> str:
+    """The same whichever archive a digest's first line names, and from version 2 whatever the form."""
+    words = _ARCHIVE_NAME.sub("", " ".join(text.split()))
+    return short_hash(words if version == 1 else without_markup(words), digits)
+
+
+class Skeleton:
+    """The live lines alone, with no digest. A position is the index of the line that comes after it."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self._by_hash: dict[int, dict[str, list[int]]] = {}
+
+    def _hash(self, at: int, version: int) -> str:
+        return line_hash(self.lines[at], version, 8 if version == 1 else _ANCHOR_DIGITS)
+
+    def _lines_like(self, hashed: str) -> list[int]:
+        version = 2 if len(hashed) == _ANCHOR_DIGITS else 1
+        if version not in self._by_hash:
+            self._by_hash[version] = defaultdict(list)
+            for at, line in enumerate(self.lines):
+                if line.strip():
+                    self._by_hash[version][self._hash(at, version)].append(at)
+        return self._by_hash[version][hashed]
+
+    def _anchor(self, side: range, position: int, digest: int, version: int) -> Anchor | None:
+        """The anchor on the first line of that side that is not blank."""
+        for at in side:
+            if self.lines[at].strip():
+                hashed = self._hash(at, version)
+                like = self._lines_like(hashed)
+                nth = bisect.bisect_left(like, at) - bisect.bisect_left(like, digest)
+                return Anchor(hashed, nth, position - at)
+        return None
+
+    def anchors(self, position: int, digest: int, *, to_next: bool, version: int = 2) -> tuple[Anchor, ...]:
+        """Tie a position to the text on both sides, so that an edit to one side does not lose it.
+
+        With `to_next` the text below counts first: what is added at the position then stays above it.
+        """
+        above = self._anchor(range(position - 1, -1, -1), position, digest, version)
+        below = self._anchor(range(position, len(self.lines)), position, digest, version)
+        return tuple(anchor for anchor in ((below, above) if to_next else (above, below)) if anchor)
+
+    def find(self, anchors: Sequence[Anchor], digest: int) -> int | None:
+        """Where the first anchor points whose line is still there."""
+        for anchor in anchors:
+            like = self._lines_like(anchor.line)
+            index = bisect.bisect_left(like, digest) + anchor.nth
+            if 0 <= index < len(like):
+                return self._beside(like[index], anchor.offset)
+        return None
+
+    def _beside(self, line: int, offset: int) -> int:
+        """The position so many lines from this one, or as far that way as the lines are blank."""
+        position = line + 1 if offset > 0 else line
+        while position < min(line + offset, len(self.lines)) and not self.lines[position].strip():
+            position += 1
+        while position > max(line + offset, 0) and not self.lines[position - 1].strip():
+            position -= 1
+        return position
+
+
+# A digest's whole record, from what its own archive says and what the digests before it did.
+#
+# A file that is compressed after every update gets a new digest each time, which is much like the last.
+# Its archive lists only the difference. Otherwise the archives would grow with the square of the text.
 
 Load = Callable[[str], Archive]
 """Gives the archive of a name, or raises MbError."""
@@ -134,3 +220,94 @@ def as_difference(part: Part, replaced: Sequence[DigestRecord]) -> Part:
         written=[line for line in dict.fromkeys(part.written) if not is_known(line)],
         after=[record.address for record in earlier],
     )
+
+
+# List the originals behind the digests of one file.
+
+
+class Original(NamedTuple):
+    piece: Piece
+    ref: Ref
+    anchors: tuple[Anchor, ...]
+    turn: int
+    text: str
+    """As it goes back: with the line ends that the live file has now, and the ticks made in the digest."""
+
+
+def live_copies(lines: Sequence[str], outline: Outline) -> Counter[str]:
+    """By fingerprint, how many identical entries a file has."""
+    return Counter(fingerprint(lines[entry.start : entry.lead_end]) for entry in outline.entries)
+
+
+class Originals:
+    """Gives each original once, though after a merge digests may overlap, or stand for a live entry."""
+
+    def __init__(self, lineage: Lineage, live: Counter[str]) -> None:
+        self._lineage, self._live = lineage, live
+        self._given: set[tuple[str, int]] = set()
+
+    def _is_new(self, piece: Piece) -> bool:
+        is_live = not piece.apart and piece.copy <= self._live[piece.key]
+        return not is_live and (piece.key, piece.copy) not in self._given
+
+    def of(self, record: DigestRecord, line_end: str = "") -> Iterator[Original]:
+        """`line_end` is that of the digest, which git may have converted since."""
+        for anchors, ref, turn in record.slots:
+            piece = self._lineage.piece(ref)
+            if piece.damage is Damage.MISSING or self._is_new(piece):
+                self._given.add((piece.key, piece.copy))
+                converted = line_end not in ("", self._lineage.load(ref.archive).line_end)
+                text = with_line_end(piece.text, line_end) if converted else piece.text
+                yield Original(piece, ref, anchors, turn, text)
+
+
+# Tell the lines that a digest was written with from those that someone has added, whatever their form.
+
+_MOST_WRAPPED = 60
+"""The most lines that a formatter is taken to have made of one."""
+
+
+class BodyLine(NamedTuple):
+    """A line of a digest as it was written, which is several in the file if it has been wrapped."""
+
+    start: int
+    end: int
+    is_added: bool
+    tellings: Sequence[tuple[Cited, ...]] = ()
+    """Each time that it was written, its sources. Version 1 does not know them."""
+
+
+def _as_first_written(text: str) -> Iterator[str]:
+    """What a line may have been. A hash may hold the bullet, the box and the escapes, which others change."""
+    for words in (text, text.replace("\\", "")):
+        yield words
+        if bullet := BULLET.match(words):
+            line = f"- {words[bullet.end() :]}"
+            yield from (with_box(line, box) for box in OPEN_BOXES)
+
+
+def _tellings(text: str, record: DigestRecord) -> Sequence[tuple[Cited, ...]] | None:
+    for spelling in _as_first_written(text) if record.version == 1 or task_box(text) else [text]:
+        if tellings := record.written.get(line_hash(spelling, record.version)):
+            return tellings
+    return None
+
+
+def _line_at(lines: Sequence[str], start: int, limit: int, record: DigestRecord) -> BodyLine:
+    for end in range(start + 1, min(limit, start + _MOST_WRAPPED) + 1):
+        if not lines[end - 1].strip():
+            break
+        if tellings := _tellings(" ".join(lines[start:end]), record):
+            return BodyLine(start, end, False, tellings)
+    return BodyLine(start, start + 1, is_added=True)
+
+
+def read_body(lines: Sequence[str], digest: Digest, record: DigestRecord) -> Iterator[BodyLine]:
+    """All that is between the digest's markers, but for blank lines."""
+    at = digest.start + 1
+    while at < digest.end:
+        if lines[at].strip() in ("", END):
+            at += 1
+        else:
+            yield (line := _line_at(lines, at, digest.end, record))
+            at = line.end

@@ -6,8 +6,17 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from memorybank.archive.contents import FORGOTTEN_PIECE, NAME, UNDATED, Archive, Piece, Ref
-from memorybank.archive.retired import Coverage, Retired, retired_from_json
+from memorybank.archive.contents import (
+    FORGOTTEN_PIECE,
+    NAME,
+    UNDATED,
+    Archive,
+    Coverage,
+    Piece,
+    Ref,
+    Retired,
+    retired_from_json,
+)
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, read_text

@@ -1,26 +1,171 @@
 """The bank's files as they are now, with their roles, outlines and token counts."""
 
 import contextlib
+import fnmatch
 import functools
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorybank.bank.cache import Cache, content_key
-from memorybank.bank.files import MB, TextFile, read_text, relative
-from memorybank.bank.listing import Listing
-from memorybank.bank.on_demand import is_on_demand
+from memorybank.bank.files import (
+    LARGEST_FILE,
+    LONGEST_TARGET,
+    MB,
+    TextFile,
+    follow_links,
+    plain_link_target,
+    read_text,
+    relative,
+)
 from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, is_live, role_named
-from memorybank.bank.tombstones import Tombstones, read_tombstones
-from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
+from memorybank.bank.tombstones import Tombstones, delete_copies, has_new_tombstones, read_tombstones
+from memorybank.bank.workspace import Workspace, find_workspace
+from memorybank.errors import Finding, MbError
 from memorybank.markdown.outline import Outline, outline_from_json
 from memorybank.words.tokens import TokenCounter, chunks
 
 if TYPE_CHECKING:
     from memorybank.markdown.spans import Located
     from memorybank.markdown.tree import Tree
+
+# Which files below the bank's folder belong to it, and which are passed over.
+
+_NEVER_ENTERED = (".git", ".mb", "node_modules")
+_EDITORS_OWN = (".#", "._")
+_MARK_OF_A_CONFLICT = r"""(?ix)
+    [ ]? \( [^()]* (?:conflicted[ ]copy|case[ ]conflict|conflict[ ]\d) [^()]* \)  # Dropbox, Nextcloud
+    | \.sync-conflict-\d{8}-\d{6} [\w-]*                                       # Syncthing
+    | [_-]conflict-\d{8}-\d{6}                                                 # ownCloud
+    | -(?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8} (?:-\d+)?                              # OneDrive
+    | _(?:BACKUP|BASE|LOCAL|REMOTE)_\d+                                        # git mergetool
+"""
+_MARK_OF_A_COPY = r"(?: \(\d\)| \d| copy(?: \d)?| - Copy)$"
+"""Google Drive's `progress (1)` and iCloud's `progress 2`. People name files so too: `phase 2`."""
+
+
+def _original_of(path: str, paths: Collection[str]) -> str | None:
+    """The file of which this one is a sync tool's copy, if it is."""
+    stem, suffix = path[: -len(".md")], path[-len(".md") :]
+    if not any(sign in stem for sign in " _-"):
+        return None
+    original = re.sub(_MARK_OF_A_CONFLICT, "", stem)
+    if original == stem:
+        original = re.sub(_MARK_OF_A_COPY, "", stem)
+        if not role_named(original.rpartition("/")[2]):
+            return None
+    return original + suffix if original != stem and original + suffix in paths else None
+
+
+class Listing:
+    """One walk of a bank's folder. Every path is from the bank, with `/`."""
+
+    def __init__(self, bank: Path, most_files: int, most_bytes: int) -> None:
+        """Raises as soon as the bank is seen to be over either limit."""
+        self.paths: list[str] = []
+        self.links: dict[str, Path] = {}
+        """Where each of the files that are links leads."""
+        self.unreadable: dict[str, MbError] = {}
+        self.passed_over: list[Finding] = []
+        """What looks like part of the bank, and is not read."""
+        self._bank = bank
+        self._find_files(most_files, most_bytes)
+        self._drop_second_names()
+        self._drop_conflicted_copies()
+
+    def _walk(self, folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        try:
+            items = sorted(os.scandir(folder), key=lambda item: item.name)
+        except OSError as error:
+            if folder.exists():
+                problem = MbError(f"{prefix or 'The bank'} cannot be read: {error.strerror}.")
+                self.unreadable[prefix or "."] = problem
+            return
+        for item in items:
+            if item.name in _NEVER_ENTERED or item.name.startswith(_EDITORS_OWN):
+                continue
+            if item.is_dir(follow_symlinks=False):
+                yield from self._walk(Path(item.path), f"{prefix}{item.name}/")
+            elif item.name.lower().endswith(".md"):
+                yield prefix + item.name, item
+            elif _is_link(item):
+                self._note_if_folder(prefix + item.name)
+
+    def _note_if_folder(self, link: str) -> None:
+        """Following one could lead in a circle, or take a whole tree of other people's files for memory."""
+        target = follow_links(self._bank / link)
+        if os.path.isdir(target) and not target.is_relative_to(self._bank):
+            message = "This is a link to a folder, so the files in it are not read."
+            fix = "move the folder into the bank, and link to it from its old place"
+            self.passed_over.append(Finding("linked-folder", link, 1, message, fix))
+
+    def _find_files(self, most_files: int, most_bytes: int) -> None:
+        size = 0
+        for path, item in self._walk(self._bank, ""):
+            self.paths.append(path)
+            if _is_link(item):
+                self.links[path] = follow_links(Path(item.path))
+            with contextlib.suppress(OSError):
+                size += min(item.stat().st_size, LARGEST_FILE)
+            if len(self.paths) > most_files or size > most_bytes:
+                limit = f"{most_bytes // MB} MB" if size > most_bytes else f"{most_files:,} files"
+                raise MbError(
+                    f"{self._bank} is over the limit of {limit} for a bank.",
+                    "Check that it is the right folder, or move old files out of it.",
+                )
+
+    def _drop_second_names(self) -> None:
+        """A link to one of the bank's own files would have it counted and written twice."""
+        if self.links:
+            own = {self._bank / path for path in self.paths if path not in self.links}
+            self.paths = [path for path in self.paths if self.links.get(path) not in own]
+
+    def _drop_conflicted_copies(self) -> None:
+        """Such a copy has an older state of its file, which would be served beside the true one."""
+        everything, kept = set(self.paths), []
+        for path in self.paths:
+            if original := _original_of(path, everything):
+                message = f"This looks like a sync tool's copy of {original}, so it is not read."
+                fix = f"move what is missing into {original} and delete the copy, or rename it"
+                self.passed_over.append(Finding("conflicted-copy", path, 1, message, fix))
+            else:
+                kept.append(path)
+        self.paths = kept
+
+
+def _is_link(item: os.DirEntry[str]) -> bool:
+    """Whether it is a link, or one that was checked out as a plain file."""
+    if item.is_symlink():
+        return True
+    with contextlib.suppress(OSError):
+        return item.stat().st_size <= LONGEST_TARGET and plain_link_target(Path(item.path)) is not None
+    return False
+
+
+# Tell the files that agents read only when they need them, which are never budgeted or compressed.
+
+_INCLUSION = re.compile(r"""^inclusion[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
+
+
+def _kiro_inclusion(text: str) -> str:
+    """What the front matter says: always, fileMatch, manual or auto."""
+    front_matter = text.partition("\n---")[0] if text.startswith("---") and "\n---" in text else ""
+    found = _INCLUSION.search(front_matter)
+    return found[1].lower() if found else "always"
+
+
+def is_on_demand(workspace: Workspace, path: str, text: str) -> bool:
+    """By the config's `on_demand`, where a folder's name means all in it, or by Kiro's `inclusion`."""
+    for pattern in workspace.config.on_demand:
+        spellings = (pattern, f"{pattern}.md", f"{pattern}/*")
+        if any(fnmatch.fnmatchcase(path.casefold(), spelling.casefold()) for spelling in spellings):
+            return True
+    return workspace.bank.parts[-2:] == (".kiro", "steering") and _kiro_inclusion(text) != "always"
+
+
+# The bank's files as they are now, with their roles, outlines and token counts.
 
 MOST_FILES = 5000
 LARGEST_BANK = 100 * MB
@@ -229,3 +374,28 @@ class Bank:
             )
             self.cache.put("tokens", file.path, file.key, counts[file.path])
         return counts
+
+
+# The first step of every operation.
+
+
+def open_workspace(
+    bank: str | os.PathLike[str] | None = None,
+    *,
+    cwd: Path | None = None,
+    create: bool = False,
+    required: bool = True,
+    dry_run: bool = False,
+) -> Workspace:
+    """Find the bank, complete any write that a crash cut short, and drop copies of what was forgotten."""
+    workspace = find_workspace(bank, cwd or Path.cwd(), create=create, required=required)
+    if not dry_run and workspace.journal.is_file():
+        from memorybank.bank.writer import recover
+
+        recover(workspace)
+    if not dry_run and has_new_tombstones(workspace):
+        from memorybank.bank.writer import locked
+
+        with contextlib.suppress(MbError, OSError), locked(workspace):  # a read-only checkout has no copies
+            delete_copies(workspace)
+    return workspace

@@ -40,7 +40,7 @@ def command(
     Text is lost if the commit had it and it is now neither live nor archived. Moving or rewording it is no
     loss, nor is rewriting a status, dropping a stale undated line, or `mb forget`.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.check.check import check
 
     workspace = open_workspace(bank, create=True, dry_run=dry_run)

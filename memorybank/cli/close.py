@@ -46,7 +46,7 @@ def command(
 
     mb search and mb show still find it, marked as closed.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.edit.close import close
 
     workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()

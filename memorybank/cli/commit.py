@@ -39,7 +39,7 @@ def command(
 
     Notes that the staged change adds to the bank are included by themselves.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.commits.commit import CommitRequest, commit
 
     request = CommitRequest("\n\n".join(message), options.notes_in(context.params), spec, phase, allow_secret)

@@ -26,8 +26,7 @@ def _described(word: str, description: str) -> tuple[str, str]:
 
 
 def _bank(ctx: typer.Context) -> "Bank":
-    from memorybank.bank.bank import Bank
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import Bank, open_workspace
 
     return Bank(open_workspace(ctx.params.get("bank"), dry_run=True))
 
@@ -80,8 +79,8 @@ def files_and_ids(ctx: typer.Context, incomplete: str) -> Offers:
 
 
 def problem_ids(ctx: typer.Context) -> Offers:
+    from memorybank.bank.bank import open_workspace
     from memorybank.bank.cache import Cache
-    from memorybank.bank.opening import open_workspace
     from memorybank.features.problems.store import read_problems
 
     with contextlib.suppress(MbError, OSError):

@@ -142,7 +142,7 @@ def command(
 
     Without --fit only history goes, and digests take its place. mb restore undoes either.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.compress.workload import CompressRequest
 
     if (summarizer is not None) + plan + (apply is not None) > 1:

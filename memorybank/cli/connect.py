@@ -40,7 +40,7 @@ def _say_survey(report: "SurveyReport") -> None:
 
 
 def _survey(bank: str | None, as_json: bool) -> None:
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.connect.survey import survey
 
     report = survey(open_workspace(bank, required=False, dry_run=True))
@@ -92,7 +92,7 @@ def command(
     Other content in the files is kept, and a second run changes nothing. With no name, it shows which agents
     are here, what is connected, and what is broken or out of date.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.connect.recipe import ConnectionPart
 
     parts = [part for part, wanted in zip(ConnectionPart, (hooks, mcp, skill), strict=True) if wanted]

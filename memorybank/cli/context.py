@@ -43,7 +43,7 @@ def command(
 
     mb context --task "rotate the refresh tokens" --budget 2000
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.context.context import HOOK_BYTES, context
     from memorybank.features.context.request import ContextRequest
     from memorybank.features.search.corpus import remembers

@@ -23,7 +23,7 @@ def command(
 
     mb diff main
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.diff.diff import diff
 
     report = diff(open_workspace(bank, required=False), revision)

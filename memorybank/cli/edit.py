@@ -81,7 +81,7 @@ def command(
 
     With no text, in a terminal, it opens your editor.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.edit.edit import EditRequest, edit
 
     if message and file:

@@ -28,7 +28,7 @@ def command(
 
     Only its id stays, so that `mb check` does not take it for lost. Git history still has the text.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.forget.forget import forget
 
     report = forget(open_workspace(bank, dry_run=dry_run), ids, base=base, dry_run=dry_run)

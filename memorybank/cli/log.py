@@ -37,7 +37,7 @@ def command(
 
     mb log --category decision --open -n 10
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.browse.log import log
     from memorybank.memory.filters import make_filter
 

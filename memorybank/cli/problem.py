@@ -42,7 +42,7 @@ def _message(help: str) -> object:
 
 
 def _workspace(bank: str | None, dry_run: bool = False) -> "Workspace":
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
 
     return open_workspace(bank, required=False, dry_run=dry_run)
 

@@ -42,7 +42,7 @@ def command(
 
     Edits made since, around a digest or in it, are kept.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.compress.restore import restore
 
     report = restore(open_workspace(bank, dry_run=dry_run), names or (), dry_run=dry_run)

@@ -102,7 +102,7 @@ def command(
 
     In a terminal it walks through the findings: close, edit, dismiss or skip.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.review.review import ReviewRequest, review
 
     workspace = open_workspace(bank, dry_run=dry_run)

@@ -74,7 +74,7 @@ def command(
 
     mb search "why did we drop RSA?"
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.search.search import SearchRequest, search
     from memorybank.memory.filters import make_filter
 

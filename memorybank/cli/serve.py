@@ -42,7 +42,7 @@ def command(
 
     It speaks on stdin and stdout, for a host to start: mb connect NAME --mcp registers it.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
 
     if port is not None and not http:
         raise MbError("--port goes with --http.", "Pass both, or neither.")

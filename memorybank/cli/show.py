@@ -27,7 +27,7 @@ def command(
 
     Ids come from mb search, mb log, a digest, or mb show FILE.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.browse.show import show
 
     report = show(open_workspace(bank, required=False), id)

@@ -32,7 +32,7 @@ def new(
 
     Documents that the spec already has are kept.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.specs.spec import new_spec
 
     workspace = open_workspace(bank, required=False, dry_run=dry_run)
@@ -50,7 +50,7 @@ def list_(bank: options.Bank = None, as_json: options.Json = False) -> None:
 
     mb spec list
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.specs.spec import list_specs
 
     report = list_specs(open_workspace(bank, required=False))

@@ -168,7 +168,7 @@ def command(bank: options.Bank = None, as_json: options.Json = False) -> None:
 
     It exits 0 whatever it finds; mb check is the gate for CI.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.status.status import status
 
     report = status(open_workspace(bank), datetime.date.today())

@@ -22,7 +22,7 @@ def command(
 
     The tag, mb/CART-1/plan-complete, counts the spec's notes and names the next step.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.commits.tag import tag
 
     report = tag(open_workspace(bank, required=False, dry_run=dry_run), spec, phase, dry_run=dry_run)

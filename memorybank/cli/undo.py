@@ -14,7 +14,7 @@ def command(
 
     What it removes is archived as closed, and edits made by hand since are kept.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.undo.undo import undo
 
     report = undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)

@@ -105,7 +105,7 @@ def command(
 
     With no text, in a terminal, it opens your editor.
     """
-    from memorybank.bank.opening import open_workspace
+    from memorybank.bank.bank import open_workspace
     from memorybank.features.update.request import UpdateRequest
     from memorybank.features.update.typed_text import may_hide_line_break, with_line_breaks
     from memorybank.features.update.update import UpdateReport, update

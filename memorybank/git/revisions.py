@@ -3,19 +3,109 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import Cache
 from memorybank.bank.files import confine, decode
-from memorybank.bank.workspace import Workspace
+from memorybank.bank.roles import role_named
+from memorybank.bank.workspace import LOCATIONS, Workspace
 from memorybank.errors import MbError
-from memorybank.git.moved_bank import earlier_place
-from memorybank.git.objects import GitFile, read_objects, rows_of
-from memorybank.git.run import ask_git, require_git
-from memorybank.git.submodule import find_submodule
+from memorybank.git.repository import GitFile, ask_git, read_objects, require_git, rows_of
+
+# Work out where the bank was before its folder was moved or renamed.
+
+
+class EarlierPlace(NamedTuple):
+    """Paths from the repository's top."""
+
+    bank: str
+    root: str
+
+
+def _folder_before(path: PurePosixPath, ending: str) -> str | None:
+    """`a/b/c.md`, if it ends in `b/c.md`, gives `a`."""
+    parts = PurePosixPath(ending).parts
+    return (
+        PurePosixPath(*path.parts[: -len(parts)]).as_posix() if path.parts[-len(parts) :] == parts else None
+    )
+
+
+def earlier_place(deleted: Sequence[str], workspace: Workspace, root: str) -> EarlierPlace | None:
+    """The folder that most of the bank has come from. `deleted` are the Markdown files that are gone.
+
+    A `README.md` that went from `docs/` as another came to the bank is no move. So a file counts only if
+    its name gives it a role, or the folder is a usual place for a bank, or other files came along with it.
+    """
+    moved: Counter[str] = Counter()
+    convincing = set()
+    for path in map(PurePosixPath, deleted):
+        for folder in path.parents[:-1]:
+            name = folder.as_posix()
+            is_usual_place = any(folder == PurePosixPath(root, location) for location in LOCATIONS)
+            if is_usual_place or (workspace.bank / path.relative_to(folder)).is_file():
+                moved[name] += 1
+                if is_usual_place or role_named(path.name) or moved[name] > 1:
+                    convincing.add(name)
+    if not convincing:
+        return None
+    bank = max(sorted(convincing), key=moved.__getitem__)
+    # If the whole project has moved within the repository, `.mb/` has moved with it.
+    for ending in (workspace.bank_name, *sorted(LOCATIONS, key=len, reverse=True)):
+        if earlier_root := _folder_before(PurePosixPath(bank), ending):
+            return EarlierPlace(bank, earlier_root)
+    return EarlierPlace(bank, root)
+
+
+# A bank that has a repository of its own inside the project's, which records only one commit of it.
+
+# In a hook, the environment names the project's repository. These name the one in the current folder.
+_ITS_OWN = ("--git-dir=.git", "--work-tree=.")
+
+
+class Submodule(NamedTuple):
+    folder: Path
+    name: str
+    """Its path from the top of the project."""
+
+    def commit_in(self, rows: Sequence[GitFile], *, or_later: bool) -> str | None:
+        """The commit that these rows of the project point at.
+
+        `or_later` allows its own last commit, while there is work in it that is in no commit yet, or if the
+        project does not track it at all. Else what was committed there since would go unguarded.
+        """
+        recorded = next((row.id for row in rows if row.path == self.name), None)
+        if recorded:
+            return "HEAD" if or_later and self._has_changes() else recorded
+        was_plain_folder = any(row.path.startswith(f"{self.name}/") for row in rows)
+        return "HEAD" if or_later and not was_plain_folder else None
+
+    def _has_changes(self) -> bool:
+        return bool(ask_git(self.folder, *_ITS_OWN, "diff", "--name-only", "--no-ext-diff", "HEAD"))
+
+    def rows_at(self, commit: str | None) -> list[GitFile]:
+        """Its files in that commit, by their paths from the top of the project."""
+        listing = ask_git(self.folder, *_ITS_OWN, "ls-tree", "-r", "-z", commit) if commit else None
+        return [row._replace(path=f"{self.name}/{row.path}") for row in rows_of(listing)]
+
+    def read(self, objects: Sequence[str]) -> dict[str, bytes]:
+        return read_objects(self.folder, objects, *_ITS_OWN)
+
+
+def find_submodule(top: Path, bank: Path) -> Submodule | None:
+    """The repository that is the bank, or holds it, below the project's top."""
+    for folder in (bank, *bank.parents):
+        if folder == top:
+            break
+        if os.path.lexists(folder / ".git"):
+            return Submodule(folder, folder.relative_to(top).as_posix())
+    return None
+
+
+# The bank as git has it, in a commit or in the index.
 
 Snapshot = dict[str, str]
 """Object ids, by path from the repository's top."""

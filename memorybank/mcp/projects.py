@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import MbError
 

@@ -10,8 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.archive.contents import How
-from memorybank.archive.retired import Retired
+from memorybank.archive.contents import How, Retired
 from memorybank.markdown.notes import FORGOTTEN, Closure, first_words, share_a_spec
 from memorybank.markdown.outline import Entry, recency
 from memorybank.words.likeness import TYPO, letter_set, likeness

@@ -5,14 +5,16 @@ import datetime
 import os
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from memorybank.archive.contents import UNDATED, Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import Finding, MbError
+from memorybank.git.repository import ask_git, count_commits, head
 from memorybank.markdown.lines import split_lines
-from memorybank.markdown.outline import latest_day
+from memorybank.markdown.outline import latest_day, recency
 from memorybank.memory.memory import Behind, Memory, Record
 from memorybank.words.display import shorten
 
@@ -150,7 +152,7 @@ def damaged_originals(memory: Memory) -> Iterator[Finding]:
 def unshared_archives(memory: Memory) -> Iterator[Finding]:
     """Where git treats an archive otherwise than the file that it came from."""
     if memory.reachable:
-        from memorybank.archive.privacy import Sharing
+        from memorybank.archive.folding import Sharing
 
         files = {ref.archive: place.file for ref, place in memory.reachable.items()}
         sharing = Sharing(memory.bank.workspace, {memory.archives.file(n).path: f for n, f in files.items()})
@@ -218,3 +220,139 @@ def credentials_left(values: Collection[str], texts: Mapping[str, str]) -> Itera
             if any(value in line for value in values):
                 message = "This line has the credential too."
                 yield Finding("credential", path, at + 1, message, "take it out here by hand")
+
+
+# Tell what work has gone on without the bank hearing of it.
+
+_TOO_MANY = 3
+
+
+class Unrecorded(NamedTuple):
+    commits: int
+    selection: tuple[str, ...]
+    """The arguments that make git list them."""
+
+
+def newest(records: Iterable[Record], today: datetime.date) -> Record | None:
+    """The last entry written, not counting any that is dated in the future."""
+    past = (r for r in records if r.entry.date and r.entry.date <= today.isoformat() and not r.archived)
+    return max(past, key=lambda record: recency(record.entry), default=None)
+
+
+def note_head(bank: Bank, file: BankFile) -> None:
+    """Remember the commit at which a file was written: until it is committed, git cannot say."""
+    bank.cache.put("head", file.path, file.key, head(bank.workspace.root))
+
+
+def _selected(bank: Bank, *selection: str) -> Unrecorded:
+    return Unrecorded(count_commits(bank.workspace.root, *selection), selection)
+
+
+def _after_its_day(bank: Bank, last: Record | None) -> list[Unrecorded]:
+    if not last or not last.entry.date:
+        return []
+    day = f"{last.entry.date}-28"[: len("2025-03-17")]  # late in the month, where it names no day
+    return [_selected(bank, f"--since={day} 23:59:59", "HEAD")]
+
+
+def _since_written(bank: Bank) -> list[Unrecorded]:
+    """The commits since each uncommitted write that `note_head` knows of."""
+    noted = {bank.cache.get("head", file.path, file.key) for file in bank.live_files}
+    commits = [commit for commit in noted if isinstance(commit, str)]
+    return [_selected(bank, f"{commit}..HEAD" if commit else "HEAD") for commit in commits]
+
+
+def _since_committed(bank: Bank) -> list[Unrecorded]:
+    answer = ask_git(bank.workspace.root, "rev-list", "-1", "HEAD", "--", str(bank.workspace.bank))
+    commit = (answer or "").strip()
+    return [_selected(bank, f"{commit}..HEAD")] if commit else []
+
+
+def unrecorded(bank: Bank, last: Record | None) -> Unrecorded | None:
+    """The commits since the last entry, or None where nothing tells when that was."""
+    uncommitted = ask_git(
+        bank.workspace.root, "status", "--porcelain", "--ignored", "--", str(bank.workspace.bank)
+    )
+    if uncommitted is None:
+        return None
+    if uncommitted:
+        return min(_since_written(bank) or _after_its_day(bank, last), default=None)
+    # The bank's last commit may have mended a typo and recorded nothing, so the longer gap counts.
+    return max(_after_its_day(bank, last) + _since_committed(bank), default=None)
+
+
+def unrecorded_work(bank: Bank, last: Record | None) -> Iterator[Finding]:
+    found = unrecorded(bank, last)
+    if found and found.commits >= _TOO_MANY:
+        message = f"{found.commits} commits since the last {'entry' if last else 'change to the bank'}."
+        file, line = (last.file, last.line) if last else (None, None)
+        yield Finding("commits-since-entry", file, line, message, "mb update --from-git")
+
+
+# Warn, straight after a write, that a budget is exceeded. Files are counted only where that is in doubt.
+
+
+class _Budgeted(NamedTuple):
+    """One file, or with no path the whole bank."""
+
+    path: str | None
+    files: list[BankFile]
+    budget: int
+
+    def finding(self, says: str) -> Finding:
+        if self.path:
+            return Finding("over-budget", self.path, 1, f"It {says}", "mb compress --fit")
+        return Finding("over-budget", None, None, f"The bank {says}", "mb compress --fit")
+
+
+class _Sizes:
+    """What is known of the files' counts without the tokenizer."""
+
+    def __init__(self, bank: Bank, files: Sequence[BankFile]) -> None:
+        self._bank = bank
+        self._bounds: dict[str, tuple[int, int]] = {}
+        """By a file's key, the least and the most that it can count."""
+        for file in files:
+            if (tokens := bank.cached_tokens(file)) is not None:
+                self._bounds[file.key] = (tokens, tokens)
+
+    def _of(self, file: BankFile) -> tuple[int, int]:
+        if file.key not in self._bounds:
+            self._bounds[file.key] = self._bank.count.bounds(file.text)
+        return self._bounds[file.key]
+
+    def least(self, files: Sequence[BankFile]) -> int:
+        return sum(self._of(file)[0] for file in files)
+
+    def most(self, files: Sequence[BankFile]) -> int:
+        return sum(self._of(file)[1] for file in files)
+
+
+def _overflow(bank: Bank, edited: Mapping[str, BankFile]) -> Iterator[Finding]:
+    live_files = [file for file in (bank.files | dict(edited)).values() if file.live]
+    sizes = _Sizes(bank, live_files)
+    each_file = [_Budgeted(path, [file], bank.budget(file)) for path, file in edited.items() if file.live]
+    whole_bank = _Budgeted(None, live_files, bank.workspace.config.bank_budget)
+    to_count, has_named_a_file = [], False
+    for budgeted in (*each_file, whole_bank):
+        before = [bank.files[file.path] for file in budgeted.files if file.path in bank.files]
+        if sizes.least(budgeted.files) > budgeted.budget and sizes.least(before) > budgeted.budget:
+            if has_named_a_file and not budgeted.path:  # in the same words, it would read as a repeat
+                yield budgeted.finding(f"as a whole is over too: its budget is {budgeted.budget:,} tokens.")
+            else:
+                yield budgeted.finding(f"is still over its budget of {budgeted.budget:,} tokens.")
+            has_named_a_file = True
+        elif sizes.most(budgeted.files) > budgeted.budget:
+            to_count.append(budgeted)
+
+    # On a cold cache this loads the full tokenizer, and fills the cache so that the next write need not.
+    counts = bank.tokens(list({file.path: file for each in to_count for file in each.files}.values()))
+    for budgeted in to_count:
+        tokens = sum(counts[file.path] for file in budgeted.files)
+        if tokens > budgeted.budget:
+            yield budgeted.finding(f"now has {tokens:,} tokens, over its budget of {budgeted.budget:,}.")
+
+
+def overflow(bank: Bank, edited: Mapping[str, BankFile]) -> list[Finding]:
+    """`bank` is as it was before the write, and `edited` has the files that it changed."""
+    return bank.workspace.config.heeded(_overflow(bank, edited))

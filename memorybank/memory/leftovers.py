@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.errors import Finding
-from memorybank.git.ignoring import ignored_files
+from memorybank.git.repository import ignored_files
 from memorybank.memory.memory import Memory, Record
 
 DISMISSED = "dismissed"
@@ -48,7 +48,7 @@ def closed_in_digests(memory: Memory) -> list[Record]:
     closed = {record.ref: record for record in memory.records if record.closed and record.ref}
     quoted: set[Ref] = set()
     for path in {record.file for record in closed.values()} & memory.bank.files.keys():
-        from memorybank.archive.digest_body import read_body
+        from memorybank.archive.lineage import read_body
         from memorybank.markdown.lines import split_lines
 
         file = memory.bank.files[path]

@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.contents import Damage, Piece, Ref
@@ -14,12 +15,62 @@ from memorybank.errors import MbError
 from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure, note_id, share_a_spec
 from memorybank.markdown.outline import Digest, Entry
-from memorybank.memory.aliases import alias_table, with_current_ids
 from memorybank.memory.closures import find_closed
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
-    from memorybank.archive.originals import Original
+    from memorybank.archive.lineage import Original
+
+# Follow an id that the first release gave to the entries that now have its text. See `Entry.aliases`.
+
+
+def alias_table(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    """For each alias, the id of its entry, and then those of the additions that used to be part of it."""
+    ids, aliased = set(), {}
+    additions = defaultdict(list)
+    for entry in entries:
+        ids.add(entry.id)
+        for alias in entry.aliases:
+            aliased[alias] = entry.id
+        if entry.within:
+            additions[entry.within].append(entry.id)
+    return {alias: [id, *additions[id]] for alias, id in aliased.items() if alias not in ids}
+
+
+def with_current_ids(ids: Collection[str], table: Mapping[str, Sequence[str]]) -> frozenset[str]:
+    """The ids, and all that the aliases among them stand for."""
+    return frozenset(ids).union(*(table.get(id, ()) for id in ids))
+
+
+# Complete an id of which someone typed only the beginning.
+
+_PREFIX = re.compile(r"[0-9a-f]{4,7}")
+_MOST_NAMED = 6
+
+
+def complete_id(typed: str, ids: Callable[[], Iterable[str]]) -> str:
+    """The one id that begins with the four or more digits typed, or else what was typed, in lower case.
+
+    `ids` lists all that there are. It is called only for a prefix, since listing them can be slow.
+    """
+    typed = typed.strip().lower()
+    if not _PREFIX.fullmatch(typed):
+        return typed
+    matches = sorted({id for id in ids() if id.startswith(typed)})
+    if len(matches) > 1:
+        named = ", ".join(matches[:_MOST_NAMED]) + (", …" if len(matches) > _MOST_NAMED else "")
+        raise MbError(
+            f"{len(matches)} ids begin with '{typed}': {named}.", "Type more of the one that you mean."
+        )
+    return matches[0] if matches else typed
+
+
+def looks_like_id(typed: str) -> bool:
+    """`9f3a`, `9f3a61c2`, or the second digest of an archive, `9f3a61c2.2`."""
+    return bool(re.fullmatch(r"[0-9a-f]{4,8}(?:\.\d+)?", typed.lower()))
+
+
+# Every entry that a bank remembers, live or archived, and whether it is closed.
 
 _BEFORE_ANY_LIVE = -(10**9)
 """The `rank` from which archived entries are counted."""
@@ -109,7 +160,7 @@ class Memory:
             yield Record(entry, file.path, entry.start + 1, text, is_archive)
         if not outline.digests:
             return
-        from memorybank.archive.originals import Originals, live_copies
+        from memorybank.archive.lineage import Originals, live_copies
 
         lineage = self.archives.lineage
         originals = Originals(lineage, live_copies(lines, outline))
@@ -146,7 +197,7 @@ class Memory:
 
     def _with_commits(self, records: list[Record]) -> list[Record]:
         """A note that is in the bank too shows once, as the bank has it, but may gain the commit's spec."""
-        from memorybank.git.commit_notes import PREFIX, commit_entries
+        from memorybank.git.notes import PREFIX, commit_entries
 
         in_commits = commit_entries(self.bank)
         known: dict[str, list[Entry]] = defaultdict(list)

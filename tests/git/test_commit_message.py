@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.git.commit_message import HEADING, compose, read_commit
+from memorybank.git.notes import HEADING, compose, read_commit
 from memorybank.markdown.notes import CATEGORIES, Note
 
 BULLET = "- Decision: integer cents (avoids rounding)"

@@ -8,8 +8,8 @@ import pytest
 from mcp import Client
 from mcp.types import Implementation
 
-from memorybank.bank.lock import locked
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
+from memorybank.bank.writer import locked
 from memorybank.mcp.projects import Projects
 from memorybank.mcp.server import Server
 from memorybank.mcp.session import Session

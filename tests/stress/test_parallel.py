@@ -5,9 +5,9 @@ import subprocess
 import sys
 from collections import Counter
 
-from memorybank.bank import replace_files as replacing
-from memorybank.bank.lock import locked
+from memorybank.bank import journal as replacing
 from memorybank.bank.workspace import find_workspace
+from memorybank.bank.writer import locked
 from tests.support import chores
 
 FILE = "activeContext.md"

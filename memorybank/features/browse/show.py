@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import UNDATED, How
-from memorybank.archive.retired import Retired
+from memorybank.archive.contents import UNDATED, How, Retired
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -13,8 +12,7 @@ from memorybank.features.problems.briefing import briefing
 from memorybank.features.problems.store import read_problems
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import first_line_title, with_line_end
-from memorybank.memory.memory import Memory
-from memorybank.memory.prefixes import looks_like_id
+from memorybank.memory.memory import Memory, looks_like_id
 
 if TYPE_CHECKING:
     from memorybank.memory.lookup import Lookup, Target

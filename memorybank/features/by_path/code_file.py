@@ -119,6 +119,6 @@ class CodeFile:
 
     @functools.cached_property
     def _tracked(self) -> list[str]:
-        from memorybank.git.run import ask_git
+        from memorybank.git.repository import ask_git
 
         return (ask_git(self._workspace.root, "ls-files", "-z") or "").split("\0")

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from memorybank.archive.anchors import line_hash
 from memorybank.archive.contents import VERSION, Archive, Cited, Part, Piece, Ref, Slot, WrittenLine
+from memorybank.archive.lineage import line_hash
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change
 from memorybank.errors import MbError

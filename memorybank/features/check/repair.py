@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import MbError
 from memorybank.features.check.missing_archives import missing_archives
 from memorybank.features.check.orphans import orphans_by_file, reattach

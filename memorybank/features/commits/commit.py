@@ -9,8 +9,8 @@ from memorybank.bank.files import decode
 from memorybank.bank.roles import is_live
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import UNMET, MbError
-from memorybank.git.commit_message import compose
-from memorybank.git.run import ask_git, head, require_git, run_git
+from memorybank.git.notes import compose
+from memorybank.git.repository import ask_git, head, require_git, run_git
 from memorybank.markdown.notes import CATEGORIES, Note, Suffixes, note_id, share_a_spec, tidy_notes
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.outlining import read_outline

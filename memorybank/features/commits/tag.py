@@ -7,8 +7,7 @@ from pathlib import Path
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.git.run import ask_git, head, require_git, run_git
-from memorybank.git.tags import tag_name
+from memorybank.git.repository import ask_git, head, require_git, run_git, tag_name
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import Entry, recency
 from memorybank.memory.filters import Filter

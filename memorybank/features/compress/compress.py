@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from memorybank.archive.privacy import Sharing
-from memorybank.archive.writing import store_folded
+from memorybank.archive.folding import Sharing, store_folded
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding
 from memorybank.features.compress.budgeting import Fitted, Summarise, filled
 from memorybank.features.compress.builtin.summariser import Summariser

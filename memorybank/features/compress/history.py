@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from memorybank.archive.contents import UNDATED, StandsFor
 from memorybank.archive.expansion import Expansion, Placed
-from memorybank.archive.folding import Fold
-from memorybank.archive.refolding import fold_of
+from memorybank.archive.folding import Fold, fold_of
 from memorybank.features.compress.undated import undated_entry, undated_units
 from memorybank.markdown.lines import split_lines, trimmed
 from memorybank.markdown.outline import Entry, Outline, live_state, recency

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.archive.contents import StandsFor
-from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of
-from memorybank.archive.pieces import Cuts
+from memorybank.archive.folding import Cuts, DigestLine, Fold, Folded, stretches_of
 from memorybank.features.compress.history import History, Source, outermost
 from memorybank.features.compress.placing import DigestPlace, place_digests
 from memorybank.features.compress.summary import Count, Summary, set_out

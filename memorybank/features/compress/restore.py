@@ -9,14 +9,12 @@ from memorybank.archive.contents import Damage
 from memorybank.archive.expansion import Expansion, expand_whole_file, with_block_closed
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, TextFile, decode
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.compress.restore_names import Wanted
-from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.lines import split_lines
-from memorybank.memory.health import damaged_originals
+from memorybank.memory.health import damaged_originals, overflow
 from memorybank.memory.memory import Memory
 
 
@@ -68,9 +66,7 @@ class _Restorer:
         return file.content.changed_to(since), restored
 
     def _in_part(self, file: BankFile) -> list[Change]:
-        from memorybank.archive.pieces import Cuts
-        from memorybank.archive.privacy import Sharing
-        from memorybank.archive.writing import store_folded
+        from memorybank.archive.folding import Cuts, Sharing, store_folded
         from memorybank.features.compress.restore_part import refolded
 
         expansion, tree = self._wanted.expansion(file.path), self._wanted.unfolded(file.path).tree

@@ -6,10 +6,8 @@ from memorybank.archive.expansion import Expansion
 from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.markdown.digests import address
-from memorybank.memory.lookup import Lookup
-from memorybank.memory.memory import Memory
-from memorybank.memory.prefixes import looks_like_id
-from memorybank.memory.unfolded import Unfolded
+from memorybank.memory.lookup import Lookup, Unfolded
+from memorybank.memory.memory import Memory, looks_like_id
 
 
 class Wanted:

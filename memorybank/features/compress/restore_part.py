@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.expansion import Expanded, Expansion
-from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of, without_empty_groups
-from memorybank.archive.refolding import fold_of
+from memorybank.archive.folding import DigestLine, Fold, Folded, fold_of, stretches_of, without_empty_groups
 from memorybank.features.compress.marker import thinned_lead
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import files_lead, history_lead

@@ -15,8 +15,8 @@ from memorybank.features.compress.history import History
 from memorybank.markdown.dates import parse_day
 from memorybank.memory.closures import find_closed
 from memorybank.memory.health import damaged_originals, unread
+from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded
 
 Progress = Callable[[str, int, int], None]
 """Is told the name of a step, how much of it is done, and how much there is."""

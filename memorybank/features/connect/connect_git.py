@@ -13,9 +13,8 @@ from memorybank.errors import MbError
 from memorybank.features.connect.git_hook import add_guard, remove_guard
 from memorybank.features.connect.single_lines import with_line, without_line
 from memorybank.git.hook_places import HookPlace, hook_places
-from memorybank.git.revisions import Repository, need_repository
-from memorybank.git.run import ask_git
-from memorybank.git.submodule import find_submodule
+from memorybank.git.repository import ask_git
+from memorybank.git.revisions import Repository, find_submodule, need_repository
 
 # Git keeps only our side when a driver does nothing, and a crash exits 1 just as a conflict does. So the
 # line goes by what mb says, and on anything else merges as git would.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from memorybank.bank.plain_links import follow_links, plain_link_target
+from memorybank.bank.files import follow_links, plain_link_target
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.connect.recipe import Host

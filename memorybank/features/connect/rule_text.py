@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
-from memorybank.bank.language import ENGLISH_NAME
+from memorybank.bank.config import ENGLISH_NAME
 from memorybank.bank.templates import render
 from memorybank.bank.workspace import LOCATIONS, Workspace
 

@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-from memorybank.bank.plain_links import plain_link_target
+from memorybank.bank.files import plain_link_target
 from memorybank.bank.workspace import LOCATIONS
 from memorybank.features.connect.block_owners import (
     OwnedBlock,

@@ -55,7 +55,7 @@ class ClosedLines:
 
     def _in_digest(self, lines: list[str], digest: Digest) -> set[int]:
         """A digest may have been written before its entries were closed."""
-        from memorybank.archive.digest_body import read_body
+        from memorybank.archive.lineage import read_body
 
         closed: set[int] = set()
         for line in read_body(lines, digest, self._memory.archives.lineage.of_digest(digest)):

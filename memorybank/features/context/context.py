@@ -28,7 +28,7 @@ class ContextReport:
 
 def _spec_text(workspace: Workspace, spec: str) -> str:
     from memorybank.features.specs.store import spec_context
-    from memorybank.git.tags import completed_phases
+    from memorybank.git.repository import completed_phases
 
     phases = completed_phases(workspace, spec)
     blocks = [f"Completed phases: {', '.join(phases)}.\n"] if phases else []

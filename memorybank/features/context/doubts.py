@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from memorybank.bank.roles import LAYER_OF, date_in_path
 from memorybank.bank.workspace import Workspace
 from memorybank.features.context.points import Point
-from memorybank.git.run import ask_git
+from memorybank.git.repository import ask_git
 
 _OLD = 30
 """In days."""

@@ -8,8 +8,7 @@ from memorybank.bank.cache import Recall, afresh
 from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import is_prompt
 from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
-from memorybank.memory.appraisal import Appraised, Survey
-from memorybank.memory.old_history import RECENT_HISTORY, old_lines
+from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_lines
 from memorybank.words.worth import Head, chance, log_odds
 
 _KEEPING = 0.3

@@ -15,8 +15,7 @@ from memorybank.features.context.judging import Judged, judge, judged_from_json
 from memorybank.markdown.lines import has_open_box
 from memorybank.markdown.outline import LIVE_STATE, Entry, Section, live_state
 from memorybank.markdown.tree import Tree
-from memorybank.memory.appraisal import Appraised
-from memorybank.memory.old_history import RECENT_HISTORY, old_entries, separable
+from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, old_entries, separable
 
 _OPENS_A_STATEMENT = re.compile(r"^[ \t]*(?:[-*+] |\d+[.)] |\|)|^\r?\n(?=[^\s#|*+-])", re.MULTILINE)
 """A bullet, a number or a `|`; or a blank line that text follows."""

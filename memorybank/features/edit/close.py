@@ -8,17 +8,15 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.edit.replacements import Replacement, Why
 from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import first_line_title, is_open_task, with_box, with_spacing
-from memorybank.memory.lookup import Target
+from memorybank.memory.lookup import Target, Unfolded, end_of
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded, end_of
 from memorybank.words.secrets import refuse_secrets
 
 

@@ -9,9 +9,8 @@ from memorybank.archive.contents import How
 from memorybank.archive.expansion import expand
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, refuse_long_entry
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.edit.locating import only_occurrence, section_named
 from memorybank.features.edit.occurrences import Exchange, occurrences
@@ -19,15 +18,14 @@ from memorybank.features.edit.old_words import old_words
 from memorybank.features.edit.replacements import Replacement, Why, replacements_between
 from memorybank.features.edit.revision import Revision
 from memorybank.features.edit.wording import Worded, as_lines, new_section, opens_with_title, worded
-from memorybank.features.update.budget_warning import overflow
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import escape_markers
 from memorybank.markdown.lines import ending, split_lines, with_line_end
 from memorybank.markdown.outlining import read_outline
 from memorybank.markdown.tree import Tree
-from memorybank.memory.memory import Memory
-from memorybank.memory.prefixes import looks_like_id
-from memorybank.memory.unfolded import Unfolded, end_of
+from memorybank.memory.health import overflow
+from memorybank.memory.lookup import Unfolded, end_of
+from memorybank.memory.memory import Memory, looks_like_id
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 
 _ID_IN_MARGIN = re.compile(r"^([0-9a-f]{8})  ", re.MULTILINE)

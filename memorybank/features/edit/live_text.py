@@ -8,10 +8,16 @@ from collections.abc import Iterator
 
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
-from memorybank.archive.folding import DigestLine, Fold, Folded, stretches_of, without_empty_groups
-from memorybank.archive.pieces import Cuts
-from memorybank.archive.refolding import fold_of
-from memorybank.archive.writing import store_folded
+from memorybank.archive.folding import (
+    Cuts,
+    DigestLine,
+    Fold,
+    Folded,
+    fold_of,
+    store_folded,
+    stretches_of,
+    without_empty_groups,
+)
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change
 from memorybank.errors import MbError
@@ -20,8 +26,8 @@ from memorybank.features.forget.erase import WordJudge
 from memorybank.markdown.digests import MODEL_WRITTEN, history_lead
 from memorybank.markdown.lines import heading_level
 from memorybank.markdown.tree import Tree
+from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded
 
 
 def _in_live_lines(unfolded: Unfolded, replacement: Replacement) -> Replacement | None:

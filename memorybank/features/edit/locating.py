@@ -12,7 +12,7 @@ from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Conventions, section_kind
 from memorybank.markdown.passages import own_words
-from memorybank.memory.unfolded import Unfolded
+from memorybank.memory.lookup import Unfolded
 from memorybank.words.display import shorten
 from memorybank.words.terms import heading_words, normal_words
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.tree import Tree
-from memorybank.memory.unfolded import Unfolded, end_of
+from memorybank.memory.lookup import Unfolded, end_of
 from memorybank.words.languages import SPACELESS
 from memorybank.words.patterns import regex
 

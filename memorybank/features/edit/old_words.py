@@ -10,8 +10,8 @@ from memorybank.errors import Finding
 from memorybank.features.edit.occurrences import Exchange, Occurrence, occurrences
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.markdown.outline import live_state
+from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded
 from memorybank.words.display import shorten
 from memorybank.words.languages import phrases
 from memorybank.words.secrets import redact

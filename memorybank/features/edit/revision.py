@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import Archive, Piece, Retirement
 from memorybank.archive.expansion import expand_whole_file
-from memorybank.archive.privacy import Sharing
+from memorybank.archive.folding import Sharing
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change, refuse_large_file
 from memorybank.errors import Finding, MbError
@@ -17,9 +17,8 @@ from memorybank.features.edit.replacements import Replacement, Replacements, Why
 from memorybank.markdown.notes import Suffixes
 from memorybank.markdown.tree import Tree
 from memorybank.memory.health import credentials_left
-from memorybank.memory.lookup import Lookup
+from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record, text_of
-from memorybank.memory.unfolded import Unfolded
 from memorybank.words.secrets import redact, secret_values
 
 

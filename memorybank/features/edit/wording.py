@@ -19,7 +19,7 @@ from memorybank.markdown.notes import read_note, split_suffixes
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.splice import as_body
 from memorybank.markdown.tree import Tree, fragment_tree
-from memorybank.memory.unfolded import end_of
+from memorybank.memory.lookup import end_of
 from memorybank.words.terms import normal_words
 
 _INDENT = re.compile(r"[ \t>]*")

@@ -5,10 +5,8 @@ import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from memorybank.archive.anchors import Skeleton
 from memorybank.archive.contents import FORGOTTEN_PIECE, Archive, Cited, Part, Piece, Ref, Slot
-from memorybank.archive.digest_body import BodyLine
-from memorybank.archive.lineage import DigestRecord
+from memorybank.archive.lineage import BodyLine, DigestRecord, Skeleton
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.notes import CLOSURE, FORGOTTEN
 from memorybank.markdown.outline import Digest

@@ -7,14 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memorybank.archive.contents import Ref
-from memorybank.archive.digest_body import read_body
-from memorybank.archive.lineage import DigestRecord, Lineage
+from memorybank.archive.lineage import DigestRecord, Lineage, read_body
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
-from memorybank.bank.lock import locked
 from memorybank.bank.tombstones import delete_copies, lay_tombstone
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import locked, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.forget.erase import (
     WordJudge,

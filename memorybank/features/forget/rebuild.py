@@ -8,19 +8,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from memorybank.archive.contents import Ref
-from memorybank.archive.folding import Fold, Folded
-from memorybank.archive.pieces import Cuts
-from memorybank.archive.privacy import Sharing
-from memorybank.archive.refolding import fold_of
-from memorybank.archive.writing import store_folded
+from memorybank.archive.folding import Cuts, Fold, Folded, Sharing, fold_of, store_folded
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
 from memorybank.features.compress.builtin.summariser import Summariser
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import set_out
 from memorybank.markdown.lines import split_lines
+from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded
 
 
 class Unsummarised(NamedTuple):

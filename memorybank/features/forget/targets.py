@@ -4,18 +4,16 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 
-from memorybank.archive.contents import UNDATED, How, Piece, Ref
+from memorybank.archive.contents import UNDATED, Coverage, How, Piece, Ref, Retired
 from memorybank.archive.folding import stretches_of
-from memorybank.archive.retired import Coverage, Retired
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Identity, identities
 from memorybank.markdown.lines import split_lines, with_gap, with_spacing
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.tree import Tree
-from memorybank.memory.aliases import with_current_ids
 from memorybank.memory.closures import typo_likeness
-from memorybank.memory.lookup import Lookup, Target
-from memorybank.memory.unfolded import end_of
+from memorybank.memory.lookup import Lookup, Target, end_of
+from memorybank.memory.memory import with_current_ids
 from memorybank.words.likeness import EDITED, SURVIVING, likeness, line_set, share_within, word_set
 from memorybank.words.secrets import secret_values
 

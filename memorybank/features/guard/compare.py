@@ -9,7 +9,7 @@ from memorybank.features.guard.lost_text import lost_text
 from memorybank.features.guard.reading import digest_lines_in, digests_in, held_in, held_in_retired
 from memorybank.markdown.outline import USUAL, Conventions
 from memorybank.markdown.tree import Tree
-from memorybank.memory.aliases import with_current_ids
+from memorybank.memory.memory import with_current_ids
 from memorybank.words.secrets import REDACTED
 
 

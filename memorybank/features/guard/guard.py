@@ -8,7 +8,7 @@ from memorybank.bank.bank import BankFile
 from memorybank.bank.files import decode
 from memorybank.errors import Finding, MbError
 from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
-from memorybank.git.ignoring import ignored_files
+from memorybank.git.repository import ignored_files
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
 from memorybank.markdown.lines import only_grew
 from memorybank.memory.memory import Memory

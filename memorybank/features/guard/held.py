@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from memorybank.archive.retired import Retired
+from memorybank.archive.contents import Retired
 from memorybank.words.languages import SPACELESS
 from memorybank.words.terms import words_of
 

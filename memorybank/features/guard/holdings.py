@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from memorybank.archive.contents import UNDATED, Ref
-from memorybank.archive.digest_body import read_body
+from memorybank.archive.lineage import read_body
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
 from memorybank.bank.cache import content_key
@@ -15,9 +15,8 @@ from memorybank.features.guard.reading import digest_lines_in, held_in
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.outline import Digest
 from memorybank.markdown.tree import Tree
-from memorybank.memory.aliases import with_current_ids
 from memorybank.memory.lookup import Lookup
-from memorybank.memory.memory import Memory
+from memorybank.memory.memory import Memory, with_current_ids
 
 
 def _from_json(data: list[Any]) -> Holdings:

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from memorybank.archive.contents import UNDATED
-from memorybank.archive.retired import Retired
+from memorybank.archive.contents import UNDATED, Retired
 from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import Held, Nature
 from memorybank.markdown.blocks import Block, Kind

@@ -5,7 +5,7 @@ import os
 
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace
-from memorybank.git.run import ask_git
+from memorybank.git.repository import ask_git
 
 
 def _paths_from_git(workspace: Workspace, *arguments: str) -> set[str]:

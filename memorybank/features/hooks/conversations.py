@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.cache import content_key
-from memorybank.bank.replace_files import write_durably
+from memorybank.bank.journal import write_durably
 from memorybank.bank.workspace import Workspace
 
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.hooks.protocols import HookCall, Saying, answer, can_say, has_protocol, read_call

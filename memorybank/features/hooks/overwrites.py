@@ -71,7 +71,7 @@ def _files_with_copies(
 ) -> dict[str, str]:
     """The bank's other files that hold a fair share of the lines that go. Only those are worth parsing."""
     from memorybank.bank.bank import Bank
-    from memorybank.git.ignoring import ignored_files
+    from memorybank.git.repository import ignored_files
 
     going = _wordings(before.values()) - _wordings(after.values())
     enough = sum(map(len, going)) * _FAIR_SHARE
@@ -166,7 +166,7 @@ def keep_copies(workspace: Workspace, uses: Sequence[FileUse], call_key: str) ->
     """Before the write. `call_key` is the same for both hooks of one call."""
     for name, copy in _copies(workspace, uses, call_key).items():
         if data := read_text(workspace.bank / name).data:
-            from memorybank.bank.replace_files import write_durably
+            from memorybank.bank.journal import write_durably
 
             write_durably(copy.with_suffix(".waiting"), data)
 

@@ -9,7 +9,7 @@ from memorybank.errors import MbError
 from memorybank.features.hooks.code_changes import changed_paths, code_state
 from memorybank.features.hooks.conversations import Baseline, Conversation
 from memorybank.features.hooks.protocols import HookCall
-from memorybank.git.run import head
+from memorybank.git.repository import head
 
 MOST_BYTES = 9_800
 """Claude Code cuts at 10,000 characters, and Codex at 2,500 tokens, which it takes to be 4 bytes each."""

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from memorybank.bank import config
 from memorybank.bank.bank import Bank
+from memorybank.bank.config import HOW_TO_NAME, language_name
 from memorybank.bank.files import Change, Touched, read_text
-from memorybank.bank.language import HOW_TO_NAME, language_name
-from memorybank.bank.registry import registration
 from memorybank.bank.roles import LAYOUTS
 from memorybank.bank.templates import BUILT_IN, render
-from memorybank.bank.workspace import LOCATIONS, Workspace
+from memorybank.bank.workspace import LOCATIONS, Workspace, registration
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.features.connect.host_edits import FinishedEdits, HostEdits, remove_folders

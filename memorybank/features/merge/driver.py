@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memorybank.bank.files import read_text
-from memorybank.bank.replace_files import staged_path, write_durably
+from memorybank.bank.journal import staged_path, write_durably
 from memorybank.bank.workspace import find_workspace
 from memorybank.errors import MbError
 from memorybank.features.merge.merge import merge

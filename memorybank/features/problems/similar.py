@@ -72,7 +72,7 @@ def recall(
 
 def _in_other_projects(workspace: Workspace) -> tuple[list[_EarlierProblem], list[Finding]]:
     """Their problems, and a warning for each project that cannot be read. Nothing is written to them."""
-    from memorybank.bank.registry import other_workspaces
+    from memorybank.bank.workspace import other_workspaces
 
     candidates, warnings = [], []
     roots_read = {workspace.root}

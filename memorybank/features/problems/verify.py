@@ -12,7 +12,7 @@ from memorybank.features.problems.events import KINDS, USER_CONFIRMATION, VERIFI
 from memorybank.features.problems.run_command import run_command
 from memorybank.features.problems.show import ProblemReport, find_problem, report_on
 from memorybank.features.problems.write import WriteOptions, append, check_writable, replay
-from memorybank.git.run import ask_git, head
+from memorybank.git.repository import ask_git, head
 
 
 def _with_git_state(workspace: Workspace, event: Event) -> Event:

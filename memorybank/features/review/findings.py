@@ -14,8 +14,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.roles import date_in_path
-from memorybank.git.ages import LineAge, commit_ages, line_ages
-from memorybank.git.deletions import Deletions
+from memorybank.git.history import Deletions, LineAge, commit_ages, line_ages
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.lines import is_prompt, plain, task_box
 from memorybank.markdown.outline import live_state

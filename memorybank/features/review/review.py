@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, read_bytes
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.edit.close import remove, why_closed
 from memorybank.features.edit.replacements import Why

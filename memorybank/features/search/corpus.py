@@ -10,7 +10,7 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding
 from memorybank.features.search.documents import Document, Provenance
-from memorybank.git.commit_notes import history_key
+from memorybank.git.notes import history_key
 from memorybank.markdown.outline import Entry
 
 if TYPE_CHECKING:

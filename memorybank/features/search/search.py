@@ -131,7 +131,7 @@ def _corpora(workspace: Workspace, request: SearchRequest, warnings: list[Findin
     if not request.all_projects or remembers(workspace):
         yield open_corpus(workspace)
     if request.all_projects:
-        from memorybank.bank.registry import other_workspaces
+        from memorybank.bank.workspace import other_workspaces
 
         for other in other_workspaces(workspace):
             try:

@@ -6,7 +6,7 @@ from collections import Counter
 from memorybank.bank.cache import content_key
 from memorybank.features.search.documents import Document
 from memorybank.markdown.tree import Tree
-from memorybank.memory.old_history import old_entries, separable
+from memorybank.memory.appraisal import old_entries, separable
 
 
 def _text_above(tree: Tree) -> dict[int, str]:

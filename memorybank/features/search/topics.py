@@ -15,9 +15,8 @@ from memorybank.features.search.ranking import merit
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
-from memorybank.memory.appraisal import Appraised, Survey
+from memorybank.memory.appraisal import Appraised, Survey, old_lines
 from memorybank.memory.lookup import address_of
-from memorybank.memory.old_history import old_lines
 from memorybank.words.display import shorten
 from memorybank.words.terms import terms
 from memorybank.words.worth import Head, log_odds

@@ -16,9 +16,9 @@ from memorybank.features.problems.store import read_problems
 from memorybank.features.problems.warnings import warnings_of
 from memorybank.markdown.outline import recency
 from memorybank.memory import health
+from memorybank.memory.health import newest, unrecorded_work
 from memorybank.memory.leftovers import leftover_count, needs_review
 from memorybank.memory.memory import Memory, Record
-from memorybank.memory.unrecorded import newest, unrecorded_work
 from memorybank.words.tokens import ENCODING
 
 

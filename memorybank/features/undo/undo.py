@@ -8,9 +8,8 @@ from memorybank.archive.contents import How
 from memorybank.archive.format import parse_archive
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, TextFile, decode, read_bytes
-from memorybank.bank.undo_history import PastWrite, current_branch, last_write
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import PastWrite, current_branch, last_write, write
 from memorybank.errors import CONFLICT, Finding, MbError
 from memorybank.features.edit.replacements import Why, replacements_between
 from memorybank.features.edit.revision import Revision
@@ -19,8 +18,8 @@ from memorybank.features.merge.merge import merge
 from memorybank.features.merge.versions import Versions
 from memorybank.markdown.lines import line_end
 from memorybank.memory.leftovers import DISMISSED
+from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unfolded import Unfolded
 
 
 @dataclass(frozen=True)

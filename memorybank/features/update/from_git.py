@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
-from memorybank.git.run import ask_git, own_paths, require_git
+from memorybank.git.repository import ask_git, own_paths, require_git
+from memorybank.memory.health import newest, unrecorded
 from memorybank.memory.memory import Memory
-from memorybank.memory.unrecorded import newest, unrecorded
 from memorybank.words.display import shorten
 
 _MOST_COMMITS, _MOST_FILES = 20, 15

@@ -45,7 +45,7 @@ def _undated_work(insertions: Insertions) -> Iterator[_OpenItem]:
 
 def _id_of(item: _OpenItem, insertions: Insertions, memory: Memory) -> str:
     """Nothing for a line in a digest or in code."""
-    from memorybank.memory.unfolded import Unfolded
+    from memorybank.memory.lookup import Unfolded
 
     unfolded = Unfolded(memory, (insertions.bank.files | insertions.edited)[item.file])
     block = unfolded.live_block(item.line - 1)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memorybank.features.update.drafting import Addition
 from memorybank.features.update.insertions import Insertions
-from memorybank.git.ignoring import is_more_private
+from memorybank.git.repository import is_more_private
 from memorybank.markdown.lines import is_rule, is_table_rule, split_lines
 from memorybank.markdown.notes import note_id, split_suffixes
 from memorybank.markdown.outline import Conventions

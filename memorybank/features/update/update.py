@@ -15,20 +15,17 @@ from typing import NamedTuple
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.update.budget_warning import overflow
 from memorybank.features.update.drafting import Addition, Drafter
 from memorybank.features.update.insertions import Insertions, Written
 from memorybank.features.update.repeats import find_repeat
 from memorybank.features.update.request import UpdateRequest, checked
-from memorybank.git.ignoring import is_more_private
+from memorybank.git.repository import is_more_private
 from memorybank.markdown.outline import Entry
-from memorybank.memory.memory import Memory, Record
-from memorybank.memory.prefixes import complete_id
-from memorybank.memory.unrecorded import note_head
+from memorybank.memory.health import note_head, overflow
+from memorybank.memory.memory import Memory, Record, complete_id
 from memorybank.words.display import shorten
 
 

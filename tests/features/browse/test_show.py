@@ -3,8 +3,7 @@ import itertools
 import pytest
 from hypothesis import given
 
-from memorybank.bank.bank import Bank
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import Bank, open_workspace
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 from tests.support import chores, tokens

@@ -1,6 +1,6 @@
 import pytest
 
-from memorybank.git.commit_message import HEADING
+from memorybank.git.notes import HEADING
 from tests.support import Project, chores, today
 
 

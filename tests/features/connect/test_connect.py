@@ -6,8 +6,7 @@ import tomllib
 
 import pytest
 
-from memorybank.bank.bank import Bank
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import Bank, open_workspace
 from memorybank.features.connect.connections import connections
 from memorybank.features.connect.hosts import HOSTS
 from tests.support import Project, tokens

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
 from memorybank.errors import MbError
 from memorybank.features.connect.connect_git import connect_git
 from tests.support import Project, chores

@@ -7,7 +7,7 @@ import pytest
 
 from memorybank.features.context import judging
 from memorybank.features.search import topics
-from memorybank.memory import old_history
+from memorybank.memory import appraisal as old_history
 
 LOG = "memory-bank/progress.md"
 ENTRIES = 240

@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from memorybank.bank.bank import Bank
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import Bank, open_workspace
 from memorybank.features.guard.guard import lost_since_head
 from memorybank.memory.memory import Memory
 from tests.support import REPOSITORY, Project, chores

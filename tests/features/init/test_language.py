@@ -1,7 +1,7 @@
 import pytest
 
 import memorybank
-from memorybank.bank.language import language_name
+from memorybank.bank.config import language_name
 
 JAPANESE = "# 進捗\n\n" + "認証の仕組みを作り直した。\n" * 30
 

@@ -14,7 +14,7 @@ from hypothesis import event, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.problems.events import MOVES

@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from memorybank.bank.bank import Bank
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import Bank, open_workspace
 from memorybank.features.problems.store import load_problems, problems_key
 from memorybank.features.problems.warnings import problem_warnings
 from tests.support import REPOSITORY
@@ -119,7 +118,7 @@ def test_links_are_not_followed(frozen, tmp_path, linked):
 def test_a_warm_read_imports_no_parser(frozen):
     script = (
         "import sys\n"
-        "from memorybank.bank.opening import open_workspace\n"
+        "from memorybank.bank.bank import open_workspace\n"
         "from memorybank.features.problems.store import Bank, load_problems\n"
         "print(len(load_problems(Bank(open_workspace()))), {'yaml', 'frontmatter'} & set(sys.modules))"
     )

@@ -1,7 +1,7 @@
 import mdformat
 import pytest
 
-from memorybank.bank.opening import open_workspace
+from memorybank.bank.bank import open_workspace
 from memorybank.features.specs.store import spec_context
 
 REQUIREMENTS = """\

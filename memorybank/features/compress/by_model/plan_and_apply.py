@@ -9,9 +9,8 @@ from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change
 from memorybank.bank.templates import render
-from memorybank.bank.undo_history import Deed
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import write
+from memorybank.bank.writer import Deed, write
 from memorybank.errors import CONFLICT, Finding, MbError, newer_format
 from memorybank.features.compress.by_model.jobs import Answer, Job, jobs_for
 from memorybank.features.compress.by_model.plan_name import VERSION, read_ticket, ticket

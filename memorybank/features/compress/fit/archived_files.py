@@ -12,7 +12,7 @@ from memorybank.features.compress.fit.classifying import ClassifiedFile
 from memorybank.features.compress.history import History
 from memorybank.features.compress.summary import Count
 from memorybank.features.connect.connections import project_rules
-from memorybank.git.ignoring import ignored_among
+from memorybank.git.repository import ignored_among
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.digests import files_lead
 from memorybank.markdown.lines import plain

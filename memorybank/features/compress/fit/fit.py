@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from memorybank.archive.pieces import Cuts
-from memorybank.archive.writing import store_whole_file
+from memorybank.archive.folding import Cuts, store_whole_file
 from memorybank.bank.config import FITTED_SHARE
 from memorybank.errors import Finding
 from memorybank.features.compress.budgeting import Fitted, Fitter, Summarise, filled
