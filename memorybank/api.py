@@ -12,22 +12,21 @@ from typing import ParamSpec, TypeVar
 
 from memorybank.bank.bank import open_workspace
 from memorybank.errors import MbError
-from memorybank.features.browse import log as _log
-from memorybank.features.browse import show as _show
+from memorybank.features import browse as _browse
+from memorybank.features import diff as _diff
+from memorybank.features import init as _init
+from memorybank.features import review as _review
+from memorybank.features import status as _status
+from memorybank.features import undo as _undo
 from memorybank.features.compress import compress as _compress
 from memorybank.features.compress import restore as _restore
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context as _context
 from memorybank.features.context.request import ContextRequest
-from memorybank.features.diff import diff as _diff
 from memorybank.features.edit import close as _close
 from memorybank.features.edit import edit as _edit
-from memorybank.features.init import init as _init
-from memorybank.features.review import review as _review
 from memorybank.features.search import search as _search
-from memorybank.features.status import status as _status
-from memorybank.features.undo import undo as _undo
 from memorybank.features.update import update as _update
 from memorybank.features.update.request import UpdateRequest
 from memorybank.markdown.notes import notes_by_category
@@ -221,18 +220,18 @@ def log(
     by: str | None = None,
     open: bool = False,
     bank: _Path | None = None,
-) -> _log.LogReport:
+) -> _browse.LogReport:
     """The entries and notes, newest first."""
     workspace = open_workspace(bank, required=False)
     order = workspace.config.conventions.date_order
     wanted = make_filter(datetime.date.today(), days, category, spec, since=since, by=by, date_order=order)
-    return _log.log(workspace, wanted, files, archived=archived, only_open=open, limit=limit)
+    return _browse.log(workspace, wanted, files, archived=archived, only_open=open, limit=limit)
 
 
 @_masking
-def show(id: str, *, bank: _Path | None = None) -> _show.ShowReport:
+def show(id: str, *, bank: _Path | None = None) -> _browse.ShowReport:
     """A block by its id, a file with its blocks' ids, or the originals behind a digest."""
-    return _show.show(open_workspace(bank, required=False), id)
+    return _browse.show(open_workspace(bank, required=False), id)
 
 
 @_masking

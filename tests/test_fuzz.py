@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memorybank.bank.config import parse_config
 from memorybank.errors import MbError
-from memorybank.features.connect import jsonc
+from memorybank.features.connect import settings as jsonc
 from memorybank.markdown.dates import find_dates, parse_day
 from memorybank.markdown.outlining import read_outline
 from memorybank.words.secrets import redact

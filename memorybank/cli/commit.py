@@ -40,7 +40,7 @@ def command(
     Notes that the staged change adds to the bank are included by themselves.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.commits.commit import CommitRequest, commit
+    from memorybank.features.commits import CommitRequest, commit
 
     request = CommitRequest("\n\n".join(message), options.notes_in(context.params), spec, phase, allow_secret)
     report = commit(open_workspace(bank, required=False, dry_run=dry_run), request, dry_run=dry_run)

@@ -54,7 +54,7 @@ def program_words(setting: str) -> list[str]:
 
 def as_typed(text: str) -> str:
     r"""An argument as it was meant: `-` and curl's `@-` stand for stdin, and `\n` for a line break."""
-    from memorybank.features.update.typed_text import with_line_breaks
+    from memorybank.features.update.request import with_line_breaks
 
     if text not in ("-", "@-"):
         return with_line_breaks(text)

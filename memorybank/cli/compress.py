@@ -47,8 +47,7 @@ def _compress(
     with progress_bar() as progress:
         if summarizer is None:
             return compress(workspace, request, today, dry_run=dry_run, progress=progress)
-        from memorybank.features.compress.by_model.ask_command import ask, split_command
-        from memorybank.features.compress.by_model.plan_and_apply import compress_asking
+        from memorybank.features.compress.by_model import ask, compress_asking, split_command
 
         asker = functools.partial(ask, split_command(summarizer), timeout)
         return compress_asking(workspace, request, today, asker, dry_run=dry_run, progress=progress)
@@ -152,14 +151,14 @@ def command(
     request, today = CompressRequest(files or (), budget, keep, before, undated, fit), datetime.date.today()
     workspace = open_workspace(bank, dry_run=dry_run or plan)
     if plan:
-        from memorybank.features.compress.by_model.plan_and_apply import plan_summaries
+        from memorybank.features.compress.by_model import plan_summaries
 
         planned = plan_summaries(workspace, request, today, page)
         output.say_json(planned)
         output.warn(planned.warnings)
         return
     if apply is not None:
-        from memorybank.features.compress.by_model.plan_and_apply import apply_summaries
+        from memorybank.features.compress.by_model import apply_summaries
 
         report = apply_summaries(workspace, _read_json(apply), today, dry_run=dry_run, request=request)
     else:

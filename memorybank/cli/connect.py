@@ -12,9 +12,8 @@ from memorybank.cli import options, output
 from memorybank.errors import MbError
 
 if TYPE_CHECKING:
-    from memorybank.features.connect.connect import ConnectReport
-    from memorybank.features.connect.connect_git import GitConnection
-    from memorybank.features.connect.survey import SurveyReport
+    from memorybank.features.connect.connect import ConnectReport, SurveyReport
+    from memorybank.features.connect.git import GitConnection
 
 
 def say_outcomes(folder: Path, files: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:
@@ -41,7 +40,7 @@ def _say_survey(report: "SurveyReport") -> None:
 
 def _survey(bank: str | None, as_json: bool) -> None:
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.connect.survey import survey
+    from memorybank.features.connect.connect import survey
 
     report = survey(open_workspace(bank, required=False, dry_run=True))
     if as_json:
@@ -104,7 +103,7 @@ def command(
     workspace = open_workspace(bank, required=scope == "project" and not remove, dry_run=dry_run)
     report: ConnectReport | GitConnection
     if name == "git":
-        from memorybank.features.connect.connect_git import connect_git
+        from memorybank.features.connect.git import connect_git
 
         if mcp or skill or scope != "project":
             raise MbError(

@@ -24,7 +24,7 @@ def command(
     mb diff main
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.diff.diff import diff
+    from memorybank.features.diff import diff
 
     report = diff(open_workspace(bank, required=False), revision)
     if as_json:

@@ -43,7 +43,7 @@ def command(
     A marked block in AGENTS.md teaches agents to read and update the bank.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.init.init import InitRequest, init
+    from memorybank.features.init import InitRequest, init
 
     request = InitRequest(name, brief, layout, templates, agent or (), allow_secret, register, language)
     workspace = open_workspace(bank, create=True, dry_run=dry_run)

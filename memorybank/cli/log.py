@@ -8,7 +8,7 @@ import typer
 from memorybank.cli import options, output
 
 if TYPE_CHECKING:
-    from memorybank.features.browse.log import Logged
+    from memorybank.features.browse import Logged
 
 
 def whereabouts(entry: "Logged") -> str:
@@ -38,7 +38,7 @@ def command(
     mb log --category decision --open -n 10
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.browse.log import log
+    from memorybank.features.browse import log
     from memorybank.memory.filters import make_filter
 
     workspace = open_workspace(bank, required=False)

@@ -22,7 +22,7 @@ def command(
 
     Prints "merged", or "conflict" and exits 1.
     """
-    from memorybank.features.merge.driver import merge_files
+    from memorybank.features.merge.merge import merge_files
 
     conflicts = merge_files(base, ours, theirs, path, bank)
     # The line in users' git config reads these two words.

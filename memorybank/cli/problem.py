@@ -8,7 +8,7 @@ import typer
 
 from memorybank.cli import completion, options, output
 from memorybank.errors import UNMET, MbError
-from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES
+from memorybank.features.problems.problem import KINDS, MOVES, NOTE_TYPES
 
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
@@ -158,7 +158,7 @@ def verify(
 
     A dry run does not run the command.
     """
-    from memorybank.features.problems import verify as problem_verify
+    from memorybank.features.problems import write as problem_verify
 
     if bool(words) == bool(reported):
         raise MbError(

@@ -11,8 +11,7 @@ from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
-    from memorybank.features.review.findings import Doubt
-    from memorybank.features.review.review import ReviewReport
+    from memorybank.features.review import Doubt, ReviewReport
 
 _WIDTH = 300
 _CHOICES = "[c]lose, [e]dit, [d]ismiss, [s]kip or [q]uit"
@@ -28,9 +27,9 @@ def _show(doubt: "Doubt") -> None:
 
 
 def _act_on(doubt: "Doubt", choice: str, workspace: "Workspace") -> None:
+    from memorybank.features import review
     from memorybank.features.edit import close as closing
     from memorybank.features.edit import edit as editing
-    from memorybank.features.review import review
 
     today = datetime.date.today()
     if choice == "c" and doubt.code in ("closed", "duplicate"):
@@ -103,7 +102,7 @@ def command(
     In a terminal it walks through the findings: close, edit, dismiss or skip.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.review.review import ReviewRequest, review
+    from memorybank.features.review import ReviewRequest, review
 
     workspace = open_workspace(bank, dry_run=dry_run)
     request = ReviewRequest(files or (), limit, fix, dismiss or ())

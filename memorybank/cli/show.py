@@ -28,7 +28,7 @@ def command(
     Ids come from mb search, mb log, a digest, or mb show FILE.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.browse.show import show
+    from memorybank.features.browse import show
 
     report = show(open_workspace(bank, required=False), id)
     if as_json:

@@ -9,7 +9,7 @@ from memorybank.cli.connect import say_outcomes
 from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
-    from memorybank.features.specs.spec import SpecProgress
+    from memorybank.features.specs import SpecProgress
 
 _BAR_WIDTH = 10
 
@@ -33,7 +33,7 @@ def new(
     Documents that the spec already has are kept.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.specs.spec import new_spec
+    from memorybank.features.specs import new_spec
 
     workspace = open_workspace(bank, required=False, dry_run=dry_run)
     report = new_spec(workspace, name, dry_run=dry_run)
@@ -51,7 +51,7 @@ def list_(bank: options.Bank = None, as_json: options.Json = False) -> None:
     mb spec list
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.specs.spec import list_specs
+    from memorybank.features.specs import list_specs
 
     report = list_specs(open_workspace(bank, required=False))
     if as_json:

@@ -13,7 +13,7 @@ from memorybank.words.display import columns, shorten
 if TYPE_CHECKING:
     from memorybank.errors import Finding
     from memorybank.features.connect.connections import Connection
-    from memorybank.features.status.status import FileStatus, Item, OpenProblem, StatusReport
+    from memorybank.features.status import FileStatus, Item, OpenProblem, StatusReport
 
 _BAR = 12
 _NAME = 23
@@ -169,7 +169,7 @@ def command(bank: options.Bank = None, as_json: options.Json = False) -> None:
     It exits 0 whatever it finds; mb check is the gate for CI.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.status.status import status
+    from memorybank.features.status import status
 
     report = status(open_workspace(bank), datetime.date.today())
     if as_json:

@@ -23,7 +23,7 @@ def command(
     The tag, mb/CART-1/plan-complete, counts the spec's notes and names the next step.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.commits.tag import tag
+    from memorybank.features.commits import tag
 
     report = tag(open_workspace(bank, required=False, dry_run=dry_run), spec, phase, dry_run=dry_run)
     if as_json:

@@ -15,7 +15,7 @@ def command(
     What it removes is archived as closed, and edits made by hand since are kept.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.undo.undo import undo
+    from memorybank.features.undo import undo
 
     report = undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)
     if as_json:

@@ -10,7 +10,7 @@ from memorybank.errors import MbError
 from memorybank.markdown.notes import CLOSED
 
 if TYPE_CHECKING:
-    from memorybank.features.update.insertions import Written
+    from memorybank.features.update.drafting import Written
     from memorybank.features.update.update import UpdateReport
 
 
@@ -106,8 +106,7 @@ def command(
     With no text, in a terminal, it opens your editor.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.update.request import UpdateRequest
-    from memorybank.features.update.typed_text import may_hide_line_break, with_line_breaks
+    from memorybank.features.update.request import UpdateRequest, may_hide_line_break, with_line_breaks
     from memorybank.features.update.update import UpdateReport, update
 
     if message and file:

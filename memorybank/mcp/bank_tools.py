@@ -6,20 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from memorybank.features.browse import show
+from memorybank.features import browse, review, status
 from memorybank.features.compress import compress
-from memorybank.features.compress.by_model.plan_and_apply import apply_summaries, plan_summaries
+from memorybank.features.compress.by_model import apply_summaries, plan_summaries
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.edit import close, edit
-from memorybank.features.review import review
 from memorybank.features.search import search
-from memorybank.features.status import status
 from memorybank.features.update import update
-from memorybank.features.update.request import UpdateRequest
-from memorybank.features.update.typed_text import with_line_breaks
+from memorybank.features.update.request import UpdateRequest, with_line_breaks
 from memorybank.markdown.notes import notes_by_category
 from memorybank.mcp.session import Session, as_json, with_warnings
 from memorybank.words.secrets import redact
@@ -77,7 +74,7 @@ class BankTools:
 
     def show(self, id: str) -> str:
         """A block, a digest, or a file with ids."""
-        report = show.show(self._session.workspace(required=False), id)
+        report = browse.show(self._session.workspace(required=False), id)
         return redact(f"{report.closing_note}\n\n{report.text}" if report.closed else report.text)
 
     def status(self) -> str:

@@ -8,15 +8,19 @@ from pydantic import Field
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.problems import events
-from memorybank.features.problems.events import KINDS, MOVES, NOTE_TYPES, one_of
-from memorybank.features.problems.show import NoneChosen, ProblemReport, show_problem
-from memorybank.features.problems.similar import as_text, recall
-from memorybank.features.problems.verify import report_verification
-from memorybank.features.problems.write import WriteOptions, add_event, set_state, start_problem
+from memorybank.features.problems import problem
+from memorybank.features.problems.problem import KINDS, MOVES, NOTE_TYPES, one_of
+from memorybank.features.problems.show import NoneChosen, ProblemReport, as_text, recall, show_problem
+from memorybank.features.problems.write import (
+    WriteOptions,
+    add_event,
+    report_verification,
+    set_state,
+    start_problem,
+)
 from memorybank.mcp.session import Session, with_warnings
 
-_ENDINGS = (events.VERIFIED, events.CLOSED_UNRESOLVED, events.PAUSED)
+_ENDINGS = (problem.VERIFIED, problem.CLOSED_UNRESOLVED, problem.PAUSED)
 
 # The schema lists the names, but any spelling that the command line takes is taken here too.
 NoteType = Annotated[str, Field(json_schema_extra={"enum": [*NOTE_TYPES]})]
@@ -74,7 +78,7 @@ class ProblemTools:
     def resume_problem(self, ctx: Context, problem_id: str, expected_version: str | None = None) -> str:
         """Move a problem back to INVESTIGATING."""
         how = _writing(ctx, expect=expected_version)
-        return self._take_up(self._set(problem_id, events.INVESTIGATING, how, ""))
+        return self._take_up(self._set(problem_id, problem.INVESTIGATING, how, ""))
 
     def start_problem(
         self, ctx: Context, title: str, description: str = "", key: str | None = None, by: str | None = None
@@ -116,10 +120,10 @@ class ProblemTools:
     ) -> str:
         """Report a check. For real evidence, run `mb problem verify`."""
         kind = one_of(type, KINDS, "kind of verification")
-        if self._session.remote and kind != events.USER_CONFIRMATION:
+        if self._session.remote and kind != problem.USER_CONFIRMATION:
             raise MbError(
                 f"A {kind} verification rests on running something, so it is not accepted over HTTP.",
-                f"Run `mb problem verify` in the checkout, or report a {events.USER_CONFIRMATION}.",
+                f"Run `mb problem verify` in the checkout, or report a {problem.USER_CONFIRMATION}.",
             )
         id, how = self._id(problem_id), _writing(ctx, by, key)
         return _receipt(report_verification(self._workspace(), id, result, summary, how, kind=kind))
@@ -129,7 +133,7 @@ class ProblemTools:
     ) -> str:
         """Move a problem to FIX_CANDIDATE."""
         return _receipt(
-            self._set(problem_id, events.FIX_CANDIDATE, _writing(ctx, expect=expected_version), "")
+            self._set(problem_id, problem.FIX_CANDIDATE, _writing(ctx, expect=expected_version), "")
         )
 
     def close_problem(

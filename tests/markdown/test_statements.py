@@ -1,6 +1,6 @@
 import pytest
 
-from memorybank.features.compress.builtin.titles import brief
+from memorybank.features.compress.summariser import brief
 from memorybank.markdown.passages import statements
 from memorybank.markdown.tree import Tree
 from memorybank.words.sentences import sentences

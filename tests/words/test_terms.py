@@ -1,6 +1,6 @@
 import pytest
 
-from memorybank.features.search.query import Query
+from memorybank.features.search.ranking import Query
 from memorybank.words.terms import terms
 
 

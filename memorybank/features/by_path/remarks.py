@@ -1,17 +1,138 @@
-"""Find the statements of one text that mention a path or a symbol. Pure."""
+"""The statements of a bank that mention a path, a glob or a symbol."""
 
+import functools
 import itertools
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.features.by_path.names import may_be_path, names_in, split_files
-from memorybank.features.by_path.remark import Remark
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.lines import is_prompt, plain, split_label
-from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.notes import CATEGORIES, split_suffixes
 from memorybank.markdown.outline import Conventions
 from memorybank.markdown.passages import Statement, own_words, statements
 from memorybank.markdown.tree import Tree
 from memorybank.words.worth import worth
+
+if TYPE_CHECKING:
+    from memorybank.memory.lookup import Lookup
+    from memorybank.memory.memory import Record
+
+# The paths, globs and symbols that a text mentions, and the suffix that ties a note to files.
+#
+#     - 2025/03/17 - Gotcha: Amounts are in cents (files: `src/billing/**`, `*.sql`)
+#
+# The suffix is part of the note's words, so it reads true without mb, and changes no rule for ids.
+
+_SUFFIX = re.compile(r" ?\(files: ((?:`[^`]+`|[^`()])+)\)")
+_CODE = re.compile(r"`([^`]{1,300})`")
+_ADDRESS = re.compile(r"\b[a-z]{2,10}://\S+")
+_WORD = re.compile(r"[\w./\\@*-]{2,300}(?:\(\))?", re.ASCII)
+_TO_THE_ROOT = re.compile(r"^(?:\.\.?/)+")
+"""The `../` of a link from the bank."""
+_PLACE_IN_FILE = re.compile(r"::|:(?=\w)|#")
+"""What divides `auth.py:42`, `auth.py#L42` and `auth.py::login`."""
+_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
+"""`refreshToken`, `JWTSigner` or `refresh_token`."""
+_PATH = re.compile(r"[\w*]/|/\w|[\w*]\.[A-Za-z]|^\.\w")
+
+
+def is_compound(name: str) -> bool:
+    """Whether it is made of several words, as no word of prose is."""
+    return bool(_COMPOUND.search(name))
+
+
+def may_be_path(name: str) -> bool:
+    return bool(_PATH.search(name)) and not name.endswith(")")
+
+
+def _tidy(name: str) -> str:
+    """With forward slashes, and without a formatter's escapes, emphasis or a sentence's full stop."""
+    name = name.replace("\\_", "_").replace("\\", "/").rstrip(".")
+    if len(name) > 2 and name[0] == name[-1] == "*" and name[1].isalnum():
+        name = name.strip("*")
+    return _TO_THE_ROOT.sub("", name)
+
+
+def names_in(text: str) -> list[str]:
+    """What is written as code, or looks like a path or an identifier."""
+    text = _ADDRESS.sub(" ", text)
+    names: list[str] = []
+    for code in _CODE.findall(text):
+        names += map(_tidy, _PLACE_IN_FILE.split(code.strip()))
+        if " " not in code and "(" not in code:
+            text = text.replace(f"`{code}`", " ")
+    for word in map(_tidy, _WORD.findall(text)):
+        if may_be_path(word) or is_compound(word) or word.endswith("()"):
+            names.append(word)
+    return [name for name in dict.fromkeys(names) if any(map(str.isalnum, name))]
+
+
+def split_files(title: str) -> tuple[str, list[str]]:
+    """The title without its `(files: …)`, and the globs in that."""
+    suffix = _SUFFIX.search(title)
+    if not suffix:
+        return title, []
+    globs = _CODE.findall(suffix[1]) or suffix[1].split(",")
+    return title.replace(suffix[0], "", 1), [_tidy(glob.strip()) for glob in globs if glob.strip()]
+
+
+def with_files(title: str, globs: Sequence[str]) -> str:
+    """The title with a `(files: …)`, before any other suffix that was typed into it."""
+    words, _ = split_suffixes(title)
+    listed = ", ".join(f"`{glob}`" for glob in dict.fromkeys(globs))
+    return f"{words} (files: {listed}){title.removeprefix(words)}"
+
+
+def from_root(workspace: Workspace, typed: str) -> str:
+    """A path or glob from the root. It is read from the working directory if it leads somewhere there."""
+    typed = typed.strip().replace("\\", "/")
+    if not typed or "`" in typed or not typed.isprintable():
+        raise MbError("--files takes a path or a glob, with no backtick or line break.", "Try: 'src/**'")
+    is_from_here = os.path.lexists(workspace.cwd / typed.partition("/")[0])
+    start = workspace.cwd if is_from_here and workspace.cwd.is_relative_to(workspace.root) else workspace.root
+    path = Path(os.path.abspath(start / typed))
+    if not path.is_relative_to(workspace.root):
+        path = Path(os.path.realpath(path))  # the root is known by its real name
+    if not path.is_relative_to(workspace.root):
+        raise MbError(f"{typed} is outside the project.", f"Give --files a path in {workspace.root}.")
+    if path == workspace.root:
+        return "**"
+    is_folder = typed.endswith("/") or os.path.isdir(path)
+    return path.relative_to(workspace.root).as_posix() + ("/" if is_folder else "")
+
+
+# A statement of the bank that mentions a path or a symbol.
+
+
+class Remark(NamedTuple):
+    """Flat, so that it can be cached as JSON."""
+
+    id: str
+    """That of its block."""
+    text: str
+    kind: str
+    """A note's category, or what other text reads as: Decision, Constraint, Gotcha and the like."""
+    value: float
+    date: str
+    """That of the entry that it is in, if any."""
+    globs: Sequence[str]
+    """From a `(files: …)` on it, or on the entry that it is in."""
+    names: Sequence[str]
+    names_above: Sequence[str]
+    """Those in its headings and lead-in lines."""
+    entry_lines: Sequence[int]
+    """Where the entries that it is in begin, from 1. It is closed with any of them."""
+    file: str = ""
+    archived: bool = False
+
+
+# Find the statements of one text that mention a path or a symbol. Pure.
 
 _LONGEST = 320
 """In characters. A remark takes in no more sentences than fit."""
@@ -89,3 +210,54 @@ def remarks_in(tree: Tree, ids: Mapping[Block, str], conventions: Conventions) -
             has_label = label and at == 0
             found.append(_remark(ids[block], block, passage, leads[:-1] if has_label else leads, conventions))
     return filter(None, found)
+
+
+# All the remarks of a bank, live or archived, less those that are closed.
+#
+# A hook asks for them at most tool calls, so when they are cached nothing is parsed, or even imported.
+
+
+def _in_file(lookup: "Lookup", file: BankFile) -> list[Remark]:
+
+    bank = lookup.memory.bank
+    tree = bank.tree(file)
+    return list(remarks_in(tree, lookup.ids_in(tree), bank.workspace.config.conventions))
+
+
+def _in_archived(lookup: "Lookup", record: "Record") -> list[Remark]:
+    from memorybank.markdown.tree import fragment_tree
+
+    tree = fragment_tree(record.text, record.entry if record.entry.date else None, file=record.file)
+    ids = (
+        dict.fromkeys(tree.blocks, record.entry.id) if record.entry.date else lookup.ids_in(tree, record.ref)
+    )
+    remarks = remarks_in(tree, ids, lookup.memory.bank.workspace.config.conventions)
+    return [remark._replace(file=record.file, archived=True) for remark in remarks]
+
+
+def _all_open(bank: Bank) -> list[Remark]:
+    from memorybank.memory.lookup import Lookup
+    from memorybank.memory.memory import Memory
+
+    memory = Memory(bank)
+    lookup = Lookup(memory)
+    gone = [record for record in memory.records if record.closed or record.entry.id in memory.forgotten]
+    gone_lines = {(record.file, record.line) for record in gone if not record.ref}
+    found = []
+    for file in bank.files.values():
+        rows = bank.per_file("remarks", file, functools.partial(_in_file, lookup, file), archived=True)
+        for remark in map(Remark._make, rows):
+            if not any((file.path, line) in gone_lines for line in remark.entry_lines):
+                found.append(remark._replace(file=file.path, archived=not file.live))
+    with bank.cache.by_part("archived-remarks", "") as recall:
+        for record in memory.records:
+            if record.ref and not record.closed:
+                ids = [record.entry.id] if record.entry.date else list(lookup.ids_of_original(record))
+                grounds = f"{record.file} {record.entry.date} {ids} {record.text}"
+                found += map(Remark._make, recall(grounds, functools.partial(_in_archived, lookup, record)))
+    return found
+
+
+def all_remarks(bank: Bank) -> list[Remark]:
+    """In the bank's reading order, and then the archived ones."""
+    return list(map(Remark._make, bank.per_memory("all-remarks", lambda: _all_open(bank))))

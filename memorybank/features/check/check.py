@@ -11,7 +11,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
 from memorybank.features.guard.guard import LOST, described, lost_since
 from memorybank.features.guard.held import Held, outermost
-from memorybank.features.problems.warnings import problem_warnings
+from memorybank.features.problems.store import problem_warnings
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.memory import health
 from memorybank.memory.memory import Memory

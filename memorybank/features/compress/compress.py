@@ -13,19 +13,20 @@ from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding
-from memorybank.features.compress.budgeting import Fitted, Summarise, filled
-from memorybank.features.compress.builtin.summariser import Summariser
-from memorybank.features.compress.by_model.jobs import Answer, Job, Overlay
+from memorybank.features.compress.jobs import Answer, Job, Overlay
 from memorybank.features.compress.layout import FileLayout
-from memorybank.features.compress.plain import fit_history
-from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp
-from memorybank.features.compress.still_live import StillLive
+from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp, StillLive
+from memorybank.features.compress.summariser import Summariser
 from memorybank.features.compress.workload import (
     CompressRequest,
+    Fitted,
     GoneFile,
     Outcome,
     Progress,
+    Summarise,
     Workload,
+    filled,
+    fit_history,
     quietly,
 )
 
@@ -39,7 +40,7 @@ def decide(work: Workload, summarise: Summarise | None) -> Outcome:
     """What each file keeps. With no summariser the digests are empty, with room left for a model's."""
     if not work.request.fit:
         return fit_history(work, summarise)
-    from memorybank.features.compress.fit.fit import fit_whole
+    from memorybank.features.compress.fit import fit_whole
 
     return fit_whole(work, summarise)
 

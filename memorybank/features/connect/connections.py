@@ -12,10 +12,9 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.files import TextFile, read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.connect.host_folder import HostFolder, host_folder
 from memorybank.features.connect.hosts import HOSTS, INIT
 from memorybank.features.connect.marked_blocks import find_block
-from memorybank.features.connect.recipe import SCOPES, Recipe
+from memorybank.features.connect.recipe import SCOPES, HostFolder, Recipe, host_folder
 
 _MOST_FILES = 200
 

@@ -1,13 +1,188 @@
 """One recipe for each coding agent: where it reads rules, hooks, MCP servers and skills."""
 
+import re
+from collections.abc import Callable, Iterator
+
 from memorybank.errors import MbError
-from memorybank.features.connect import host_hooks
 from memorybank.features.connect.recipe import (
+    HookEvent,
+    HookFile,
+    HookScripts,
     Host,
     Recipe,
     RuleFile,
     ServerFile,
 )
+
+# How each host is told to run `mb hook`, and how mb knows those lines again.
+#
+# Every line is silent and successful for a teammate who has no mb.
+
+_SH = "command -v mb >/dev/null 2>&1 && {} || true"
+_POWERSHELL = "if (Get-Command mb -ErrorAction SilentlyContinue) {{ {} }}"
+_BEFORE_SH, _AFTER_SH = "echo \\' >/dev/null; ", " # ' | Out-Null; "
+"""To sh, an escaped quote and then a comment. To PowerShell, the two ends of a string that it throws away."""
+_PLAIN_COMMAND = re.compile(r"[\w ./-]+(?:'[\w ./-]+')?")
+"""One that both shells read alike: `mb hook claude start --bank 'my notes'`."""
+_LINE_KEYS = ("command", "bash", "powershell", "commandWindows")
+
+
+def shell_line(command: str) -> str:
+    """For a POSIX shell."""
+    return _SH.format(command)
+
+
+def _powershell_line(command: str) -> str:
+    # PowerShell would exit 1 for want of mb, which Copilot takes for a refusal.
+    return f"{_POWERSHELL.format(command)}; exit 0"
+
+
+def _line_for_either_shell(command: str) -> str:
+    """For a host that has one line for all systems, and gives it to PowerShell on Windows."""
+    if not _PLAIN_COMMAND.fullmatch(command):
+        return shell_line(command)
+    return f"{_BEFORE_SH}{shell_line(command)}{_AFTER_SH}{_powershell_line(command)}"
+
+
+def _matcher(event: HookEvent) -> dict[str, str]:
+    return {"matcher": event.tools} if event.tools else {}
+
+
+def grouped_handler(timeout: int) -> Callable[[HookEvent, str], object]:
+    """The shape of Claude Code and Gemini, whose unit of time differs."""
+
+    def handler(event: HookEvent, command: str) -> object:
+        hook = {"type": "command", "command": _line_for_either_shell(command), "timeout": timeout}
+        return _matcher(event) | {"hooks": [hook]}
+
+    return handler
+
+
+def codex_handler(event: HookEvent, command: str) -> object:
+    hook = {"type": "command", "command": shell_line(command), "timeout": 30}
+    if _PLAIN_COMMAND.fullmatch(command):
+        # Codex gives this to the user's shell, which may be cmd.
+        hook["commandWindows"] = f'powershell -NoProfile -Command "{_powershell_line(command)}"'
+    return _matcher(event) | {"hooks": [hook]}
+
+
+def cursor_handler(event: HookEvent, command: str) -> object:
+    return {"command": _line_for_either_shell(command), "timeout": 30} | _matcher(event)
+
+
+def copilot_handler(_event: HookEvent, command: str) -> object:
+    lines = {"bash": shell_line(command), "powershell": _powershell_line(command)}
+    return {"type": "command", **lines, "timeoutSec": 30}
+
+
+def kiro_handler(event: HookEvent, command: str) -> object:
+    return {
+        "name": f"memory-bank-{event.name}",
+        "trigger": "SessionStart" if event.name == "start" else "Stop",
+        "action": {"type": "command", "command": _line_for_either_shell(command)},
+    }
+
+
+def lines_in(handler: object) -> Iterator[str]:
+    """The shell lines of a handler in any of these shapes."""
+    if isinstance(handler, list):
+        for inner in handler:
+            yield from lines_in(inner)
+    elif isinstance(handler, dict):
+        for key, inner in handler.items():
+            if key in _LINE_KEYS and isinstance(inner, str):
+                yield inner
+            else:
+                yield from lines_in(inner)
+
+
+def is_installed(line: str, command: str) -> bool:
+    """Whether this or an earlier release of mb wrote the line for the command, with any bank."""
+    found = re.search(rf"{re.escape(command)}(?: --bank .+?)?(?= \|\| true| }})", line)
+    if not found:
+        return False
+    whole_command, event = found[0], HookEvent("", ())
+    written_now = [codex_handler(event, whole_command), copilot_handler(event, whole_command)]
+    written_once = _POWERSHELL.format(whole_command)
+    return line in (_line_for_either_shell(whole_command), *lines_in(written_now), written_once)
+
+
+# For each host, its names for the events that mb answers, and the shape of its hook settings.
+#
+# A path here is from the host's folder in the user's home, if it has hooks there.
+
+CLAUDE = HookFile(
+    "settings.json",
+    (
+        HookEvent("start", ("hooks", "SessionStart")),
+        HookEvent("stop", ("hooks", "Stop")),
+        HookEvent("before-tool", ("hooks", "PreToolUse"), tools="Write|Edit|MultiEdit"),
+        HookEvent("after-tool", ("hooks", "PostToolUse"), tools="Read"),
+    ),
+    grouped_handler(timeout=30),
+)
+
+# It does not pass a start hook's text to the model, so there the rule has the agent run `mb context`.
+CLINE = HookScripts(
+    (".clinerules/hooks", ".cline/hooks"), {"before-tool": "PreToolUse", "after-tool": "PostToolUse"}
+)
+
+CODEX = HookFile(
+    "hooks.json",
+    (
+        HookEvent("start", ("hooks", "SessionStart")),
+        HookEvent("stop", ("hooks", "Stop")),
+        HookEvent("before-tool", ("hooks", "PreToolUse"), tools="apply_patch"),
+        HookEvent("after-tool", ("hooks", "PostToolUse"), tools="Bash"),  # it reads files with the shell
+    ),
+    codex_handler,
+)
+
+COPILOT = HookFile(
+    "hooks/memory-bank.json",
+    (
+        HookEvent("start", ("hooks", "sessionStart")),
+        HookEvent("stop", ("hooks", "agentStop")),
+        HookEvent("before-tool", ("hooks", "preToolUse")),
+        HookEvent("after-tool", ("hooks", "postToolUse")),
+    ),
+    copilot_handler,
+    defaults={"version": 1},
+)
+
+CURSOR = HookFile(
+    ".cursor/hooks.json",
+    (
+        HookEvent("start", ("hooks", "sessionStart")),
+        HookEvent("stop", ("hooks", "stop")),
+        HookEvent("before-tool", ("hooks", "preToolUse"), tools="Write|Delete"),
+        HookEvent("after-tool", ("hooks", "postToolUse"), tools="Read|Write"),
+    ),
+    cursor_handler,
+    defaults={"version": 1},
+)
+
+GEMINI = HookFile(
+    "settings.json",
+    (
+        HookEvent("start", ("hooks", "SessionStart")),
+        HookEvent("stop", ("hooks", "AfterAgent")),
+        HookEvent("before-tool", ("hooks", "BeforeTool"), tools="write_file|replace"),
+        HookEvent("after-tool", ("hooks", "AfterTool"), tools="read_file|write_file|replace"),
+    ),
+    grouped_handler(timeout=30_000),
+)
+
+# It refuses a call by the hook's exit code, so a hook that failed would block every write.
+KIRO = HookFile(
+    ".kiro/hooks/memory-bank.json",
+    (HookEvent("start", ("hooks",)), HookEvent("stop", ("hooks",))),
+    kiro_handler,
+    defaults={"version": "v1"},
+)
+
+
+# One recipe for each coding agent: where it reads rules, hooks, MCP servers and skills.
 
 AGENTS = RuleFile("AGENTS.md", hides=("CLAUDE.md", "AGENT.md"))
 """OpenCode falls back on the first of those, and Roo and Kilo on the second."""
@@ -37,7 +212,7 @@ _CLAUDE = Host(
             (AGENTS,),
             ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md"),
             imports=(*_CLAUDE_FILES, RuleFile("CLAUDE.md")),
-            hooks=host_hooks.CLAUDE._replace(path=".claude/settings.json"),
+            hooks=CLAUDE._replace(path=".claude/settings.json"),
             servers=(ServerFile(".mcp.json"),),
             skills=".claude/skills",
             notes={"mcp": "Claude Code asks you to approve the server when it next starts."},
@@ -45,7 +220,7 @@ _CLAUDE = Host(
         "user": Recipe(
             (RuleFile("CLAUDE.md"),),
             ("CLAUDE.md", "rules/**/*.md"),
-            hooks=host_hooks.CLAUDE,
+            hooks=CLAUDE,
             skills="skills",
             notes={"mcp": "Claude Code keeps that list itself: claude mcp add -s user mb -- mb serve"},
         ),
@@ -76,7 +251,7 @@ _CLINE = Host(
                 _beside_agents(".clinerules/default-rules.md"),
             ),
             (".clinerules", ".clinerules/*.md", ".clinerules/*.txt", ".cline/rules/*.md", "AGENTS.md"),
-            scripts=host_hooks.CLINE,
+            scripts=CLINE,
             skills=_SHARED_SKILLS,
             notes={
                 "hooks": "In Cline's extension, turn on Enable Hooks in the settings.",
@@ -104,7 +279,7 @@ _CLINE = Host(
 _CODEX_USER = Recipe(
     (_existing("AGENTS.override.md"), RuleFile("AGENTS.md")),
     ("AGENTS.override.md|AGENTS.md",),
-    hooks=host_hooks.CODEX,
+    hooks=CODEX,
     servers=(ServerFile("config.toml", "mcp_servers"),),
     skills="skills",
     notes={"hooks": "Codex skips new or changed hooks until you trust them with /hooks."},
@@ -114,7 +289,7 @@ _CODEX = Host(
     {
         "project": _CODEX_USER._replace(
             rule=(_existing("AGENTS.override.md"), AGENTS),
-            hooks=host_hooks.CODEX._replace(path=".codex/hooks.json"),
+            hooks=CODEX._replace(path=".codex/hooks.json"),
             servers=(ServerFile(".codex/config.toml", "mcp_servers"),),
             skills=_SHARED_SKILLS,
             notes={**_CODEX_USER.notes, "mcp": "Codex starts the server only in a project that you trust."},
@@ -133,7 +308,7 @@ _COPILOT = Host(
         "project": Recipe(
             (_beside_agents(".github/copilot-instructions.md"),),
             (".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"),
-            hooks=host_hooks.COPILOT._replace(path=".github/hooks/memory-bank.json"),
+            hooks=COPILOT._replace(path=".github/hooks/memory-bank.json"),
             servers=(ServerFile(".vscode/mcp.json", "servers"), ServerFile(".github/mcp.json")),
             skills=_SHARED_SKILLS,
             notes={"hooks": f"Copilot {_NO_RELOAD}"},
@@ -141,7 +316,7 @@ _COPILOT = Host(
         "user": Recipe(
             (RuleFile("instructions/memory-bank.instructions.md", header='---\napplyTo: "**"\n---\n'),),
             ("instructions/*.instructions.md",),
-            hooks=host_hooks.COPILOT,
+            hooks=COPILOT,
             skills="skills",
             notes={"hooks": f"Copilot {_NO_RELOAD}"},
         ),
@@ -159,7 +334,7 @@ _CURSOR = Host(
         "project": Recipe(
             (_beside_agents(".cursor/rules/memory-bank.mdc", header=_CURSOR_HEADER),),
             (".cursor/rules/**/*.mdc", "AGENTS.md"),
-            hooks=host_hooks.CURSOR,
+            hooks=CURSOR,
             servers=(ServerFile(".cursor/mcp.json"),),
             skills=_SHARED_SKILLS,
             notes={"hooks": f"Cursor {_NO_RELOAD}"},
@@ -173,7 +348,7 @@ _CURSOR = Host(
 _GEMINI_USER = Recipe(
     (RuleFile("GEMINI.md"),),
     ("GEMINI.md",),
-    hooks=host_hooks.GEMINI,
+    hooks=GEMINI,
     servers=(ServerFile("settings.json"),),
     skills="skills",
     notes={"hooks": f"Gemini CLI {_NO_RELOAD}"},
@@ -186,7 +361,7 @@ _GEMINI = Host(
             rule=(AGENTS, RuleFile("GEMINI.md")),
             imports=(RuleFile("GEMINI.md"),),
             skills=_SHARED_SKILLS,
-            hooks=host_hooks.GEMINI._replace(path=".gemini/settings.json"),
+            hooks=GEMINI._replace(path=".gemini/settings.json"),
             servers=(ServerFile(".gemini/settings.json"),),
         ),
         "user": _GEMINI_USER,
@@ -205,7 +380,7 @@ _KIRO = Host(
         "project": Recipe(
             (_beside_agents(".kiro/steering/memory-bank.md", header=_KIRO_HEADER), AGENTS),
             (".kiro/steering/**/*.md", "AGENTS.md"),
-            hooks=host_hooks.KIRO,
+            hooks=KIRO,
             servers=(ServerFile(".kiro/settings/mcp.json"),),
             skills=".kiro/skills",
             notes={"hooks": "Kiro gets the start and stop hooks, but no overwrite guard or notes by path."},

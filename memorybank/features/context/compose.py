@@ -15,24 +15,61 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from memorybank.bank.bank import Bank
 from memorybank.bank.config import Reader
-from memorybank.features.context.admission import admitted, without_a_task
-from memorybank.features.context.briefing import Briefer
-from memorybank.features.context.claims import Claimants
-from memorybank.features.context.closed import ClosedLines
-from memorybank.features.context.doubts import mark_ages
-from memorybank.features.context.framing import Frame, Inventory
-from memorybank.features.context.packing import Claim, Pool, pack
-from memorybank.features.context.points import Point, lay_out
-from memorybank.features.context.readers import reader_named
-from memorybank.features.context.rendering import as_in_the_files
+from memorybank.features.context.briefing import Briefer, Frame, Inventory, as_in_the_files
+from memorybank.features.context.claims import Claim, Claimants, Pool, pack
+from memorybank.features.context.points import (
+    Point,
+    admitted,
+    lay_out,
+    mark_ages,
+    reader_named,
+    without_a_task,
+)
 from memorybank.features.context.request import ContextRequest
-from memorybank.features.context.scales import Scales
-from memorybank.features.context.sources import Address, bearing_on, materials
+from memorybank.features.context.sources import Address, ClosedLines, bearing_on, materials
 from memorybank.features.search.corpus import Corpus, left_unread
 from memorybank.markdown.outline import latest_day
 from memorybank.memory.filters import Filter, make_filter
 from memorybank.words.secrets import redact
+from memorybank.words.tokens import TokenCounter, with_zeros
+
+# Weigh a context's text against its budget, loading as little of the tokenizer as will do.
+
+_MOST_REMEMBERED = 20_000
+
+
+class Scales:
+    """Weighs text in tokens, or by its share of the bytes allowed if that is more.
+
+    Lines are remembered without their numbers: those in marks and in the last lines change with every edit.
+    """
+
+    def __init__(self, bank: Bank, budget: int, max_bytes: int | None) -> None:
+        self._cache = bank.cache
+        self._count = TokenCounter()
+        self._count.known = self._cache.get("context-lines", "", "") or {}
+        self._tokens_a_byte = 0.0 if max_bytes is None else budget / max(max_bytes - 1, 1)
+
+    def prepare(self, texts: Sequence[str]) -> None:
+        """Count many texts in one go. A few new lines then need only a little of the tokenizer."""
+        fresh = TokenCounter()  # one that has been asked before would load all of it
+        fresh.known = self._count.known
+        fresh.learn(map(with_zeros, texts))
+
+    def tokens(self, text: str) -> int:
+        return self._count(with_zeros(text))
+
+    def weigh(self, text: str) -> float:
+        return max(self.tokens(text), len(text.encode()) * self._tokens_a_byte)
+
+    def save(self) -> None:
+        known = self._count.known
+        self._cache.put("context-lines", "", "", known if len(known) < _MOST_REMEMBERED else {})
+
+
+# Work a context out afresh.
 
 Render = Callable[[Sequence[Point]], str]
 

@@ -27,7 +27,7 @@ class ContextReport:
 
 
 def _spec_text(workspace: Workspace, spec: str) -> str:
-    from memorybank.features.specs.store import spec_context
+    from memorybank.features.specs import spec_context
     from memorybank.git.repository import completed_phases
 
     phases = completed_phases(workspace, spec)
@@ -39,7 +39,7 @@ def _about_files(
     workspace: Workspace, request: ContextRequest, budget: int, today: datetime.date
 ) -> ContextReport:
     """With a task or a spec, the notes on the files take up to half, and the usual context the rest."""
-    from memorybank.features.by_path.served import served
+    from memorybank.features.by_path.notes import served
 
     corpus = open_corpus(workspace)
     shares = 2 if request.task or request.spec else 1

@@ -1,17 +1,26 @@
 """Lay documents out as the points that a context is made of, leaving out what is closed or says nothing."""
 
+import datetime
+import fnmatch
+import functools
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memorybank.features.context.judging import Judged, Verdict
-from memorybank.features.context.sources import Address, Material
-from memorybank.features.search.documents import Document, Provenance, innermost
-from memorybank.markdown.lines import OPEN_BOXES, task_box
-from memorybank.markdown.notes import CLOSURE
+from memorybank.bank.config import PATH, Config, Reader
+from memorybank.bank.roles import LAYER_OF, date_in_path, role_named
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.features.context.sources import Address, Judged, Material, Verdict
+from memorybank.features.search.corpus import Document, Provenance, innermost
+from memorybank.git.repository import ask_git
+from memorybank.markdown.lines import OPEN_BOXES, task_box, with_box
+from memorybank.markdown.notes import CATEGORIES, CLOSURE, category_named
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
+from memorybank.memory.filters import Filter
 from memorybank.words.display import printable
+from memorybank.words.terms import without_markup
 
 _NAMES = {Provenance.COMMIT: "Notes in commit messages", Provenance.PROBLEM: "From problems"}
 _NO_VERDICT = Verdict()
@@ -182,3 +191,150 @@ def lay_out(
     for source in sources:
         layout.lay(source, closed_lines(source.document))
     return layout.points
+
+
+# Reader profiles: which files and which categories of notes each kind of reader gets.
+
+_FOR_ALL = Reader(
+    ("projectbrief", "activeContext", "systemPatterns"), ("Decision", "Constraint", "Principle")
+)
+_BUILT_IN = {
+    "architect": Reader(
+        ("productContext", "techContext", "principleHierarchy"), ("Open", "Risk", "Pattern", "Lesson")
+    ),
+    "coder": Reader(
+        ("techContext", "progress", "userFeedback", "metaLearning"),
+        ("Next", "Gotcha", "Lesson", "Pattern", "UserPref"),
+    ),
+    "reviewer": Reader(
+        ("progress", "principleHierarchy", "userFeedback"), ("Risk", "Gotcha", "Pattern", "UserPref", "Done")
+    ),
+}
+
+
+def reader_named(config: Config, name: str) -> Reader:
+    """The config's profile of this name, else the built-in one."""
+    readers = {
+        known: Reader(_FOR_ALL.files + files, _FOR_ALL.categories + categories)
+        for known, (files, categories) in _BUILT_IN.items()
+    } | {known.casefold(): reader for known, reader in config.readers.items()}
+    if (reader := readers.get(name.casefold())) is None:
+        raise MbError(f"Unknown reader '{name}'.", f"Use one of: {', '.join(readers)}; or add it to {PATH}.")
+    return reader._replace(categories=tuple(category_named(word).name for word in reader.categories))
+
+
+def reads_file(reader: Reader, path: str, role: str | None) -> bool:
+    """A profile names files by role, by path or by a pattern such as `tasks/*`."""
+    return not reader.files or any(
+        (role and role_named(name) == role)
+        or fnmatch.fnmatchcase(path.casefold(), name.casefold().removesuffix(".md") + ".md")
+        for name in reader.files
+    )
+
+
+# Decide which points a request may be given: those that pass its filters and its reader's profile.
+
+
+def _suits(point: Point, reader: Reader) -> bool:
+    if point.category and reader.categories:
+        return point.category in reader.categories
+    document = point.source.document
+    has_no_file = document.provenance in (Provenance.COMMIT, Provenance.PROBLEM)
+    return has_no_file or reads_file(reader, document.file, point.source.role)
+
+
+def _is_kept_by_hand_as(point: Point, category: str) -> bool:
+    """A line under Decisions answers to Decision, as a note there would, and an open task to Next."""
+    if category == "Next" and point.is_open_task:
+        return True
+    if point.in_digest or point.category:
+        return False
+    return CATEGORIES[category].section in (point.section_kind, point.entry and point.entry.section)
+
+
+def _passes(point: Point, wanted: Filter) -> bool:
+    if wanted.category and _is_kept_by_hand_as(point, wanted.category):
+        wanted = wanted._replace(category="")
+    if point.entry:
+        return wanted.admits(point.entry)
+    return wanted == Filter() or point.source.role == "projectbrief"
+
+
+def admitted(points: Sequence[Point], wanted: Filter, reader: Reader) -> list[Point]:
+    """Of the points that say something by themselves."""
+    standing = [point for point in points if point.stands]
+    if wanted == Filter() and reader == Reader():
+        return standing
+    return [
+        point
+        for point in standing
+        if point.source.document.provenance is Provenance.MADE
+        or (_suits(point, reader) and _passes(point, wanted))
+    ]
+
+
+def _task_words(point: Point) -> str:
+    return without_markup(with_box(point.source.passages[point.at].text, " "))
+
+
+def without_a_task(points: Sequence[Point]) -> list[Point]:
+    """Those that are live, and the standing notes and open tasks that are only in the archive."""
+    live = [point for point in points if point.source.is_live]
+    archived = [point for point in points if point.source.document.provenance is Provenance.ARCHIVE]
+    if not archived:
+        return live
+    # A digest carries its entries' tasks, and it is there that people tick them off.
+    live_tasks = {_task_words(point) for point in live if point.box}
+    for point in archived:
+        is_standing = point.entry and point.entry.is_standing
+        if is_standing or (point.is_open_task and _task_words(point) not in live_tasks):
+            live.append(point)
+    return live
+
+
+# Mark the focus, status and plans that are old.
+
+_OLD = 30
+"""In days."""
+_DAYS_A_MONTH = 30
+
+
+def _last_change(workspace: Workspace, path: str) -> str:
+    """The date of the file's last commit, or nothing if it has been changed since or never committed."""
+    pathspec = f":(literal){path}"
+    date = (ask_git(workspace.bank, "log", "-1", "--format=%as", "--", pathspec) or "").strip()
+    is_edited = date and ask_git(workspace.bank, "diff", "--name-only", "HEAD", "--", pathspec)
+    return "" if is_edited else date
+
+
+def _age(date: str, today: datetime.date) -> str:
+    """Nothing for a recent date, or for one without a day."""
+    try:
+        days = (today - datetime.date.fromisoformat(date)).days
+    except ValueError:
+        return ""
+    if days < _OLD:
+        return ""
+    return f"{days} days old" if days < 2 * _DAYS_A_MONTH else f"{days // _DAYS_A_MONTH} months old"
+
+
+def _age_of(heading: Point, today: datetime.date, last_change: Callable[[str], str]) -> str:
+    entry, section = heading.entry, heading.section
+    if entry and entry.is_plan and entry.start == heading.line:
+        return _age(entry.date or "", today)
+    if not (section and section.start == heading.line and section.kind in ("focus", "status")):
+        return ""
+    if date := section.date or date_in_path(heading.source.document.file):
+        return _age(date, today)
+    if LAYER_OF.get(heading.source.role or "") != "activity":
+        return ""
+    age_of_file = _age(last_change(heading.source.document.file), today)
+    return age_of_file and f"at least {age_of_file}"
+
+
+def mark_ages(points: Iterable[Point], workspace: Workspace, today: datetime.date) -> None:
+    """Focus, status and plans claim to be current, so an old one's heading says how old it is."""
+    last_change = functools.cache(functools.partial(_last_change, workspace))
+    for point in points:
+        if point.is_heading and (age := _age_of(point, today, last_change)):
+            point.add_mark(age)

@@ -1,23 +1,258 @@
 """Choose the texts that a context may draw on, and the passages in them that bear on a task."""
 
+import bisect
 import enum
-from collections import defaultdict
+import functools
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memorybank.archive.contents import UNDATED
-from memorybank.bank.bank import BankFile
-from memorybank.features.context.judging import Judged, judge
-from memorybank.features.context.live_file import Depth, read_file
-from memorybank.features.search.corpus import Corpus
-from memorybank.features.search.documents import Document, Provenance
-from memorybank.markdown.lines import has_open_box
-from memorybank.markdown.outline import Section
-from memorybank.markdown.tree import fragment_tree
-from memorybank.memory.appraisal import Appraised
+from memorybank.archive.contents import UNDATED, Ref
+from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.cache import Recall, afresh
+from memorybank.features.search.corpus import Corpus, Document, Provenance
+from memorybank.markdown.duplicates import Wordings
+from memorybank.markdown.lines import has_open_box, is_prompt, split_lines
+from memorybank.markdown.outline import LIVE_STATE, Digest, Entry, Section, live_state
+from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
+from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_entries, old_lines, separable
 from memorybank.memory.filters import Filter
 from memorybank.memory.lookup import address_of
 from memorybank.words.display import printable, shorten
+from memorybank.words.terms import normal_words
+from memorybank.words.worth import Head, chance, log_odds
+
+# Judge each passage of a document, in a form that a cache can keep.
+
+_KEEPING = 0.3
+"""What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
+_LIKELY = 0.35
+"""From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
+_HALVING, _STEEPNESS = 0.18, 6
+"""With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
+_FINISHED = {"mark:ticked box", "symbol:✅", "symbol:✓", "symbol:✔", "mark:struck", "above cue:done"}
+_UNREAD = 0.001
+"""The value of the newest entry that is too old to be scored."""
+
+
+class Verdict(NamedTuple):
+    """What the scorer makes of a passage. It only ranks and sorts: no passage is marked or dropped for it."""
+
+    value: float = 0
+    """What it is worth to an agent before any task."""
+    is_howto: bool = False
+    """Whether it probably says how to build, test or run the project."""
+    is_finished: bool = False
+    """Whether it reads as done, wherever it stands."""
+
+
+class Judged(NamedTuple):
+    """A passage without its tree."""
+
+    line: int
+    order: int
+    text: str
+    kind: str
+    parent: int
+    continues: bool
+    """Whether it is a later sentence of its parent's paragraph or list item."""
+    key: str
+    """The same for duplicates."""
+    is_blank: bool
+    """Whether it tells a reader nothing: a comment, front matter, or a template's prompt."""
+    verdict: Verdict
+
+
+def judged_from_json(row: Sequence[Any]) -> Judged:
+    *plain, verdict = row
+    return Judged._make([*plain, Verdict._make(verdict)])
+
+
+def _is_blank(passage: Passage) -> bool:
+    if passage.kind is PassageKind.TEXT:
+        return all(map(is_prompt, passage.text.strip().split("\n")))
+    return passage.kind in (PassageKind.COMMENT, PassageKind.FRONT_MATTER)
+
+
+def _verdict(signs: set[str]) -> Verdict:
+    value = chance(log_odds(signs, Head.BRIEF)) + _KEEPING * chance(log_odds(signs, Head.KEEP))
+    value /= 1 + (chance(log_odds(signs, Head.OUTDATED)) / _HALVING) ** _STEEPNESS
+    is_howto = chance(log_odds(signs, Head.HOWTO)) > _LIKELY
+    return Verdict(
+        round(value, 9), is_howto, not signs.isdisjoint(_FINISHED) and "mark:open box" not in signs
+    )
+
+
+def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
+    passages = passages_of(file.tree)
+    survey = Survey(file, passages)
+    old = old_lines(file.tree.outline.entries, file.tree.lines)
+
+    def verdict_on(at: int, passage: Passage) -> Verdict:
+        if passage.line in old:
+            return Verdict(round(_UNREAD * RECENT_HISTORY / old[passage.line], 9))
+        return Verdict._make(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _verdict(survey.signs(at))))
+
+    wordings = Wordings(file.tree, has_role=bool(file.role))
+    times_cut = Counter(passage.block for passage in passages)
+    judged = []
+    for at, passage in enumerate(passages):
+        line, text, kind, parent, block, order = passage
+        continues = parent != NO_PARENT and passages[parent].block is block
+        # Text that was cut out of its file no longer shows its subject.
+        key = wordings.key(block) if times_cut[block] == 1 and not file.tree.is_fragment else ""
+        verdict = verdict_on(at, passage)
+        judged.append(Judged(line, order, text, kind, parent, continues, key, _is_blank(passage), verdict))
+    return judged
+
+
+# Read one of the bank's files for a context, doing as little again as the cache allows.
+#
+# An unchanged file is not parsed. Of a changed one, only the passages that are new or have moved far are
+# scored. Old history that could not get into the context is only counted.
+
+_OPENS_A_STATEMENT = re.compile(r"^[ \t]*(?:[-*+] |\d+[.)] |\|)|^\r?\n(?=[^\s#|*+-])", re.MULTILINE)
+"""A bullet, a number or a `|`; or a blank line that text follows."""
+
+
+class Depth(NamedTuple):
+    """How much of a long log a context could use."""
+
+    reach: float = RECENT_HISTORY
+    """The characters of its newest entries."""
+    lines: Sequence[int] = ()
+    """And the entries that have these lines."""
+
+
+class FileRead(NamedTuple):
+    passages: Sequence[Judged]
+    sections: Sequence[Section]
+    """In order, those of a known kind that say how things stand."""
+    unread: int
+    """About how many statements are in the entries that have no passages here."""
+
+
+def _out_of_reach(tree: Tree, depth: Depth, closed: set[int], sections: Sequence[Section]) -> Iterator[Entry]:
+    """Plans, open tasks and sections such as Current Status have a claim however old they are."""
+    old = old_entries(tree.outline.entries, tree.lines, uncounted=closed)
+    section_starts = {section.start for section in sections}
+    needed = sorted(depth.lines)
+    for entry in separable(tree.outline.entries, tree.lines) if old else ():
+        has_a_claim = entry.is_plan or entry.start in section_starts or has_open_box(tree.text(entry))
+        is_needed = bisect.bisect_left(needed, entry.start) < bisect.bisect_left(needed, entry.end)
+        if old.get(entry.start, 0) > depth.reach and not has_a_claim and not is_needed:
+            yield entry
+
+
+def _statements_in(tree: Tree, entry: Entry) -> int:
+    """Roughly: its list items, table rows and paragraphs."""
+    return max(1, len(_OPENS_A_STATEMENT.findall(tree.text(entry))))
+
+
+def _read(bank: Bank, file: BankFile, closed: set[int], depth: Depth) -> FileRead:
+    tree = bank.tree(file)
+    lasting = [
+        section for section in tree.outline.sections if section.kind and section.kind not in LIVE_STATE
+    ]
+    sections = sorted({*live_state(tree.outline), *lasting})
+    left_out = list(_out_of_reach(tree, depth, closed, sections))
+    with bank.cache.by_part("opinions", file.path) as recall:
+        passages = judge(Appraised(file.path, file.role, tree.without(left_out)), recall)
+    unread = sum(_statements_in(tree, entry) for entry in left_out if entry.start not in closed)
+    return FileRead(passages, sections, unread)
+
+
+def read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) -> FileRead:
+    """`closed` are the first lines of the closed entries."""
+
+    def cached(slot: str, depth: Depth) -> FileRead:
+        read = functools.partial(_read, bank, file, set(closed), depth)
+        passages, sections, unread = bank.per_file(slot, file, read, closed, depth)
+        return FileRead(list(map(judged_from_json, passages)), list(map(Section._make, sections)), unread)
+
+    usual = cached("reading", Depth())
+    missing = set(depth.lines).difference(passage.line for passage in usual.passages)
+    if missing or (usual.unread and depth.reach > RECENT_HISTORY):
+        return cached("deep-reading", Depth(max(depth.reach, RECENT_HISTORY), sorted(missing)))
+    return usual
+
+
+# Find the lines that a context never serves: those of closed entries, and what digests quote from them.
+
+_SHORTEST_ECHO = 12
+
+
+def _in_closed_entries(document: Document) -> set[int]:
+    """What is nested in a closed entry is closed with it, unless it is a note."""
+    # A solved problem is as useful as ever.
+    closed = set(document.closed) if document.provenance is not Provenance.PROBLEM else set()
+    lines: set[int] = set()
+    for entry in document.entries:
+        if entry.start in closed or entry.only_closes:
+            lines.update(range(entry.start, entry.end))
+        elif entry.category:
+            lines.difference_update(range(entry.start, entry.end))
+    return lines
+
+
+class ClosedLines:
+    def __init__(self, corpus: Corpus) -> None:
+        self._memory = corpus.memory
+        records = (*corpus.memory.records, *corpus.memory.resurfaced, *corpus.memory.retired)
+        self._closed_originals = {record.ref: record for record in records if record.closed and record.ref}
+
+    @functools.cached_property
+    def _closed_words(self) -> set[str]:
+        from memorybank.markdown.passages import statements
+        from memorybank.markdown.tree import fragment_tree
+
+        texts = []
+        for record in self._closed_originals.values():
+            if record.entry.category:
+                texts.append(record.entry.title)
+            else:
+                tree = fragment_tree(record.text)
+                texts += [statement.text for statement in statements(tree, tree.blocks)]
+        return {words for words in map(normal_words, texts) if len(words) >= _SHORTEST_ECHO}
+
+    def _echoes_closed(self, text: str) -> bool:
+        words = normal_words(text)
+        return any(closed in words for closed in self._closed_words)
+
+    def _is_closed(self, ref: Ref) -> bool:
+        """Or is a copy of closed text, which a branch that did not know has archived. That loads as empty."""
+        return ref in self._closed_originals or not self._memory.archives.lineage.piece(ref).text.strip()
+
+    def _in_digest(self, lines: list[str], digest: Digest) -> set[int]:
+        """A digest may have been written before its entries were closed."""
+        from memorybank.archive.lineage import read_body
+
+        closed: set[int] = set()
+        for line in read_body(lines, digest, self._memory.archives.lineage.of_digest(digest)):
+            sources = {cited.ref for telling in line.tellings for cited in telling}
+            closed_sources = set(filter(self._is_closed, sources))
+            if sources and len(closed_sources) in (0, len(sources)):
+                is_closed = bool(closed_sources)
+            else:  # it is from an older format, or a model wrote it from several entries
+                is_closed = self._echoes_closed("".join(lines[line.start : line.end]))
+            if is_closed:
+                closed.update(range(line.start, line.end))
+        return closed
+
+    def of(self, document: Document) -> set[int]:
+        closed = _in_closed_entries(document)
+        if self._closed_originals and document.digests:
+            lines = split_lines(document.text)
+            unreadable = {fault.digest for fault in self._memory.faults}
+            for digest in document.digests:
+                if digest not in unreadable:
+                    closed |= self._in_digest(lines, digest)
+        return closed
+
+
+# Choose the texts that a context may draw on, and the passages in them that bear on a task.
 
 
 class Made(enum.StrEnum):

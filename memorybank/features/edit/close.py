@@ -11,8 +11,7 @@ from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.edit.replacements import Replacement, Why
-from memorybank.features.edit.revision import Revision
+from memorybank.features.edit.revision import Replacement, Revision, Why
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import first_line_title, is_open_task, with_box, with_spacing
 from memorybank.memory.lookup import Target, Unfolded, end_of

@@ -1,20 +1,117 @@
 """Find the section or the piece of text that was named. Where that is in doubt, list the candidates."""
 
+import bisect
 import itertools
 import re
 import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
-from memorybank.errors import MbError
-from memorybank.features.edit.occurrences import Exchange, Occurrence, innermost_block, occurrences
+from memorybank.errors import Finding, MbError
 from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import split_lines
-from memorybank.markdown.outline import Conventions, section_kind
+from memorybank.markdown.lines import split_lines, with_line_end
+from memorybank.markdown.outline import Conventions, live_state, section_kind
 from memorybank.markdown.passages import own_words
-from memorybank.memory.lookup import Unfolded
+from memorybank.markdown.tree import Tree
+from memorybank.memory.lookup import Unfolded, end_of
+from memorybank.memory.memory import Memory
 from memorybank.words.display import shorten
-from memorybank.words.terms import heading_words, normal_words
+from memorybank.words.languages import SPACELESS, phrases
+from memorybank.words.patterns import regex
+from memorybank.words.secrets import redact
+from memorybank.words.terms import heading_words, normal_words, terms, words_of
+
+# Find a piece of text among lines, and word the `mb edit` command that replaces it in just one place.
+
+_LONGEST_COMMAND = 500
+_MOST_WORDS_AROUND = 12
+_LETTER = rf"[^\W{SPACELESS}-\U0010ffff]"
+_WITHIN_A_WORD = regex(rf"{_LETTER}\0{_LETTER}|\d[.,]\0\d|\d\0[.,]\d")
+
+
+class Occurrence(NamedTuple):
+    """Whole lines, and what they have before and after the text that was looked for."""
+
+    start: int
+    end: int
+    before: str
+    after: str
+
+
+def _is_within_a_word(before: str, after: str) -> bool:
+    """Whether to cut between the two would split `Java|Script`, `1.2|2` or `1.2|.3`."""
+    return bool(_WITHIN_A_WORD.search(f"{before[-2:]}\0{after[:2]}"))
+
+
+def occurrences(all_lines: Sequence[str], old: str, within: range | None = None) -> Iterator[Occurrence]:
+    """Those that begin and end with a word, in a script that has spaces."""
+    within = range(len(all_lines)) if within is None else within
+    lines = all_lines[within.start : within.stop]
+    text, starts = "".join(lines), [0, *itertools.accumulate(map(len, lines))]
+    any_line_end = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
+    pattern = any_line_end.join(map(re.escape, with_line_end(old).split("\n")))
+    for match in re.finditer(f"(?=({pattern}))", text):  # a lookahead finds those that overlap, too
+        first, last = bisect.bisect(starts, match.start(1)) - 1, bisect.bisect_left(starts, match.end(1))
+        before, after = text[starts[first] : match.start(1)], text[match.end(1) : starts[last]]
+        if not _is_within_a_word(before, old) and not _is_within_a_word(old, after):
+            yield Occurrence(within.start + first, within.start + last, before, after)
+
+
+def innermost_block(tree: Tree, line: int) -> Block | None:
+    return next(iter(tree.blocks_in(0, line + 1)[-1:]), None)
+
+
+class Exchange(NamedTuple):
+    """`--old` and `--new`."""
+
+    old: str
+    new: str
+
+    def _command(self, target: str) -> str:
+        command = shlex.join(["mb", "edit", target, "--old", self.old, "--new", self.new])
+        if len(command) > _LONGEST_COMMAND:
+            return f"mb edit {shlex.quote(target)} --old TEXT --new TEXT"
+        return command
+
+    def _widened(self, lines: Sequence[str], within: range, at: Occurrence) -> "Exchange | None":
+        """The same, with as many of the words around it as make it the only one in the range."""
+        words_before = re.findall(r"\S+\s*", at.before[-_LONGEST_COMMAND:])
+        words_after = re.findall(r"\s*\S+", at.after[:_LONGEST_COMMAND].rstrip())
+        for count in range(_MOST_WORDS_AROUND):
+            before = "".join(words_before[-count:]) if count else ""
+            after = "".join(words_after[:count])
+            wider = Exchange(before + self.old + after, before + self.new + after)
+            if len(list(itertools.islice(occurrences(lines, wider.old, within), 2))) == 1:
+                return wider
+        return None
+
+    def by_file(self, path: str, lines: Sequence[str], at: Occurrence) -> str | None:
+        """The command that names the file, if the words on the line tell this place from the others."""
+        wider = self._widened(lines, range(len(lines)), at)
+        return wider._command(path) if wider else None
+
+    def for_live_text(self, unfolded: Unfolded, at: Occurrence) -> str | None:
+        """The command for a place in the live file. Its archive may have the same words."""
+        line = unfolded.line_of_live.get(at.start)
+        if line is None:
+            return None
+        at = at._replace(start=line, end=line + at.end - at.start)
+        return self.by_file(unfolded.file.path, unfolded.lines, at) or self.by_id(unfolded.tree, at)
+
+    def by_id(self, tree: Tree, at: Occurrence) -> str | None:
+        """The command that names the block, if one holds all of the text."""
+        inner = innermost_block(tree, at.start)
+        for block in (inner, *inner.ancestors()) if inner else ():
+            within = range(block.start, end_of(block, tree))
+            if at.end <= within.stop:
+                wider = self._widened(tree.lines, within, at)
+                return wider._command(tree.ids[block]) if wider else None
+        return None
+
+
+# Find the section or the piece of text that was named. Where that is in doubt, list the candidates.
 
 _MOST_LISTED = 8
 _NUMBER = re.compile(r"^\W*\d+(?:\.\d+)*[.)]? ")
@@ -123,3 +220,88 @@ def only_occurrence(
             f"To change the first, run: {_command(unfolded, exchange, found[0])}",
         )
     return found[0]
+
+
+# Warn of the other places that still say what an edit has just corrected.
+
+_MOST_NAMED = 3
+_SHORTEST = 4
+_TERMS_OF_A_PHRASE = 3
+_MOST_PLACES_OF_A_WORD = 10
+"""One word in more places than this is the project's vocabulary, and not one fact."""
+
+_STATUS_TOPICS = ("cue.done", "cue.pending", "status.past", "work.finished", "work.open", "work.ongoing")
+_LOG_NAME = re.compile(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
+_DATE_OR_SMALL_NUMBER = re.compile(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\W*")
+_SIGN_OF_A_NAME = re.compile(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
+
+
+class _Place(NamedTuple):
+    file: BankFile
+    at: Occurrence
+
+
+def _can_name_a_fact(old: str) -> bool:
+    """`4.1.0`, `Redis` and `retries twice a day` can. `18`, `2025-03-17`, `queue` and `Done` cannot."""
+    if len(old) < _SHORTEST or _DATE_OR_SMALL_NUMBER.fullmatch(old):
+        return False
+    if any(" ".join(words_of(old)) in phrases(topic) for topic in _STATUS_TOPICS):
+        return False
+    count = len(terms(old))
+    return count >= _TERMS_OF_A_PHRASE or bool(count and _SIGN_OF_A_NAME.search(old))
+
+
+def _past_lines(memory: Memory, file: BankFile) -> set[int]:
+    """The lines that tell what once was so. Open notes and the latest state are served as true today."""
+    outline = memory.bank.outline(file)
+    closed = {record.entry.id for record in memory.records if record.closed}
+    current = {section.start for section in live_state(outline)} if file.role else set()
+    past: set[int] = set()
+    for section in outline.sections:
+        if section.date and section.start not in current:
+            past.update(range(section.start, section.end))
+    for entry in outline.entries:
+        is_current = entry.start in current or entry.is_plan or entry.category not in (None, "Done")
+        if entry.id in closed or not is_current:
+            past.update(range(entry.start, entry.end))
+    for digest in outline.digests:
+        past.update(range(digest.start, digest.end))
+    return past
+
+
+def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Place]:
+    """The first occurrence on each line that speaks of the present."""
+    for file in (memory.bank.files | {edited.path: edited}).values():
+        is_log = not file.role and (file.date or _LOG_NAME.search(file.path.lower()))
+        if not file.live or is_log or old not in with_line_end(file.text):
+            continue
+        passed = _past_lines(memory, file)
+        for at in occurrences(split_lines(file.text), old):
+            if at.start not in passed:
+                passed.add(at.start)
+                yield _Place(file, at)
+
+
+def _finding(memory: Memory, place: _Place, exchange: Exchange) -> Finding:
+    file, at = place
+    lines = split_lines(file.text)
+    fix = exchange.for_live_text(Unfolded(memory, file), at)
+    message = (
+        f"This still says '{shorten(redact(exchange.old), 40)}': {shorten(redact(lines[at.start]), 100)}"
+    )
+    return Finding("old-words", file.path, at.start + 1, message, fix or f"mb show {shlex.quote(file.path)}")
+
+
+def old_words(memory: Memory, edited: BankFile, exchange: Exchange) -> list[Finding]:
+    """`memory` is as it was before the edit, and `edited` is the file as it is after."""
+    old, new = (with_line_end(text).strip() for text in exchange)
+    if not _can_name_a_fact(old) or any(occurrences(split_lines(new), old)):
+        return []  # an edit that only adds to the old words leaves them true
+    places = list(_places(memory, edited, old))
+    if old.isalpha() and len(places) > _MOST_PLACES_OF_A_WORD:
+        return []
+    findings = [_finding(memory, place, Exchange(old, new)) for place in places[:_MOST_NAMED]]
+    if more := len(places[_MOST_NAMED:]):
+        message = "So does 1 more place." if more == 1 else f"So do {more:,} more places."
+        findings.append(Finding("old-words", None, None, message, "each of those edits names the next"))
+    return memory.bank.workspace.config.heeded(findings)

@@ -57,8 +57,8 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
 
     The files that have changed are compared first. The others can only show that what seems lost is a copy.
     """
-    from memorybank.features.guard.compare import find_lost
-    from memorybank.features.guard.holdings import holdings, holdings_in
+    from memorybank.features.guard.held import holdings, holdings_in
+    from memorybank.features.guard.losses import find_lost
 
     unchanged = _unchanged(memory, repository, snapshot)
     changed = {name: id for name, id in snapshot.items() if name not in unchanged}

@@ -1,15 +1,26 @@
-"""What a conversation found at its start, was given and was reminded of. Kept in `.mb/local/sessions/`."""
+"""What a conversation is told: the bank as it starts, notes on the files it touches, and one reminder."""
 
 import contextlib
 import json
+import os
 import re
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.journal import write_durably
 from memorybank.bank.workspace import Workspace
+from memorybank.errors import MbError
+from memorybank.features.by_path.notes import Closeness, CodeFile, PathNote, fitted, notes_about
+from memorybank.features.by_path.remarks import all_remarks
+from memorybank.features.hooks.protocols import HookCall
+from memorybank.features.hooks.tool_calls import FileUse
+from memorybank.git.repository import ask_git, head
+
+# What a conversation found at its start, was given and was reminded of. Kept in `.mb/local/sessions/`.
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -89,3 +100,162 @@ def _delete_old_files(folder: Path) -> None:
         with contextlib.suppress(OSError):
             if path.lstat().st_mtime < time.time() - _KEPT_SECONDS:
                 path.unlink()
+
+
+# Ask git whether code has changed, for the reminder that the stop hook gives.
+
+
+def _paths_from_git(workspace: Workspace, *arguments: str) -> set[str]:
+    answer = ask_git(workspace.root, *arguments) or ""
+    return {path for path in answer.split("\0") if path}
+
+
+def changed_paths(workspace: Workspace, commit: str) -> list[str]:
+    """What differs from the commit, whether or not it has been committed since. With no commit, all."""
+    if commit:
+        diff = ("diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--")
+        tracked = _paths_from_git(workspace, *diff)
+    else:
+        tracked = _paths_from_git(workspace, "ls-files", "-z")
+    untracked = _paths_from_git(workspace, "ls-files", "-z", "--others", "--exclude-standard")
+    return sorted(tracked | untracked)
+
+
+def _paths_that_connect_writes() -> set[str]:
+    from memorybank.features.connect.hosts import HOSTS
+
+    paths = set()
+    for host in HOSTS.values():
+        recipe = host.scopes["project"]
+        for file in (*recipe.rule, *recipe.imports, *recipe.servers, recipe.hooks):
+            if file:
+                paths.add(file.path)
+        paths.add(f"{recipe.skills}/memory-bank/SKILL.md")
+        if recipe.scripts:
+            paths.update(
+                f"{f}/{name}" for f in recipe.scripts.folders for name in recipe.scripts.names.values()
+            )
+    return paths
+
+
+def code_state(workspace: Workspace, commit: str) -> str:
+    """A hash of how the code differs from the commit, or nothing if it does not.
+
+    The bank, and the files that connect agents to it, are not code.
+    """
+    changed = changed_paths(workspace, commit)
+    not_code = _paths_that_connect_writes() if changed else set()
+    stamps = []
+    for path in changed:
+        if path in not_code or workspace.is_memory(path):
+            continue
+        stamps.append(path)
+        with contextlib.suppress(OSError):  # it was deleted
+            status = os.lstat(workspace.root / path)
+            stamps.append(f"{status.st_size} {status.st_mtime_ns}")
+    return content_key(*stamps) if stamps else ""
+
+
+# Give a conversation the bank as it starts, and one reminder if it leaves work unrecorded.
+
+MOST_BYTES = 9_800
+"""Claude Code cuts at 10,000 characters, and Codex at 2,500 tokens, which it takes to be 4 bytes each."""
+REMINDER = (
+    "Code has changed and the memory bank has not. If there is something that the next task should know, "
+    'record it: mb update "TITLE" -m "RESULT"{flag}. If not, just finish.'
+)
+
+
+def memory_at_start(workspace: Workspace, call: HookCall) -> str | None:
+    """The memory to hand over, or None for a resumed conversation that has it already."""
+    import datetime
+
+    from memorybank.features.context.context import context
+    from memorybank.features.context.request import ContextRequest
+
+    memory = context(workspace, ContextRequest(max_bytes=MOST_BYTES), datetime.date.today()).text
+    if call.fault:
+        return memory
+    with contextlib.suppress(MbError, OSError):  # a read-only checkout still gets its context
+        conversation = Conversation(workspace, call.conversation_id)
+        bank_key = Bank(workspace).key
+        # After compaction the same conversation starts again, and its earlier work still counts.
+        has_begun = call.conversation_id and conversation.baseline()
+        if not has_begun:
+            conversation.set_baseline(_baseline_now(workspace, bank_key))
+        # The text can change while the bank's files do not, as when a problem is opened.
+        memory_key = content_key(bank_key, memory)
+        if not conversation.was_last_given(memory_key):
+            conversation.note_given(memory_key)
+        elif has_begun and call.is_resumed:
+            return None
+    return memory
+
+
+def needs_reminder(workspace: Workspace, call: HookCall) -> bool:
+    """Whether code has changed and the bank has not, and the conversation has yet to be told so."""
+    conversation = Conversation(workspace, call.conversation_id)
+    bank_key = Bank(workspace).key
+    baseline = conversation.baseline() or _baseline_at_last_commit(workspace, bank_key)
+    if bank_key != baseline.bank_key:
+        # The work so far is recorded, so only what comes after it counts.
+        conversation.set_baseline(_baseline_now(workspace, bank_key))
+        return False
+    code_has_changed = code_state(workspace, baseline.commit) not in ("", baseline.code_state)
+    return call.may_remind and code_has_changed and conversation.claim_reminder(bank_key)
+
+
+def _baseline_now(workspace: Workspace, bank_key: str) -> Baseline:
+    commit = head(workspace.root)
+    return Baseline(commit, code_state(workspace, commit), bank_key)
+
+
+def _baseline_at_last_commit(workspace: Workspace, bank_key: str) -> Baseline:
+    """For a conversation with no start on record, whose work is whatever is not committed."""
+    commit = head(workspace.root)
+    in_bank = f"{workspace.bank_name}/"
+    bank_was_edited = any(path.startswith(in_bank) for path in changed_paths(workspace, commit))
+    return Baseline(commit, code_state="", bank_key="" if bank_was_edited else bank_key)
+
+
+# Tell an agent the pitfalls and decisions about a file that it reads or edits, once in a conversation.
+
+MOST_TOKENS = 300
+"""For each file."""
+_MOST_FILES = 6
+"""For one call, so that no host cuts the answer. The rest are told of when they are next used."""
+
+
+def _code_paths(workspace: Workspace, uses: Sequence[FileUse]) -> Iterator[str]:
+    for use in uses:
+        real = Path(os.path.realpath(workspace.cwd / use.path))
+        if real.is_relative_to(workspace.root) and (use.rewrite or os.path.isfile(real)):
+            path = real.relative_to(workspace.root).as_posix()
+            if not workspace.is_memory(path):
+                yield path
+
+
+def _is_news(note: PathNote, conversation: Conversation) -> bool:
+    """What is said of a whole folder is not said again for each file in it."""
+    return note.closeness is not Closeness.FOLDER or not conversation.was_told(note.remark.text)
+
+
+def file_notes(workspace: Workspace, uses: Sequence[FileUse], conversation_id: str) -> str | None:
+    """None where the bank has no such notes, or the conversation has had them."""
+    conversation = Conversation(workspace, conversation_id)
+    paths = [path for path in dict.fromkeys(_code_paths(workspace, uses)) if not conversation.was_told(path)]
+    if not paths:
+        return None
+    bank = Bank(workspace)
+    remarks = all_remarks(bank)
+    texts: list[str] = []
+    for path in paths:
+        notes = notes_about([CodeFile(workspace, path)], remarks)
+        notes = [note for note in notes if note.is_warning and _is_news(note, conversation)]
+        if notes and len(texts) < _MOST_FILES and conversation.claim_telling(path):
+            text, omitted = fitted(bank, [path], notes, MOST_TOKENS)
+            texts.append(text)
+            for note in notes:
+                if note.closeness is Closeness.FOLDER and note not in omitted:
+                    conversation.claim_telling(note.remark.text)
+    return "\n".join(texts) or None

@@ -46,14 +46,14 @@ def _at_turn(request: HookRequest, call: HookCall, cwd: Path) -> object:
     workspace = _workspace_to_answer_for(request, call, cwd)
     if not workspace or not workspace.has_bank or not can_say(call.host, saying):
         return None
-    from memorybank.features.hooks import turns
+    from memorybank.features.hooks import conversations
 
     if request.event == "start":
-        return answer(call.host, saying, turns.memory_at_start(workspace, call))
-    if not turns.needs_reminder(workspace, call):
+        return answer(call.host, saying, conversations.memory_at_start(workspace, call))
+    if not conversations.needs_reminder(workspace, call):
         return None
     flag = f" --bank {shlex.quote(str(workspace.bank))}" if request.bank else ""
-    return answer(call.host, saying, turns.REMINDER.format(flag=flag))
+    return answer(call.host, saying, conversations.REMINDER.format(flag=flag))
 
 
 def _at_tool(request: HookRequest, call: HookCall, cwd: Path) -> object:
@@ -84,7 +84,7 @@ def _at_tool(request: HookRequest, call: HookCall, cwd: Path) -> object:
     of_code = [use for use in uses if not overwrites.name_in_bank(workspace, use.path)]
     of_code = [use for use in of_code if use.rewrite or not is_before]  # a read gets its notes afterwards
     if of_code and workspace.has_bank and can_say(call.host, saying):
-        from memorybank.features.hooks.file_notes import file_notes
+        from memorybank.features.hooks.conversations import file_notes
 
         if notes := file_notes(workspace, of_code, f"{call.conversation_id} {call.agent_id}"):
             texts.append(notes)
@@ -106,8 +106,8 @@ def _workspace_to_answer_for(request: HookRequest, call: HookCall, cwd: Path) ->
 
 def _has_own_hook(workspace: Workspace, host_name: str, event: str) -> bool:
     from memorybank.bank.files import read_text
-    from memorybank.features.connect.host_folder import host_folder
     from memorybank.features.connect.hosts import HOSTS
+    from memorybank.features.connect.recipe import host_folder
 
     host = HOSTS[host_name]
     for scope, recipe in host.scopes.items():

@@ -88,8 +88,8 @@ def _lost(workspace: Workspace, before: Mapping[str, str], after: Mapping[str, s
     """`before` and `after` are the files that change."""
     if all(only_grew(text, after[name]) for name, text in before.items()):
         return []
-    from memorybank.features.guard.compare import lost_blocks
     from memorybank.features.guard.held import outermost
+    from memorybank.features.guard.losses import lost_blocks
 
     lost = lost_blocks(before, after, workspace.config.conventions)
     if lost and (others := _files_with_copies(workspace, before, after)):

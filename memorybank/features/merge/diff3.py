@@ -1,11 +1,38 @@
 """The ordinary three-way merge of lines."""
 
 import difflib
-from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
-from memorybank.features.merge.versions import Versions
 from memorybank.markdown.lines import shared_start, split_lines
+
+# The three versions of anything in a merge.
+
+Value_co = TypeVar("Value_co", covariant=True)
+Result = TypeVar("Result")
+
+
+class Versions(NamedTuple, Generic[Value_co]):
+    base: Value_co
+    """As it was before the two branches parted."""
+    ours: Value_co
+    theirs: Value_co
+
+    def map(self, function: Callable[[Value_co], Result]) -> "Versions[Result]":
+        return Versions(function(self.base), function(self.ours), function(self.theirs))
+
+    @property
+    def clash(self) -> bool:
+        """Whether both sides changed it, each in another way."""
+        return self.base not in (self.ours, self.theirs) and self.ours != self.theirs
+
+    @property
+    def changed(self) -> Value_co:
+        """Whichever side differs from the base, and ours if both do."""
+        return self.theirs if self.ours == self.base else self.ours
+
+
+# The ordinary three-way merge of lines.
 
 Item = TypeVar("Item")
 

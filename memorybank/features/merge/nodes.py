@@ -1,14 +1,8 @@
-"""A file as the nodes that a merge pairs up. They join up to the very same text.
-
-# Progress                    section
-We keep queues.                 prose, one node for each line
-## Recent Changes               section
-### 2025-03-01 - Retries          entry, with its body
-Jobs are tried three times.
-"""
+"""A file as the nodes that a merge pairs up, and which of a side's nodes is which of the base's."""
 
 import enum
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +10,24 @@ from memorybank.markdown.blocks import Kind
 from memorybank.markdown.lines import fingerprint, is_filler, split_lines
 from memorybank.markdown.outline import Conventions, Digest, Entry
 from memorybank.markdown.tree import Tree
+from memorybank.words.likeness import (
+    EDITED,
+    SURVIVING,
+    Weigh,
+    by_rarity,
+    likeness,
+    one_to_one,
+    share_within,
+    word_set,
+)
+
+# A file as the nodes that a merge pairs up. They join up to the very same text.
+#
+# # Progress                    section
+# We keep queues.                 prose, one node for each line
+# ## Recent Changes               section
+# ### 2025-03-01 - Retries          entry, with its body
+# Jobs are tried three times.
 
 TITLE = "title"
 """The key of the file's title, whatever its words."""
@@ -126,3 +138,198 @@ def read_nodes(text: str, conventions: Conventions) -> Node:
         at = gap_start = own_end
     file.text = "".join(lines[gap_start:])
     return file
+
+
+# Recognise the base's sections, entries and digests in a later version, edited or not.
+
+_AFTER_ANY_DATE = "9"
+
+
+class NodeName(NamedTuple):
+    """What one node is called in all three versions."""
+
+    key: str
+    number: int
+    """From 1, to tell apart the siblings that have one key."""
+
+
+Named = dict[NodeName, Node]
+"""The siblings of one version, in order."""
+
+
+class Archived(NamedTuple):
+    """What a side has compressed since the base.
+
+    The archive is out of reach during a merge, so only the dates of the side's new digests can tell.
+    """
+
+    until: str = ""
+    """The last of those dates. Empty if the side has not compressed."""
+
+    def may_hold(self, node: Node) -> bool:
+        return bool(self.until) and node.date[: len(self.until)] <= self.until
+
+
+class NodePair(NamedTuple):
+    """A guess that a node of the side is a node of the base. The likeliest sorts first."""
+
+    unlikeness: float
+    old: NodeName
+    new: NodeName
+
+
+def archived_since(base: Node, side: Node) -> Archived:
+    old_digests = {node.key for node in base.below() if node.digest}
+    last_dates = []
+    for node in side.below():
+        if node.digest and node.key not in old_digests:
+            last_dates.append(node.digest.last_date or _AFTER_ANY_DATE)
+    return Archived(max(last_dates, default=""))
+
+
+def named(siblings: Sequence[Node]) -> Named:
+    """All but the prose, numbered in order."""
+    seen: Counter[str] = Counter()
+    names = {}
+    for node in siblings:
+        if not node.is_prose:
+            seen[node.key] += 1
+            names[NodeName(node.key, seen[node.key])] = node
+    return names
+
+
+def places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
+    """For each node that is not kept, the nearest kept one above it."""
+    places, above = {}, None
+    for name in nodes:
+        if name in kept:
+            above = name
+        else:
+            places[name] = above
+    return places
+
+
+def best_pairs(pairs: Iterable[NodePair]) -> dict[NodeName, NodeName]:
+    """The old name for each new one."""
+    return one_to_one((pair.new, pair.old) for pair in sorted(pairs))
+
+
+def _words(node: Node) -> set[str]:
+    """An entry is known by its own text, and a section by all that it holds."""
+    return word_set(node.text if node.entry else node.render())
+
+
+def _possible_edits(
+    base: Named, side: Named, other_side: Collection[NodeName], archived: Archived
+) -> Iterator[NodePair]:
+    """Each node that the side no longer has, with each new one that it may have become."""
+    kept = base.keys() & side.keys()
+    gone, new = places_of(base, kept), places_of(side, kept)
+    if not gone or not new:
+        return
+    new_words = {name: _words(side[name]) for name in new}
+    # Sections that follow a template are alike in all of that, so it cannot show that one has moved.
+    template = set().union(*(_words(side[name]) for name in kept if side[name].kind is NodeKind.SECTION))
+    for old_name, old_place in gone.items():
+        old = base[old_name]
+        # To take a new entry for an edit of an archived one could fuse it with the other side's.
+        if old.digest or (old.entry and archived.may_hold(old)):
+            continue
+        old_words = _words(old)
+        is_from_update = old.entry and old.entry.own
+        both_rewrote = old_name not in other_side and not archived.until and not is_from_update
+        for name, place in new.items():
+            node = side[name]
+            if node.kind != old.kind:
+                continue
+            ignored = template if node.kind is NodeKind.SECTION and place != old_place else set()
+            score = likeness(old_words - ignored, new_words[name] - ignored)
+            if node.date == old.date and score >= EDITED:
+                yield NodePair(-score, old_name, name)
+            # Two rewrites of one passage must clash, however little of it they keep.
+            if both_rewrote and node.level == old.level and place == old_place:
+                yield NodePair(0, old_name, name)
+
+
+def paired(base: Named, side: Named, other_side: Collection[NodeName], archived: Archived) -> Named:
+    """One side's siblings, with each that is an edit under the name that it had in the base.
+
+    So a `## Recent Changes` that we renamed to `## History` still gets the entries that they added to it.
+    `archived` is what this side has archived.
+    """
+    old_names = best_pairs(_possible_edits(base, side, other_side, archived))
+    return {old_names.get(name, name): node for name, node in side.items()}
+
+
+# Tell apart twins: sibling sections that have the same heading.
+
+
+def _by_key(nodes: Named) -> dict[str, list[NodeName]]:
+    names: dict[str, list[NodeName]] = defaultdict(list)
+    for name in nodes:
+        names[name.key].append(name)
+    return names
+
+
+def _unchanged_twins(old: Named, new: Named) -> dict[NodeName, NodeName]:
+    """The old names of those that are known by their whole text."""
+    names_by_text: dict[str, list[NodeName]] = defaultdict(list)
+    for name, node in old.items():
+        names_by_text[node.render()].append(name)
+    old_names = {}
+    for name, node in new.items():
+        if len(alike := names_by_text[node.render()]) == 1:
+            old_names[name] = alike.pop()
+    return old_names
+
+
+def _twins_by_content(old: Named, new: Named, weigh: Weigh) -> Iterator[NodePair]:
+    """The twins of which one has most of the other's words, the heading apart."""
+    words = {node: word_set(node.render()) for node in (*old.values(), *new.values())}
+    for old_name, was in old.items():
+        heading = word_set(was.text)
+        for name, now in new.items():
+            one, other = words[was] - heading, words[now] - heading
+            if max(share_within(one, other, weigh), share_within(other, one, weigh)) >= SURVIVING:
+                yield NodePair(-likeness(one, other, weigh), old_name, name)
+
+
+def _old_names_of_twins(old: Named, new: Named) -> dict[NodeName, NodeName]:
+    """What their words do not pair is paired in order, between those that they do."""
+    old_names = _unchanged_twins(old, new)
+    unchanged = set(old_names.values())
+    old_rest = {name: node for name, node in old.items() if name not in unchanged}
+    new_rest = {name: node for name, node in new.items() if name not in old_names}
+    weigh = by_rarity(word_set(node.render()) for node in old.values())
+    old_names |= best_pairs(_twins_by_content(old_rest, new_rest, weigh))
+    old_places = places_of(old, set(old_names.values()))
+    for name, above in places_of(new, set(old_names)).items():
+        old_above = old_names[above] if above else None
+        rewritten = next((twin for twin, place in old_places.items() if place == old_above), None)
+        if rewritten:
+            old_names[name] = rewritten
+            del old_places[rewritten]
+    return old_names
+
+
+def renumbered(base: Named, siblings: Sequence[Node]) -> Named:
+    """One side's siblings, with each of those whose heading repeats under the number that it had in the base.
+
+    base                   side
+    ## Notes, of a ferry   ## Notes, of a barge   3, for it is new
+    ## Notes, of a tug     ## Notes, of a ferry   1
+                           ## Notes, of a tug     2
+    """
+    side = named(siblings)
+    old_twins = _by_key(base)
+    names: dict[NodeName, NodeName] = {}
+    for key, twins in _by_key(side).items():
+        old = {name: base[name] for name in old_twins[key]}
+        is_heading = side[twins[0]].level and not side[twins[0]].digest
+        if not is_heading or not old or len(old) == len(twins) == 1:
+            continue
+        names |= _old_names_of_twins(old, {name: side[name] for name in twins})
+        added = [name for name in twins if name not in names]
+        for number, name in enumerate(added, len(old) + 1):
+            names[name] = NodeName(key, number)
+    return {names.get(name, name): node for name, node in side.items()}

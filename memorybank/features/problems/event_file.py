@@ -8,7 +8,7 @@ import frontmatter
 import yaml  # type: ignore[import-untyped,unused-ignore]
 
 from memorybank.errors import MbError, newer_format
-from memorybank.features.problems.events import MOVES, NOTE_TYPES, START, STATE, VERIFICATION, Event
+from memorybank.features.problems.problem import MOVES, NOTE_TYPES, START, STATE, VERIFICATION, Event
 from memorybank.markdown.lines import short_hash, with_line_end
 
 FORMAT = 1

@@ -1,5 +1,7 @@
 """`mb problem show` and `list`, and finding the problem that a caller means."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,13 +9,261 @@ from typing import NamedTuple
 from memorybank.bank.cache import Cache
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
-from memorybank.features.problems.briefing import briefing, label, next_step, state_with_caveat
-from memorybank.features.problems.events import FIX, MOVES, STATE, VERIFICATION, Event
-from memorybank.features.problems.problem import Problem
-from memorybank.features.problems.similar import Similar, as_text
-from memorybank.features.problems.store import read_problems
-from memorybank.features.problems.warnings import warnings_of
+from memorybank.features.problems.problem import (
+    CLOSED_UNRESOLVED,
+    FIX,
+    FIX_CANDIDATE,
+    INVESTIGATING,
+    MOVES,
+    NOTE_TYPES,
+    PAUSED,
+    START,
+    STATE,
+    VERIFICATION,
+    Event,
+    Problem,
+)
+from memorybank.features.problems.store import read_problems, warnings_of
 from memorybank.words.display import shorten
+
+# A problem, told to whoever comes next: what is known, what has failed, what is unverified, what to do.
+
+_OUTPUT_INDENT = " " * 6
+_LONGEST_BULLET = 600
+_LONGEST_DESCRIPTION = 1800
+_OUTPUT_LINES = 15
+
+
+def state_with_caveat(state: str, reported: bool) -> str:
+    """The state, with the one caveat that must never be left off."""
+    return f"{state} (on a report that mb did not check)" if reported else state
+
+
+def label(event: Event) -> str:
+    """What to call the event: `DEAD_END`, `PAUSED`, or `TEST reported pass`."""
+    if event.type != VERIFICATION:
+        return event.state or event.type
+    result = f"reported {event.result}" if event.reported else event.result
+    return f"{event.kind} {result}"
+
+
+def next_step(problem: Problem) -> str:
+    """What to do next, with the command that does it."""
+    set_state = f"mb problem set {problem.id}"
+    if problem.state == CLOSED_UNRESOLVED:
+        return "Nothing: it was closed unresolved. To take it up again, start another problem."
+    if not problem.is_open:
+        return "Nothing. If it comes back, start another problem."
+    if problem.state == PAUSED:
+        return f"It is paused. Resume it with `{set_state} {INVESTIGATING}`."
+    if not (problem.of_type(FIX) or problem.unreadable):
+        return f"Find the cause, avoiding what has failed. Then `mb problem add {problem.id} FIX TEXT`."
+    if shortfall := problem.shortfall():
+        overtaken = "It was set to VERIFIED, but that no longer holds. " if problem.overtaken else ""
+        return f"{overtaken}{shortfall.reason} {shortfall.remedy}"
+    first = "" if problem.state == FIX_CANDIDATE else f"`{set_state} {FIX_CANDIDATE}`, then "
+    return f"The latest fix has passed. Run {first}`{set_state} VERIFIED`."
+
+
+def briefing(problem: Problem) -> str:
+    """What `mb problem show` prints, as Markdown. A section with nothing to say is left out."""
+    evidence = problem.proof or problem.evidence()
+    sections = {
+        "Known": _known(problem, evidence),
+        "Failed (do not repeat)": _failed(problem),
+        "Unverified": _unverified(problem, evidence),
+        "Next": _next(problem),
+    }
+    lines = _opening(problem)
+    for title, body in sections.items():
+        if body:
+            lines += ["", f"## {title}", *body]
+    return "\n".join(lines)
+
+
+def _opening(problem: Problem) -> list[str]:
+    state = state_with_caveat(problem.state, problem.rests_on_report)
+    lines = [f"# {problem.id}: {problem.title}", f"{state}, version {problem.version}"]
+    for start in problem.of_type(START):
+        author = f" by {start.by}" if start.by else ""
+        lines.append(f"Started {start.date}{author}.")
+        if description := start.text.partition("\n\n")[2]:
+            lines.append(shorten(description, _LONGEST_DESCRIPTION))
+    return lines
+
+
+def _known(problem: Problem, evidence: Event | None) -> list[str]:
+    events = [*problem.of_type("USER_CORRECTION"), *problem.of_type("DISCOVERY")]
+    if evidence:
+        events += [*problem.latest(problem.of_type(FIX)), evidence]
+    return [_bullet(event) for event in events]
+
+
+def _failed(problem: Problem) -> list[str]:
+    failures = problem.standing_failures
+    lines = [_bullet(event) for event in problem.dead_ends]
+    lines += [_bullet(event, ", not passed since") for event in failures]
+    if failures and problem.is_open:
+        output = failures[-1].output.splitlines()[-_OUTPUT_LINES:]
+        lines += [f"{_OUTPUT_INDENT}{line}".rstrip() for line in output]
+    return lines
+
+
+def _unverified(problem: Problem, evidence: Event | None) -> list[str]:
+    latest_fixes = problem.latest(problem.of_type(FIX))
+    lines = []
+    for event in problem.of_type("HYPOTHESIS", "ATTEMPT", FIX):
+        if event.type != FIX:
+            lines.append(_bullet(event))
+        elif event not in latest_fixes:
+            lines.append(_bullet(event, ", superseded"))
+        elif not evidence:
+            lines.append(_bullet(event))
+    if not evidence and (report := problem.evidence(reported=True)):
+        lines.append(_bullet(report))
+    return lines
+
+
+def _next(problem: Problem) -> list[str]:
+    last_moves = problem.latest(problem.of_type(STATE))
+    reasons = [_bullet(move) for move in last_moves if move.text != move.state]
+    return [*reasons, next_step(problem)]
+
+
+def _bullet(event: Event, remark: str = "") -> str:
+    """- DEAD_END: A longer timeout changes nothing (cline, 2025-03-17)"""
+    whole = " ".join((event.summary if event.command else event.text).split())
+    shown = shorten(whole, _LONGEST_BULLET)
+    details = [event.by, event.date] if event.by else [event.date]
+    if event.commit:
+        changes = " with uncommitted changes" if event.dirty else ""
+        details.append(f"at {event.commit[:8]}{changes}")
+    if shown != whole:
+        details.append(f"all of it: {event.path}")
+    return f"- {label(event)}{remark}: {shown} ({', '.join(details)})"
+
+
+# Earlier problems like a given one, with what failed and what was verified to work.
+
+_MOST_SHOWN = 5
+_TITLE_WEIGHT = 2
+_WEAKEST = 0.35
+"""The share of the best score below which a match is noise."""
+_LONGEST_LINE = 300
+
+
+class Similar(NamedTuple):
+    id: str
+    title: str
+    state: str
+    reported: bool
+    project: str | None
+    """The root of the project that it is from, unless that is this one."""
+    dead_ends: list[str]
+    verified_fixes: list[str]
+
+
+@dataclass(frozen=True)
+class RecallReport:
+    similar: list[Similar]
+    warnings: list[Finding]
+
+
+class _EarlierProblem(NamedTuple):
+    problem: Problem
+    project: str | None
+
+
+def recall(
+    workspace: Workspace,
+    query: str,
+    *,
+    all_projects: bool = False,
+    except_id: str = "",
+    dry_run: bool = False,
+) -> RecallReport:
+    """The problems that are most like the query, best first: this project's, or every registered one's."""
+    own = read_problems(workspace, Cache(workspace, writable=not dry_run))
+    candidates = [_EarlierProblem(problem, None) for problem in own]
+    warnings: list[Finding] = []
+    if all_projects:
+        others, warnings = _in_other_projects(workspace)
+        candidates += others
+    candidates = [one for one in candidates if one.problem.events and one.problem.id != except_id]
+    if not candidates:
+        return RecallReport([], warnings)
+
+    scores = _scores(query, [candidate.problem for candidate in candidates])
+    ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: pair[0], reverse=True)
+    noise = _WEAKEST * max(scores)
+    similar = [_similar(candidate) for score, candidate in ranked[:_MOST_SHOWN] if score > noise]
+    return RecallReport(similar, warnings)
+
+
+def _in_other_projects(workspace: Workspace) -> tuple[list[_EarlierProblem], list[Finding]]:
+    """Their problems, and a warning for each project that cannot be read. Nothing is written to them."""
+    from memorybank.bank.workspace import other_workspaces
+
+    candidates, warnings = [], []
+    roots_read = {workspace.root}
+    for other in other_workspaces(workspace):
+        if isinstance(other, MbError):
+            warnings.append(Finding("unreadable-project", None, None, other.message, other.hint))
+        elif other.root not in roots_read:
+            roots_read.add(other.root)
+            for problem in read_problems(other, Cache(other, writable=False)):
+                candidates.append(_EarlierProblem(problem, str(other.root)))
+    return candidates, warnings
+
+
+def _scores(query: str, problems: Sequence[Problem]) -> list[float]:
+    """For each problem, the rarity of the terms that it shares with the query. Its title's count more."""
+    from memorybank.words.terms import terms
+
+    wanted = set(terms(query))
+    shared_by_problem = []
+    problems_with_term: Counter[str] = Counter()
+    for problem in problems:
+        text = "\n".join(event.text for event in problem.of_type(START, *NOTE_TYPES))
+        shared = wanted.intersection(terms(text))
+        shared_by_problem.append(shared)
+        problems_with_term.update(shared)
+    rarity = {term: math.log(1 + len(problems) / count) for term, count in problems_with_term.items()}
+
+    scores = []
+    for problem, shared in zip(problems, shared_by_problem, strict=True):
+        in_title = set(terms(problem.title))
+        weights = [rarity[term] * (_TITLE_WEIGHT if term in in_title else 1) for term in shared]
+        scores.append(math.fsum(weights))
+    return scores
+
+
+def _similar(candidate: _EarlierProblem) -> Similar:
+    problem = candidate.problem
+    return Similar(
+        id=problem.id,
+        title=problem.title,
+        state=problem.state,
+        reported=problem.rests_on_report,
+        project=candidate.project,
+        dead_ends=[shorten(event.text, _LONGEST_LINE) for event in problem.dead_ends],
+        verified_fixes=[shorten(event.text, _LONGEST_LINE) for event in problem.verified_fixes],
+    )
+
+
+def as_text(similar: Sequence[Similar]) -> str:
+    """A Markdown section with a bullet for each problem."""
+    lines = ["## Similar earlier problems"]
+    for problem in similar:
+        state = state_with_caveat(problem.state, problem.reported)
+        where = f", in {problem.project}" if problem.project else ""
+        lines.append(f"- {problem.id} {shorten(problem.title, _LONGEST_LINE)}: {state}{where}")
+        lines += [f"  - Dead end: {text}" for text in problem.dead_ends]
+        lines += [f"  - Verified fix: {text}" for text in problem.verified_fixes]
+    return "\n".join(lines)
+
+
+# `mb problem show` and `list`, and finding the problem that a caller means.
 
 _MOST_NAMED = 10
 

@@ -9,9 +9,8 @@ from memorybank.bank.bank import Bank
 from memorybank.bank.cache import Cache, content_key
 from memorybank.bank.files import MB, Change, TextFile, decode
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
-from memorybank.features.problems.events import Event
-from memorybank.features.problems.problem import Problem, UnreadableEvent
+from memorybank.errors import Finding, MbError
+from memorybank.features.problems.problem import Event, Problem, UnreadableEvent
 
 FOLDER = ".mb/problems"
 _LARGEST_EVENT = 2 * MB
@@ -133,3 +132,23 @@ def stage_event(workspace: Workspace, problem: Problem, event: Event) -> StagedE
     stored = parse_event(f"{FOLDER}/{problem.id}/{name}", text)
     extended = Problem(problem.id, [*problem.events, stored], problem.unreadable)
     return StagedEvent(extended, stored, change)
+
+
+# What is wrong with the stored events of problems.
+
+
+def warnings_of(problem: Problem) -> Iterator[Finding]:
+    """They name no file, since a finding's file is one of the bank's. The message has the path."""
+    for file in problem.unreadable:
+        yield Finding("unreadable", None, None, file.message, file.hint)
+    if problem.missing and not problem.unreadable and problem.is_open:
+        ids = ", ".join(sorted(problem.missing))
+        message = f"Problem {problem.id} lacks events that others follow: {ids}."
+        fix = "commit all of .mb/problems/ where they were written"
+        yield Finding("missing-event", None, None, message, fix)
+
+
+def problem_warnings(bank: Bank) -> Iterator[Finding]:
+    """The warnings of every problem in the project."""
+    for problem in read_problems(bank.workspace, bank.cache):
+        yield from warnings_of(problem)

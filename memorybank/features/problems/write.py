@@ -1,21 +1,45 @@
-"""`mb problem start`, `add` and `set`: each appends one event."""
+"""`mb problem start`, `add`, `set` and `verify`: each appends one event."""
 
 import datetime
-from collections.abc import Callable
+import itertools
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import threading
+import urllib.parse
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from memorybank.bank.cache import Cache
 from memorybank.bank.files import MB, Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import CONFLICT, Finding, MbError
-from memorybank.features.problems.events import MOVES, NOTE_TYPES, START, STATE, VERIFIED, Event, one_of
-from memorybank.features.problems.problem import Problem
-from memorybank.features.problems.show import ProblemReport, find_problem, report_on
-from memorybank.features.problems.similar import recall
+from memorybank.features.problems.problem import (
+    KINDS,
+    MOVES,
+    NOTE_TYPES,
+    START,
+    STATE,
+    USER_CONFIRMATION,
+    VERIFICATION,
+    VERIFIED,
+    Event,
+    Problem,
+    one_of,
+)
+from memorybank.features.problems.show import ProblemReport, find_problem, recall, report_on
 from memorybank.features.problems.store import new_id, read_problems, stage_event
-from memorybank.words.display import harmless
-from memorybank.words.secrets import refuse_secrets
+from memorybank.git.repository import ask_git, head
+from memorybank.words.display import harmless, shorten
+from memorybank.words.secrets import REDACTED, is_secret_name, redact, refuse_secrets, secret_values
+
+# `mb problem start`, `add` and `set`: each appends one event.
 
 _LONGEST_NAME = 200
 
@@ -164,3 +188,193 @@ def set_state(
         return problem.following(event._replace(reported=rests_on_report))
 
     return append(workspace, id, event, options, place)
+
+
+# What may be kept of a command that mb ran: its line and the end of its output, with no credential.
+
+_MOST_LINES = 40
+_MOST_CHARACTERS = 4000
+_LONGEST_COMMAND = 1000
+_SHORTEST_SECRET = 4
+_SWITCHES = ("true", "false", "none", "null")
+"""As in `USE_AUTH=true`."""
+_TERMINAL_ESCAPE = re.compile(
+    r"""\x1b (?:
+        \[ [0-?]* [ -/]* [@-~]                # a colour or a move of the cursor: ESC [31m
+      | \] [^\x07\x1b\n]* (?:\x07|\x1b\\)     # a window title or a link: ESC ]0;title BEL
+      | \(B                                   # back to the usual character set
+    )""",
+    re.VERBOSE,
+)
+
+
+def secrets_given(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+    """The credentials in a command's environment and arguments, the longest first.
+
+    In the output they have no label and need not look like one, so they are found by their values.
+    """
+    settings = list(environment.items())
+    for previous, word in itertools.pairwise(["", *command]):
+        name, _, value = word.partition("=")  # DB_PASS=… or --token=…
+        settings.append(
+            (previous, word) if previous.startswith("-") and "=" not in previous else (name, value)
+        )
+    secrets: set[str] = set()
+    for name, value in settings:
+        if is_secret_name(name) and not value.startswith("--"):
+            secrets.update(line.strip() for line in value.splitlines())
+        if name in ("-u", "--user"):
+            secrets.add(value.partition(":")[2])
+        secrets.update(secret_values(f"{name}={value}"))
+    telling = (
+        value for value in secrets if len(value) >= _SHORTEST_SECRET and value.lower() not in _SWITCHES
+    )
+    return sorted(telling, key=len, reverse=True)
+
+
+def _spellings(secret: str) -> list[str]:
+    """As it is, in an address, out of one, and in a traceback or JSON."""
+    quoted = urllib.parse.quote(secret, safe="", errors="replace")
+    return [secret, quoted, urllib.parse.unquote(secret), repr(secret)[1:-1], json.dumps(secret)[1:-1]]
+
+
+def _clean(text: str, secrets: Sequence[str]) -> str:
+    text = harmless(_TERMINAL_ESCAPE.sub("", text))
+    for secret in secrets:
+        for spelling in _spellings(secret):
+            text = text.replace(spelling, REDACTED)
+    return redact(text)
+
+
+def command_line(command: Sequence[str], secrets: Sequence[str]) -> str:
+    """The command as a shell would take it, with its credentials masked."""
+    words = [_clean(word, secrets) for word in command]
+    # Once more as a whole, since a credential and what marks it as one can be two words.
+    line = redact(shlex.join(words)).encode("utf-8", "replace").decode()
+    return shorten(line, _LONGEST_COMMAND)
+
+
+def output_tail(output: str, secrets: Sequence[str]) -> str:
+    """The end of the output. It is cleaned first, since a cut could take away what marks a credential."""
+    lines = _clean(output, secrets).rstrip().split("\n")
+    tail = "\n".join(line.rstrip() for line in lines[-_MOST_LINES:])
+    return tail[-_MOST_CHARACTERS:].lstrip("\n")
+
+
+def fenced(text: str) -> str:
+    """The text in a fence that nothing in it can close."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+# Run a command that the user typed, keeping its exit status and the last of its output.
+
+_KEPT_BYTES = 2**18
+_DRAIN_SECONDS = 2
+
+
+class CommandResult(NamedTuple):
+    exit_status: int
+    output: str
+    """stdout and stderr, in the order written."""
+
+
+def run_command(
+    command: Sequence[str], cwd: Path, watch: Callable[[bytes], object] | None = None
+) -> CommandResult:
+    """Run it to its end, with no shell and no input. `watch` is given the output as it comes."""
+    # Windows finds `npm.cmd` only by its whole name.
+    program = (os.name == "nt" and shutil.which(command[0])) or command[0]
+    reading, writing = os.pipe()
+    try:
+        process = subprocess.Popen(
+            [program, *command[1:]], cwd=cwd, stdin=subprocess.DEVNULL, stdout=writing, stderr=writing
+        )
+    except OSError as error:
+        os.close(reading)
+        raise MbError(
+            f"The command could not be started: {error.strerror}. Nothing was recorded.",
+            "Give the program and each argument as separate words. For pipes or &&, use `sh -c '…'`.",
+        ) from None
+    finally:
+        os.close(writing)
+    kept = bytearray()
+
+    def collect() -> None:
+        with open(reading, "rb", buffering=0) as pipe:
+            while chunk := pipe.read(2**16):
+                kept.extend(chunk)
+                del kept[:-_KEPT_BYTES]
+                if watch:
+                    watch(chunk)
+
+    # In a thread, since a server that the command leaves running can hold the pipe open for ever.
+    collector = threading.Thread(target=collect, daemon=True)
+    collector.start()
+    with process:
+        exit_status = process.wait()
+    collector.join(_DRAIN_SECONDS)
+    return CommandResult(exit_status, bytes(kept).decode("utf-8", "replace"))
+
+
+# `mb problem verify`: run a check and record how it went, or record someone's report of one.
+
+
+def _with_git_state(workspace: Workspace, event: Event) -> Event:
+    """The event with the commit that was checked, and whether the code differed from it."""
+    if not (commit := head(workspace.root)):
+        return event
+    # Recording an event or a note changes no code.
+    memory = [path for path in (".mb", workspace.bank_name) if not path.startswith("..")]
+    paths = [".", *(f":(exclude,literal){path}" for path in memory)]
+    changes = ask_git(workspace.root, "status", "--porcelain", "--untracked-files=normal", "--", *paths)
+    return event._replace(commit=commit, dirty=changes != "")
+
+
+def verify(
+    workspace: Workspace,
+    id: str,
+    command: Sequence[str],
+    options: WriteOptions,
+    *,
+    kind: str = "TEST",
+    note: str = "",
+    watch: Callable[[bytes], object] | None = None,
+) -> ProblemReport:
+    """Run a check and record its result. A dry run does not run it, and so has no event to show."""
+    kind = one_of(kind, KINDS, "kind of verification")
+    if kind == USER_CONFIRMATION:
+        raise MbError(f"No command can give a {kind}.", "Record it with --reported pass -m TEXT.")
+    event = options.event(VERIFICATION, " ".join(note.split()))
+    secrets = secrets_given(command, os.environ)
+    event = event._replace(kind=kind, command=command_line(command, secrets))
+    problem = find_problem(workspace, Cache(workspace, writable=not options.dry_run), id)
+    if replayed := replay(problem, event):
+        return replayed
+    check_writable(problem, options.expect)
+    # The command runs without the lock. Its parents are fixed first, so that a FIX that arrives meanwhile
+    # is not covered by it, and a failure still counts against a VERIFIED that arrives meanwhile.
+    event = problem.following(event)
+    if options.dry_run:
+        return replace(report_on(problem), diff="")
+    event = _with_git_state(workspace, event)
+    status, output = run_command(command, workspace.cwd, watch)
+    text = f"`{event.command}` exited with {status}. {event.text}".rstrip()
+    if tail := output_tail(output, secrets):
+        text += f"\n\n{fenced(tail)}"
+    event = event._replace(text=text, result="fail" if status else "pass", exit_status=status)
+    return append(workspace, id, event, options, place=lambda _problem, placed: placed)
+
+
+def report_verification(
+    workspace: Workspace, id: str, passed: bool, text: str, options: WriteOptions, *, kind: str = "TEST"
+) -> ProblemReport:
+    """Record the result of a check that mb did not run. It is marked as reported wherever it is shown."""
+    kind = one_of(kind, KINDS, "kind of verification")
+    event = options.event(VERIFICATION, text)._replace(
+        kind=kind, result="pass" if passed else "fail", reported=True
+    )
+    if not event.text:
+        raise MbError("The report has no text.", "Say who checked what, with -m TEXT.")
+    return append(workspace, id, _with_git_state(workspace, event), options)

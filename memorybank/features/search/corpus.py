@@ -1,23 +1,71 @@
 """All that a project remembers, as documents, and a cheap way to tell whether any of it has changed."""
 
+import enum
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from memorybank.archive.contents import Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding
-from memorybank.features.search.documents import Document, Provenance
 from memorybank.git.notes import history_key
-from memorybank.markdown.outline import Entry
+from memorybank.markdown.outline import Digest, Entry, Section
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
     from memorybank.markdown.tree import Tree
     from memorybank.memory.lookup import Lookup
     from memorybank.memory.memory import Memory, Record
+
+# A document is one text that search and context draw on: a file, an archived entry, a note or an event.
+
+Ranged = TypeVar("Ranged", Entry, Section, Digest)
+
+
+class Provenance(enum.StrEnum):
+    FILE = "file"
+    ARCHIVE = "archive"
+    COMMIT = "commit"
+    PROBLEM = "problem"
+    MADE = "made"
+    """Put together for a context: open problems, or a spec's tasks."""
+
+
+class Document(NamedTuple):
+    provenance: Provenance
+    file: str
+    line: int
+    """From 1. Only in a file do the lines count on from it."""
+    text: str
+    entries: Sequence[Entry] = ()
+    """In order, with lines counted from the start of the text."""
+    closed: Sequence[int] = ()
+    """The first lines of the closed entries."""
+    archived: bool = False
+    digests: Sequence[Digest] = ()
+    ref: Ref | None = None
+    scope: Sequence[str] = ()
+    """The headings that an archived original stood under."""
+
+
+def innermost(ranges: Sequence[Ranged], lines: Sequence[int]) -> list[Ranged | None]:
+    """For each line, the smallest range around it. Both are given in order."""
+    waiting = list(reversed(ranges))
+    around: list[Ranged] = []
+    found: list[Ranged | None] = []
+    for line in lines:
+        while waiting and waiting[-1].start <= line:
+            around.append(waiting.pop())
+        while around and around[-1].end <= line:
+            around.pop()
+        found.append(around[-1] if around else None)
+    return found
+
+
+# All that a project remembers, as documents, and a cheap way to tell whether any of it has changed.
 
 
 def _of_record(record: "Record", memory: "Memory") -> Document:

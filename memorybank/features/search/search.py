@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError, from_os_error
 from memorybank.features.search.corpus import Corpus, left_unread, open_corpus, remembers
-from memorybank.features.search.excerpts import Hit, excerpts
 from memorybank.features.search.index import Index, consult
-from memorybank.features.search.query import Query
-from memorybank.features.search.ranking import fuse
+from memorybank.features.search.ranking import Hit, Query, excerpts, fuse
 from memorybank.memory.filters import EVERYTHING, Filter
 
 if TYPE_CHECKING:
-    from memorybank.features.search.embedding_model import Embedder
+    from memorybank.features.search.semantic import Embedder
 
 Progress = Callable[[int, int], None]
 """Is told how many passages have been embedded, and how many need to be."""
@@ -156,8 +154,7 @@ class _Meaning:
     def likeness_in(self, corpus: Corpus) -> Mapping[str, float]:
         if not self._is_wanted:
             return {}
-        from memorybank.features.search.embedding_model import Embedder
-        from memorybank.features.search.semantic import likeness_to
+        from memorybank.features.search.semantic import Embedder, likeness_to
 
         try:
             self._embedder = self._embedder or Embedder(self._model)

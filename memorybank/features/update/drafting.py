@@ -1,17 +1,35 @@
-"""Turn a request into drafts, and choose the file and the section for each."""
+"""Turn a request into drafts, skip those that the bank has already, and splice the rest in, in memory."""
 
 import datetime
-from collections.abc import Sequence
+import functools
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.files import Change, refuse_large_file
 from memorybank.bank.roles import decision_log, role_named
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.features.update.request import SECTION_OF_PHASE, UpdateRequest
+from memorybank.git.repository import is_more_private
 from memorybank.markdown.dates import parse_day
-from memorybank.markdown.notes import CATEGORIES, CLOSED, Category, Closure, Suffixes, first_words
-from memorybank.markdown.outline import Entry, latest_day, section_kind
-from memorybank.markdown.splice import Draft
+from memorybank.markdown.lines import is_rule, is_table_rule, split_lines
+from memorybank.markdown.notes import (
+    CATEGORIES,
+    CLOSED,
+    Category,
+    Closure,
+    Suffixes,
+    first_words,
+    note_id,
+    split_suffixes,
+)
+from memorybank.markdown.outline import Conventions, Entry, latest_day, section_kind
+from memorybank.markdown.splice import Draft, as_body, splice
+from memorybank.memory.memory import Memory, Record
+from memorybank.words.terms import unescaped
+
+# Turn a request into drafts, and choose the file and the section for each.
 
 
 class Addition(NamedTuple):
@@ -117,3 +135,158 @@ class Drafter:
         if is_main and self._request.to:
             return Addition(_file_named(self._bank, self._request.to), draft)
         return Addition(_usual_file(self._bank, category), draft)
+
+
+# Splice drafts into the bank's files one after another, in memory.
+
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z]|brief)")  # active|Context, project|brief
+
+
+class Written(NamedTuple):
+    id: str
+    file: str
+    section: str
+    line: int
+    title: str
+    category: str | None
+
+
+class Insertions:
+    def __init__(self, bank: Bank) -> None:
+        self.bank = bank
+        self.edited: dict[str, BankFile] = {}
+        """By path, each changed file as it will be."""
+        self.written: list[Written] = []
+        self.entries: list[Entry] = []
+        self.warnings: list[Finding] = []
+
+    def add(self, addition: Addition) -> None:
+        path = addition.file.path
+        before = self.edited.get(path) or self._with_title_if_new(addition.file)
+        conventions = self.bank.workspace.config.conventions
+        locate = functools.partial(self.bank.locate, path)
+        spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions, locate)
+        after = self.bank.edited(before, spliced.text)
+        refuse_large_file(path, after.content.data)
+        self.edited[path] = after
+        self.bank.remember(after, spliced.outline)
+
+        entry, line = spliced.entry, spliced.entry.start + 1
+        self._move_down(path, line, by=len(split_lines(after.text)) - len(split_lines(before.text)))
+        self.written.append(Written(entry.id, path, spliced.section, line, entry.title, entry.category))
+        self.entries.append(entry)
+        if spliced.closer:
+            message = f"A block was left open above the new text, so {spliced.closer} was added to close it."
+            self.warnings.append(Finding("open-fence", path, line, message, "move it if it ends earlier"))
+
+    def changes(self) -> list[Change]:
+        changes = []
+        for path, after in self.edited.items():
+            before = self.bank.files.get(path)
+            changes.append(
+                Change(after.content.path, before.content.data if before else None, after.content.data)
+            )
+        return changes
+
+    def _with_title_if_new(self, file: BankFile) -> BankFile:
+        if file.content.exists:
+            return file
+        title = _BETWEEN_WORDS.sub(" ", file.content.path.stem).title()
+        return self.bank.edited(file, f"# {title}\n")
+
+    def _move_down(self, path: str, line: int, by: int) -> None:
+        """Keep the line numbers of earlier insertions true, where a new one goes above them."""
+        for index, earlier in enumerate(self.written):
+            if earlier.file == path and earlier.line >= line:
+                self.written[index] = earlier._replace(line=earlier.line + by)
+
+
+# Recognise a draft that the bank already has, so that running an update twice writes it once.
+
+_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
+
+
+def _body_of(record: Record) -> str:
+    indent = "  " if record.entry.form == "bullet" else ""
+    return "".join(line.removeprefix(indent) for line in split_lines(record.text)[1:])
+
+
+def _unformatted(text: str) -> str:
+    """The text in a form that is the same before and after a Markdown formatter has been over it."""
+    text = unescaped(text).replace("_", "*")
+    return " ".join(text.split())
+
+
+def _words(body: str) -> str:
+    """A body as it is under any heading level, indentation or formatter."""
+    lines = []
+    for line in split_lines(as_body(body, 5)):
+        if not is_rule(line) and not is_table_rule(line):
+            lines.append(_LIST_MARKER.sub("- ", line).replace("|", " | "))
+    return _unformatted(" ".join(lines))
+
+
+def _same_notes(draft: Draft, records: Sequence[Record], closing: Collection[str]) -> Iterator[Record]:
+    """The open notes with these words. An archived one counts only on its own day: later it is news again."""
+    text, typed = split_suffixes(draft.title)
+    spec = draft.suffixes.spec or typed.spec
+    id, words = note_id(draft.category or "", text, spec), _unformatted(text)
+    for record in records:
+        entry = record.entry
+        if entry.category != draft.category or record.closed or entry.id in closing:
+            continue
+        is_same = entry.id == id or (entry.spec == spec and _unformatted(entry.title) == words)
+        if is_same and (not record.archived or entry.date == draft.date.isoformat()):
+            yield record
+
+
+def _same_entries(
+    addition: Addition, records: Sequence[Record], conventions: Conventions
+) -> Iterator[Record]:
+    """The entries of that day in that file, with the same title, attribution and body."""
+    draft = addition.draft
+    title = split_suffixes(draft.title)[0]
+    is_plan = conventions.kind_of(draft.section) == "focus"
+    for record in records:
+        entry = record.entry
+        is_there_that_day = record.file == addition.file.path and entry.date == draft.date.isoformat()
+        if not is_there_that_day or _unformatted(entry.title) != _unformatted(title):
+            continue
+        if entry.is_plan != is_plan or (is_plan and record.closed):
+            continue
+        if title == draft.title:
+            is_attributed_alike = (draft.suffixes.spec, draft.suffixes.by) == (entry.spec, entry.by)
+        else:  # the title itself ends in the likes of `(by: Ana)`
+            is_attributed_alike = draft.suffixes.spec in (None, entry.spec)
+        if is_attributed_alike and _words(_body_of(record)) == _words(draft.body):
+            yield record
+
+
+def _has_its_subject(record: Record, addition: Addition, memory: Memory) -> bool:
+    """Whether the record stands under what the addition would, so that the two are duplicates."""
+    from memorybank.markdown.duplicates import Wordings
+    from memorybank.memory.lookup import Lookup
+
+    trial = Insertions(memory.bank)
+    trial.add(addition)
+    file = trial.edited[addition.file.path]
+    tree = memory.bank.tree(file)
+    (block,) = tree.blocks_in(trial.written[0].line - 1, trial.written[0].line)
+    subject = Wordings(tree, has_role=bool(file.role)).subject(block)
+    target = Lookup(memory).of_record(record)
+    return not target or target.unfolded.wordings.subject(target.block) == subject
+
+
+def find_repeat(addition: Addition, memory: Memory, closing: Collection[str]) -> Record | None:
+    """What makes the addition a repeat. `closing` has the ids that the same update closes."""
+    workspace = memory.bank.workspace
+    in_bank = [record for record in memory.records if record.entry.form != "commit"]
+    if addition.draft.category:
+        alike = _same_notes(addition.draft, in_bank, closing)
+    else:
+        alike = _same_entries(addition, in_bank, workspace.config.conventions)
+    for record in alike:
+        is_private = is_more_private(workspace, record.file, than=addition.file.path)
+        if not is_private and _has_its_subject(record, addition, memory):
+            return record
+    return None

@@ -18,9 +18,7 @@ from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.update.drafting import Addition, Drafter
-from memorybank.features.update.insertions import Insertions, Written
-from memorybank.features.update.repeats import find_repeat
+from memorybank.features.update.drafting import Addition, Drafter, Insertions, Written, find_repeat
 from memorybank.features.update.request import UpdateRequest, checked
 from memorybank.git.repository import is_more_private
 from memorybank.markdown.outline import Entry
@@ -134,7 +132,7 @@ def _deed(request: UpdateRequest) -> Deed:
 
 def _tied_to_files(workspace: Workspace, request: UpdateRequest) -> UpdateRequest:
     """The request with a `(files: …)` on its title and on each note."""
-    from memorybank.features.by_path.names import from_root, with_files
+    from memorybank.features.by_path.remarks import from_root, with_files
 
     if not (request.title or request.notes):
         raise MbError("--files has no entry or note to go with.", "Add one, such as --gotcha TEXT.")

@@ -1,7 +1,7 @@
 import pytest
 
 import memorybank
-from memorybank.features.by_path.globs import covers
+from memorybank.features.by_path.notes import covers
 from tests.support import chores, today, tokens
 
 JWT = "src/auth/jwt.py"

@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from memorybank.features.compress.by_model.jobs import PIECE, Job
-from memorybank.features.compress.by_model.vetting import fault_in
+from memorybank.features.compress.jobs import PIECE, Job, fault_in
 from tests.support import MB, chores, tokens
 
 FILE = "progress.md"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from memorybank.features.compress.undated import holds_history
+from memorybank.features.compress.history import holds_history
 from tests.support import REPOSITORY, chores, tokens
 
 FILE = "progress.md"

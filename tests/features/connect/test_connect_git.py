@@ -6,7 +6,7 @@ import pytest
 
 from memorybank.bank.bank import open_workspace
 from memorybank.errors import MbError
-from memorybank.features.connect.connect_git import connect_git
+from memorybank.features.connect.git import connect_git
 from tests.support import Project, chores
 
 HOOK = ".git/hooks/pre-commit"

@@ -9,10 +9,9 @@ import frontmatter
 import pytest
 
 import memorybank
-from memorybank.features.connect import host_hooks
-from memorybank.features.connect.hook_lines import lines_in
-from memorybank.features.connect.hosts import HOSTS
-from memorybank.features.connect.skill import HEADER, skill_text
+from memorybank.features.connect import hosts as host_hooks
+from memorybank.features.connect.hosts import HOSTS, lines_in
+from memorybank.features.connect.parts import HEADER, skill_text
 from tests.support import REPOSITORY, tokens
 
 STEP = "Before a task"

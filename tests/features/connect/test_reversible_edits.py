@@ -4,10 +4,9 @@ import tomllib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.features.connect import jsonc
-from memorybank.features.connect.json_settings import JsonSettings
+from memorybank.features.connect import settings as jsonc
 from memorybank.features.connect.marked_blocks import cut, find_block, with_block
-from memorybank.features.connect.toml_settings import TomlSettings
+from memorybank.features.connect.settings import JsonSettings, TomlSettings
 from memorybank.markdown.spans import locate
 
 ENDS = ["\n", "\r\n", "\r"]

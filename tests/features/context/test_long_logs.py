@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from memorybank.features.context import judging
-from memorybank.features.search import topics
+from memorybank.features.context import sources as judging
+from memorybank.features.search import indexing as topics
 from memorybank.memory import appraisal as old_history
 
 LOG = "memory-bank/progress.md"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memorybank.features.guard import holdings
+from memorybank.features.guard import held as holdings
 from tests.support import chores
 
 RULE = "Uploads must stay under two megabytes or the proxy drops them"

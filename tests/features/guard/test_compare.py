@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from memorybank.features.guard.compare import lost_blocks
 from memorybank.features.guard.held import outermost
+from memorybank.features.guard.losses import lost_blocks
 from memorybank.markdown.tree import Tree
 
 STORAGE = """

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from memorybank.bank.bank import open_workspace
-from memorybank.features.connect.connect_git import connect_git
+from memorybank.features.connect.git import connect_git
 from tests.support import Project, chores, today
 
 SEEDS = int(os.environ.get("MERGE_SEEDS", "2"))

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.features.merge.diff3 import merge_lines
+from memorybank.features.merge.diff3 import Versions, merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.nodes import read_nodes
-from memorybank.features.merge.versions import Versions
 from memorybank.markdown.outline import USUAL
 
 HEAD = "# Active Context\n\nWhat is going on.\n\n## Recent Changes\n"

@@ -17,10 +17,16 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from memorybank.bank.bank import open_workspace
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.problems.events import MOVES
+from memorybank.features.problems.problem import MOVES
 from memorybank.features.problems.show import show_problem
-from memorybank.features.problems.verify import report_verification, verify
-from memorybank.features.problems.write import WriteOptions, add_event, set_state, start_problem
+from memorybank.features.problems.write import (
+    WriteOptions,
+    add_event,
+    report_verification,
+    set_state,
+    start_problem,
+    verify,
+)
 from tests.support import IS_LONG_RUN
 
 BRANCHES = st.integers(0, 2)

@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from memorybank.bank.bank import Bank, open_workspace
-from memorybank.features.problems.store import load_problems, problems_key
-from memorybank.features.problems.warnings import problem_warnings
+from memorybank.features.problems.store import load_problems, problem_warnings, problems_key
 from tests.support import REPOSITORY
 
 DONE, MERGED, TOLD = "31d1aa36", "8c6856b1", "c847252b"

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from memorybank.features.search.embedding_model import DEFAULT_MODEL, Embedder
+from memorybank.features.search.semantic import DEFAULT_MODEL, Embedder
 
 BANK = "## Money\n\nInvoices are paid by bank transfer.\n\n## Pets\n\nThe puppy sleeps in a kennel.\n"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")

@@ -2,7 +2,7 @@ import mdformat
 import pytest
 
 from memorybank.bank.bank import open_workspace
-from memorybank.features.specs.store import spec_context
+from memorybank.features.specs import spec_context
 
 REQUIREMENTS = """\
 # Requirements

@@ -1,1 +1,0 @@
-"""`mb commit` and `mb tag`: memory in git's history."""

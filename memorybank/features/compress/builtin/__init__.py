@@ -1,1 +1,0 @@
-"""The built-in summariser, which chooses whole statements for a digest and needs no model."""

@@ -1,1 +1,0 @@
-"""Summaries that a model writes: `--plan`, `--apply` and `--summarizer`."""

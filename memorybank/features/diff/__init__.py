@@ -1,1 +1,0 @@
-"""`mb diff`: what has become of the memory since a commit."""

@@ -1,1 +1,0 @@
-"""`mb init`: start a bank, or adopt one."""

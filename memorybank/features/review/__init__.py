@@ -1,1 +1,0 @@
-"""`mb review`: list what is provably past or repeated, each with the command that mends it."""

@@ -1,1 +1,0 @@
-"""`mb spec`: Kiro's specs."""

@@ -1,0 +1,162 @@
+"""`mb status`: how big the bank is, what is open in it, and what is wrong with it."""
+
+import datetime
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memorybank.bank.bank import Bank
+from memorybank.bank.config import FITTED_SHARE
+from memorybank.bank.workspace import Workspace
+from memorybank.errors import Finding
+from memorybank.features.connect.connections import Connection, connections
+from memorybank.features.guard.guard import LOST, lost_since_head
+from memorybank.features.problems.store import read_problems, warnings_of
+from memorybank.markdown.outline import recency
+from memorybank.memory import health
+from memorybank.memory.health import newest, unrecorded_work
+from memorybank.memory.leftovers import leftover_count, needs_review
+from memorybank.memory.memory import Memory, Record
+from memorybank.words.tokens import ENCODING
+
+
+class FileStatus(NamedTuple):
+    path: str
+    role: str | None
+    layer: str
+    live: bool
+    tokens: int
+    budget: int | None
+    entries: int
+    last_update: str | None
+    on_demand: bool
+
+
+class Item(NamedTuple):
+    id: str | None
+    """None for a plain bullet, which is closed by editing it."""
+    file: str
+    line: int
+    text: str
+
+
+class OpenProblem(NamedTuple):
+    id: str
+    title: str
+    state: str
+    dead_ends: list[str]
+
+
+@dataclass(frozen=True)
+class StatusReport:
+    bank: str
+    encoding: str
+    tokens: int
+    budget: int
+    entries: int
+    archived: int
+    last_update: str | None
+    files: list[FileStatus]
+    open_questions: list[Item]
+    next_steps: list[Item]
+    problems: list[OpenProblem]
+    hosts: list[Connection]
+    findings: int
+    """Those of `mb review` that cost nothing to count."""
+    warnings: list[Finding]
+    context_tokens: int
+    """About what `mb context` would print."""
+    fitted_tokens: int
+    """About what `mb compress --fit` would leave."""
+
+
+def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
+    """Notes of the category, the newest first, and then the plain bullets in its section."""
+    notes = [record for record in live if record.entry.category == category and not record.closed]
+    notes.sort(key=lambda record: recency(record.entry), reverse=True)
+    items = [Item(record.entry.id, record.file, record.line, record.entry.title) for record in notes]
+    for file in bank.live_files:
+        if file.layer == "activity":
+            marks = (mark for mark in bank.outline(file).items if mark.kind == category.lower())
+            items += [Item(None, file.path, mark.line + 1, mark.text) for mark in marks]
+    return items
+
+
+def _fitted_tokens(files: Sequence[FileStatus], bank_budget: int) -> int:
+    """From the budgets alone, since a fit uses the room that it has."""
+
+    def cut_to(tokens: int, budget: int) -> int:
+        return tokens if tokens <= budget else int(budget * FITTED_SHARE)
+
+    sizes = [(file.tokens, file.budget) for file in files if file.budget]
+    as_a_whole = cut_to(sum(tokens for tokens, _ in sizes), bank_budget)
+    file_by_file = sum(cut_to(tokens, budget) for tokens, budget in sizes)
+    return min(as_a_whole, file_by_file)
+
+
+def status(workspace: Workspace, today: datetime.date) -> StatusReport:
+    bank = Bank(workspace)
+    memory = Memory(bank)
+    tokens = bank.tokens(list(bank.files.values()))
+    live = [record for record in memory.records if not record.archived]
+    by_file = itertools.groupby(live, key=lambda record: record.file)
+    latest = {path: record for path, records in by_file if (record := newest(records, today))}
+    last = newest(latest.values(), today)
+    files = [
+        FileStatus(
+            file.path,
+            file.role,
+            file.layer,
+            file.live,
+            tokens[file.path],
+            bank.budget(file) if file.live else None,
+            len(bank.outline(file).entries),
+            latest[file.path].entry.date if file.path in latest else file.date,
+            file.on_demand,
+        )
+        for file in bank.files.values()
+    ]
+    problems = read_problems(workspace, bank.cache)
+    findings = leftover_count(memory)
+    warnings = [
+        *lost_since_head(memory),
+        *health.over_budget(bank, tokens),
+        *health.crowding(memory, tokens),
+        *health.in_memory(memory),
+        *needs_review(findings),
+        *health.unshared_archives(memory),
+        *(finding for problem in problems for finding in warnings_of(problem)),
+        *unrecorded_work(bank, last),
+        *bank.passed_over,
+        *health.in_files(memory, today),
+        *health.archived_credentials(memory),
+    ]
+    total = sum(file.tokens for file in files if file.live)
+    return StatusReport(
+        bank=str(workspace.bank),
+        encoding=ENCODING,
+        tokens=total,
+        budget=workspace.config.bank_budget,
+        entries=len(live),
+        archived=len(memory.records) - len(live),
+        last_update=last.entry.date if last else None,
+        files=files,
+        open_questions=_items(bank, live, "Open"),
+        next_steps=_items(bank, live, "Next"),
+        problems=[
+            OpenProblem(
+                problem.id, problem.title, problem.state, [event.summary for event in problem.dead_ends]
+            )
+            for problem in problems
+            if problem.events and problem.is_open
+        ],
+        hosts=connections(bank),
+        findings=findings,
+        warnings=sorted(
+            workspace.config.heeded(warnings),
+            key=lambda finding: finding.code not in (LOST, *health.DAMAGE, "credential"),
+        ),
+        context_tokens=min(total, workspace.config.context_budget),
+        fitted_tokens=_fitted_tokens(files, workspace.config.bank_budget),
+    )

@@ -1,1 +1,0 @@
-"""`mb status`: size, open items and warnings."""

@@ -1,1 +1,0 @@
-"""`mb undo`: take back the last write."""
