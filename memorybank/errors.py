@@ -6,14 +6,14 @@ from typing import NamedTuple
 # The one error type, and the exit codes that it carries.
 
 UNMET = 1
-BAD_INPUT = 2
+_BAD_INPUT = 2
 CONFLICT = 3
 
 
 class MbError(Exception):
     """A failure that the user can act on: what happened, what to do next, and the exit code."""
 
-    def __init__(self, message: str, hint: str = "", exit_code: int = BAD_INPUT) -> None:
+    def __init__(self, message: str, hint: str = "", exit_code: int = _BAD_INPUT) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint

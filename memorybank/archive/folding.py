@@ -318,7 +318,7 @@ class Folded:
         return Archive(bank, file, self.expansion.line_end, cutter.pieces, parts)
 
 
-def whole_file_archive(expansion: Expansion, tree: Tree, bank: str, file: str, cuts: Cuts) -> Archive:
+def _whole_file_archive(expansion: Expansion, tree: Tree, bank: str, file: str, cuts: Cuts) -> Archive:
     """The archive of a file that leaves the bank."""
     cutter = PieceCutter(expansion, tree, set(), Counter(), cuts)
     slots = [Slot((), ref) for ref in cutter.refs(range(len(expansion.lines)))]
@@ -437,6 +437,6 @@ def store_whole_file(
     bank: Bank, archives: Archives, file: BankFile, expansion: Expansion, tree: Tree, cuts: Cuts
 ) -> tuple[str, Change]:
     """The name of the archive of a file that leaves the bank, and the change that stores it."""
-    archive = whole_file_archive(expansion, tree, bank.workspace.bank_name, file.path, cuts)
+    archive = _whole_file_archive(expansion, tree, bank.workspace.bank_name, file.path, cuts)
     only_the_mark = file.content.changed_to("").after or b""
     return archives.add(archive._replace(byte_order_mark=only_the_mark.hex()))

@@ -70,7 +70,7 @@ def _citation(cited: Cited, own: str) -> str:
     return f"{archive}{cited.ref.at}:{cited.line}"
 
 
-def part_fields(part: Part, own: str, version: int) -> dict[str, Any]:
+def _part_fields(part: Part, own: str, version: int) -> dict[str, Any]:
     """`own` is the name of the archive that the part is in, if it has one yet."""
     runs = list(_runs(part.slots, own, version))
     if version == 1:
@@ -107,7 +107,7 @@ def _read_citation(text: str, own: str) -> Cited:
     return Cited(Ref(archive or own, int(at)), int(line))
 
 
-def read_part(fields: dict[str, Any], own: str, version: int) -> Part:
+def _read_part(fields: dict[str, Any], own: str, version: int) -> Part:
     """Raises one of Python's own errors if the fields are not those of a digest."""
     slots = list(itertools.islice(_read_slots(fields.get("runs", []), own), MOST_SLOTS + 1))
     if len(slots) > MOST_SLOTS:
@@ -135,8 +135,8 @@ def read_part(fields: dict[str, Any], own: str, version: int) -> Part:
 #
 # Version 1 has the text right below the marker, with no fence.
 
-LETTER_OF_END = {"\n": "n", "\r\n": "w", "\r": "r", "": "-"}
-END_OF_LETTER = {letter: end for end, letter in LETTER_OF_END.items()}
+_LETTER_OF_END = {"\n": "n", "\r\n": "w", "\r": "r", "": "-"}
+_END_OF_LETTER = {letter: end for end, letter in _LETTER_OF_END.items()}
 
 _LOOKS_LIKE_A_MARKER = re.compile(r"^(\\*<!-- mb:)", re.MULTILINE)
 _ESCAPED_MARKER = re.compile(r"^\\(\\*<!-- mb:)", re.MULTILINE)
@@ -144,7 +144,7 @@ _OPENING_FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\n`]*\n")
 _FIELDS_IN_VERSION_1 = ("key", "copy", "form", "date", "section", "apart")
 
 
-def piece_fields(piece: Piece, line_end: str, version: int) -> dict[str, Any]:
+def _piece_fields(piece: Piece, line_end: str, version: int) -> dict[str, Any]:
     """What the marker says: all that differs from the defaults."""
     names = _FIELDS_IN_VERSION_1 if version == 1 else set(Piece._fields) - {"text", "damage"}
     defaults = Piece._field_defaults
@@ -154,11 +154,11 @@ def piece_fields(piece: Piece, line_end: str, version: int) -> dict[str, Any]:
     # Git may convert this file's line ends, so the true ones are written out.
     ends = [ending(line) for line in split_lines(piece.text)]
     if any(end != line_end for end in ends):
-        fields["ends"] = "".join(LETTER_OF_END[end] for end in ends)
+        fields["ends"] = "".join(_LETTER_OF_END[end] for end in ends)
     return fields
 
 
-def piece_body(piece: Piece, version: int) -> str:
+def _piece_body(piece: Piece, version: int) -> str:
     """What stands below the marker."""
     text = "".join(line.rstrip("\r\n") + "\n" for line in split_lines(piece.text))
     text = _LOOKS_LIKE_A_MARKER.sub(r"\\\1", text)
@@ -185,7 +185,7 @@ def _with_ends(text: str, letters: str, usual: str) -> str:
     lines = text.removesuffix("\n").split("\n") if text else []
     if len(letters) != len(lines):  # there were none to write out, or lines have come or gone since
         return "".join(line + usual for line in lines)
-    return "".join(line + END_OF_LETTER[letter] for line, letter in zip(lines, letters, strict=True))
+    return "".join(line + _END_OF_LETTER[letter] for line, letter in zip(lines, letters, strict=True))
 
 
 def _damage(piece: Piece) -> Damage:
@@ -196,7 +196,7 @@ def _damage(piece: Piece) -> Damage:
     return Damage.NONE if words_hash(piece.text) == piece.words else Damage.CHANGED
 
 
-def read_piece(fields: dict[str, Any], body: str, line_end: str, version: int) -> Piece:
+def _read_piece(fields: dict[str, Any], body: str, line_end: str, version: int) -> Piece:
     """Raises one of Python's own errors if the fields are not those of an original."""
     text = body if version == 1 else _out_of_fence(body)
     if version == 1 and fields.get("form") and "ends" not in fields:
@@ -225,9 +225,9 @@ def read_piece(fields: dict[str, Any], body: str, line_end: str, version: int) -
     return piece._replace(damage=_damage(piece))
 
 
-def unlabelled_piece(body: str, line_end: str, version: int) -> Piece:
+def _unlabelled_piece(body: str, line_end: str, version: int) -> Piece:
     """The text below a marker that cannot be read."""
-    piece = read_piece({"key": "", "form": "undated", "apart": True}, body, line_end, version)
+    piece = _read_piece({"key": "", "form": "undated", "apart": True}, body, line_end, version)
     return piece.with_text(piece.text)._replace(damage=Damage.CHANGED)
 
 
@@ -259,7 +259,7 @@ def _marker(name: str, fields: dict[str, Any]) -> str:
 
 def _header(archive: Archive) -> str:
     fields: dict[str, Any] = {"version": archive.version, "bank": archive.bank, "file": archive.file}
-    fields["ends"] = LETTER_OF_END[archive.line_end]
+    fields["ends"] = _LETTER_OF_END[archive.line_end]
     if archive.whole_file:
         fields |= {"whole_file": True, "bom": archive.byte_order_mark}
     return _marker("archive", fields)
@@ -270,13 +270,13 @@ def render_archive(archive: Archive, name: str = "") -> str:
     version = archive.version
     digests, originals = [], []
     for number, part in enumerate(archive.parts, 1):
-        fields = part_fields(part, name, version) if part else {"runs": None}
+        fields = _part_fields(part, name, version) if part else {"runs": None}
         digests.append(_marker("stands-for", fields if version == 1 else {"n": number} | fields))
     for number, piece in enumerate(archive.pieces):
         if piece.damage is not Damage.MISSING:
-            fields = piece_fields(piece, archive.line_end, version)
+            fields = _piece_fields(piece, archive.line_end, version)
             marker = _marker("original", fields if version == 1 else {"n": number} | fields)
-            originals.append(marker + piece_body(piece, version))
+            originals.append(marker + _piece_body(piece, version))
     file = " ".join(archive.file.split())
     if version == 1:
         notice = f"Archived from `{file}`. Do not edit: `mb restore` reads it back.\n\n"
@@ -303,10 +303,10 @@ def _read_pieces(markers: list[_Marked], line_end: str, version: int, most: int)
     for marked in markers:
         try:
             fields = json.loads(marked.fields)
-            piece = read_piece(fields, marked.body, line_end, version)
+            piece = _read_piece(fields, marked.body, line_end, version)
             number = _number(fields, number + 1, most)
         except _UNREADABLE:
-            piece, number = unlabelled_piece(marked.body, line_end, version), number + 1
+            piece, number = _unlabelled_piece(marked.body, line_end, version), number + 1
         pieces[number] = piece
     return _in_order(pieces, 0, MISSING_PIECE)
 
@@ -317,7 +317,7 @@ def _read_parts(markers: list[_Marked], name: str, version: int, most: int) -> l
     for marked in markers:
         try:
             fields = json.loads(marked.fields)
-            part: Part | None = read_part(fields, name, version)
+            part: Part | None = _read_part(fields, name, version)
             number = _number(fields, number + 1, most)
         except _UNREADABLE:
             part, number = None, number + 1
@@ -335,7 +335,7 @@ def parse_archive(name: str, text: str) -> Archive:
         header = json.loads(markers[0].fields)
         if (version := int(header["version"])) > VERSION:
             raise newer_format(f".mb/archive/{name}.md", version)
-        bank, file, line_end = str(header["bank"]), str(header["file"]), END_OF_LETTER[header["ends"]]
+        bank, file, line_end = str(header["bank"]), str(header["file"]), _END_OF_LETTER[header["ends"]]
         byte_order_mark = bytes.fromhex(header.get("bom", "")).hex()
     except _UNREADABLE:
         raise damaged(name, "its first line has been changed") from None

@@ -156,7 +156,7 @@ def _kiro_inclusion(text: str) -> str:
     return found[1].lower() if found else "always"
 
 
-def is_on_demand(workspace: Workspace, path: str, text: str) -> bool:
+def _is_on_demand(workspace: Workspace, path: str, text: str) -> bool:
     """By the config's `on_demand`, where a folder's name means all in it, or by Kiro's `inclusion`."""
     for pattern in workspace.config.on_demand:
         spellings = (pattern, f"{pattern}.md", f"{pattern}/*")
@@ -167,7 +167,7 @@ def is_on_demand(workspace: Workspace, path: str, text: str) -> bool:
 
 # The bank's files as they are now, with their roles, outlines and token counts.
 
-MOST_FILES = 5000
+_MOST_FILES = 5000
 LARGEST_BANK = 100 * MB
 
 
@@ -216,7 +216,7 @@ class Bank:
         """In reading order: by role, then by path."""
         self._outlines: dict[str, Outline] = {}
         self._parsed: dict[tuple[str, str], Tree] = {}
-        listing = Listing(workspace.bank, MOST_FILES, LARGEST_BANK)
+        listing = Listing(workspace.bank, _MOST_FILES, LARGEST_BANK)
         paths, self._links = listing.paths, listing.links
         self.unreadable = listing.unreadable
         self.passed_over = listing.passed_over
@@ -236,7 +236,7 @@ class Bank:
         if real.suffix.lower() != ".md":
             raise MbError(f"{path} links to a file that is not Markdown.", "Replace the link with a file.")
         content = read_text(real, path)
-        on_demand = is_on_demand(self.workspace, path, content.text)
+        on_demand = _is_on_demand(self.workspace, path, content.text)
         return BankFile(path, self._role_of.get(path), content, content_key(content.data or b""), on_demand)
 
     @property

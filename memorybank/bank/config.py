@@ -47,14 +47,14 @@ def language_name(typed: str) -> str | None:
     return name[0].upper() + name[1:]
 
 
-def is_english(name: str) -> bool:
+def _is_english(name: str) -> bool:
     """True of `British English` and `English (en-GB)` too."""
     return ENGLISH_NAME.lower() in name.lower()
 
 
 # `.mb/config.toml`: optional, and untrusted, so it names no command and no endpoint.
 
-VERSION = 1
+_VERSION = 1
 PATH = ".mb/config.toml"
 FITTED_SHARE = 0.9
 """A fit cuts to this share of a configured budget, so that the next update does not cross it."""
@@ -85,7 +85,7 @@ class Config(NamedTuple):
 
     def heeded(self, warnings: Iterable[Finding]) -> list[Finding]:
         """Those that the team has not silenced. `mb check` does not ask, so no setting makes it pass."""
-        ignored = self.ignore if is_english(self.language) else (*self.ignore, "non-english")
+        ignored = self.ignore if _is_english(self.language) else (*self.ignore, "non-english")
         return [warning for warning in warnings if warning.code not in ignored]
 
 
@@ -207,9 +207,9 @@ def parse_config(text: str) -> Config:
         data = tomllib.loads(_as_toml(text))
     except (ValueError, RecursionError) as error:
         raise _broken(f"not valid TOML: {error}") from None
-    if not isinstance(version := data.get("version", VERSION), int):
+    if not isinstance(version := data.get("version", _VERSION), int):
         raise _broken("'version' must be a whole number")
-    if version > VERSION:
+    if version > _VERSION:
         raise newer_format(PATH, version)
     _table(
         data,

@@ -5,7 +5,6 @@ import datetime
 import re
 from collections.abc import Iterable, Mapping
 
-LAYERS = ("foundation", "context", "activity", "learning", "other")
 LAYER_OF = {
     "projectbrief": "foundation",
     "productContext": "context",

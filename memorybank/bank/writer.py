@@ -80,7 +80,7 @@ def locked(workspace: Workspace) -> Iterator[None]:
 #
 # Each is a file in `.mb/local/undo/`: a line of JSON, and then the bytes of each file before and after.
 
-FOLDER = "undo"
+_FOLDER = "undo"
 _MOST_WRITES = 50
 _MOST_BYTES = 100 * MB
 
@@ -118,8 +118,8 @@ def current_branch(root: Path) -> str:
 
 def _records(workspace: Workspace) -> list[Path]:
     """This bank's, the oldest first. Two banks can share a root."""
-    own = (name for name in workspace.listing(f"local/{FOLDER}") if name.endswith(_suffix(workspace)))
-    return [workspace.root / ".mb/local" / FOLDER / name for name in own if name[:9].isdecimal()]
+    own = (name for name in workspace.listing(f"local/{_FOLDER}") if name.endswith(_suffix(workspace)))
+    return [workspace.root / ".mb/local" / _FOLDER / name for name in own if name[:9].isdecimal()]
 
 
 def _suffix(workspace: Workspace) -> str:
@@ -135,12 +135,12 @@ def _drop_oldest(records: Sequence[Path], room: int) -> None:
 
 def _pending(workspace: Workspace) -> Path:
     """Where the record of a write waits until that is complete."""
-    return workspace.root / ".mb/local" / FOLDER / f"pending{_suffix(workspace)}"
+    return workspace.root / ".mb/local" / _FOLDER / f"pending{_suffix(workspace)}"
 
 
-def prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[Change]) -> None:
+def _prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[Change]) -> None:
     """Before the journal is begun, so that a write which is completed after a crash can be undone too."""
-    workspace.local(FOLDER)
+    workspace.local(_FOLDER)
     _pending(workspace).unlink(missing_ok=True)
     if not deed:
         return
@@ -161,13 +161,13 @@ def prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[Ch
         file.write(b"".join([json.dumps(header).encode(), b"\n", *contents]))
 
 
-def keep_record(workspace: Workspace) -> None:
+def _keep_record(workspace: Workspace) -> None:
     """Add the write that is now complete to the history, if it has a record."""
     pending, earlier = _pending(workspace), _records(workspace)
     number = int(earlier[-1].name[:9]) + 1 if earlier else 1
     with contextlib.suppress(FileNotFoundError):
         _drop_oldest(earlier, _MOST_BYTES - pending.lstat().st_size)
-        pending.rename(workspace.local(FOLDER) / f"{number:09}{_suffix(workspace)}")
+        pending.rename(workspace.local(_FOLDER) / f"{number:09}{_suffix(workspace)}")
 
 
 def _read(workspace: Workspace, record: Path) -> PastWrite:
@@ -208,7 +208,7 @@ Result = TypeVar("Result")
 _ATTEMPTS = 30
 
 
-def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
+def _diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
     """The changes as a unified diff, with no credential."""
     import difflib
 
@@ -226,7 +226,7 @@ def diff_of(workspace: Workspace, changes: Sequence[Change]) -> str:
 
 def _apply(workspace: Workspace, changes: Sequence[Change], deed: Deed | None) -> None:
     try:
-        prepare_record(workspace, deed, changes)
+        _prepare_record(workspace, deed, changes)
         journal.begin(workspace, changes)
         replace_files(changes, workspace.local("previous"))
     except (OSError, Stale):
@@ -238,7 +238,7 @@ def _apply(workspace: Workspace, changes: Sequence[Change], deed: Deed | None) -
 def _finish(workspace: Workspace) -> None:
     """If the history cannot be written now, the journal stays and the next command tries again."""
     with contextlib.suppress(OSError):
-        keep_record(workspace)
+        _keep_record(workspace)
         journal.end(workspace)
 
 
@@ -263,7 +263,7 @@ def write(
     try:
         if dry_run:
             changes, result = planned()
-            return result, diff_of(workspace, changes)
+            return result, _diff_of(workspace, changes)
         with locked(workspace):
             for attempt in range(_ATTEMPTS):
                 try:

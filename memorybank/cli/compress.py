@@ -1,9 +1,11 @@
-"""`mb compress`."""
+"""`mb compress` and `mb restore`."""
 
 import datetime
 import functools
 import json
+import shlex
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,11 +15,107 @@ import typer
 from memorybank.cli import options, output
 from memorybank.cli.composing import in_terminal
 from memorybank.errors import UNMET, MbError
+from memorybank.features.compress.report import Compressed, CompressReport, GivenUp
+from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
     from memorybank.features.compress.report import CompressReport
+    from memorybank.features.compress.restore import RestoreReport
     from memorybank.features.compress.workload import CompressRequest
+
+# How `mb compress` tells a person what it did.
+
+_REASONS = {
+    "closed": "closed entries",
+    "duplicates": "duplicates",
+    "history": "history",
+    "side": "details",
+    "reference": "details",
+    "state": "current state",
+}
+_MOST_THINNED, _MOST_FILES, _MOST_GIVEN_UP = 16, 10, 10
+
+
+def _what_went(file: Compressed) -> str:
+    """It gives no tokens for each reason. They would not add up, since digests take room too."""
+    if not file.reasons:
+        has_grown = file.tokens_after > file.tokens_before
+        return "now lists the moved files" if has_grown else "digest shortened"
+    if file.reasons.keys() == {"history"}:
+        return f"{output.counted(file.archived, 'entry', 'entries')} archived"
+    *others, last = (_REASONS[reason] for reason in file.reasons)
+    return f"{', '.join(others)} and {last} archived" if others else f"{last} archived"
+
+
+def _files(changed: Sequence[Compressed]) -> None:
+    gone = sorted((file for file in changed if file.archive), key=lambda file: -file.tokens_before)
+    thinned = [file for file in changed if not file.archive]
+    for file in thinned[:_MOST_THINNED]:
+        output.say(f"{file.path}: {file.tokens_before:,} → {file.tokens_after:,} tokens, {_what_went(file)}")
+    _and_more(len(thinned) - _MOST_THINNED)
+    if gone:
+        files = output.counted(len(gone), "whole file")
+        output.say((f"{files} moved out of the folder, to the archive:", "yellow"))
+    for file in gone[:_MOST_FILES]:
+        output.say((f"  {file.archive}", "cyan"), f" {file.path}: {file.tokens_before:,} tokens")
+    _and_more(len(gone) - _MOST_FILES)
+
+
+def _and_more(count: int) -> None:
+    if count > 0:
+        output.say((f"  and {count:,} more, which --json lists", "dim"))
+
+
+def _given_up(given_up: Sequence[GivenUp]) -> None:
+    """Every standing note is named. Live state and tasks may be hundreds."""
+    if any(each.kind != "state" for each in given_up):
+        output.say(("Archived for lack of room. mb context still gives the tasks and notes:", "yellow"))
+    elif given_up:
+        output.say(("Archived for lack of room. mb search still finds them:", "yellow"))
+    most = max(_MOST_GIVEN_UP, sum(each.kind == "note" for each in given_up))
+    for each in given_up[:most]:
+        output.say(
+            (f"  {each.id}", "cyan"), f" {each.kind:<5} {shorten(each.text, 70)}", (f"  {each.file}", "dim")
+        )
+    _and_more(len(given_up) - most)
+
+
+def _ways_back(bank: str | None) -> None:
+    where = f" --bank {shlex.quote(bank)}" if bank else ""
+    output.say(
+        ("To undo: ", "dim"),
+        f"mb undo{where}",
+        (" · To bring everything back: ", "dim"),
+        f"mb restore{where}",
+    )
+
+
+def present(report: CompressReport, bank: str | None) -> None:
+    output.say_diff(report.diff)
+    changed = [file for file in report.files if file.tokens_after != file.tokens_before or file.reasons]
+    if not changed:
+        verdict = "Nothing to compress" if report.met else "Nothing more can be archived"
+        if report.floor is None:
+            output.say(f"{verdict}: {report.tokens_after:,} tokens, for a budget of {report.budget:,}.")
+        return
+    _files(changed)
+    output.say(
+        f"{report.tokens_before:,} → {report.tokens_after:,} tokens, for a budget of {report.budget:,}."
+    )
+    kept = [
+        f"{n.live:,} of {n.total:,} {kind.replace('_', ' ')}" for kind, n in report.kept.items() if n.total
+    ]
+    if kept:
+        output.say(f"Still in the files, word for word: {', '.join(kept)}.")
+    if report.model_written:
+        output.say(f"Model-written summaries used: {report.model_written:,}.")
+    _given_up(report.given_up)
+    if report.diff is None:  # after a dry run, `mb undo` would take back some other write
+        _ways_back(bank)
+
+
+# `mb compress`.
 
 _WRITTEN = "Summaries written by a model"
 
@@ -40,7 +138,7 @@ def _read_json(name: str) -> object:
 def _compress(
     workspace: "Workspace", request: "CompressRequest", summarizer: str | None, timeout: float, dry_run: bool
 ) -> "CompressReport":
-    from memorybank.cli.progress import progress_bar
+    from memorybank.cli.output import progress_bar
     from memorybank.features.compress.compress import compress
 
     today = datetime.date.today()
@@ -54,7 +152,6 @@ def _compress(
 
 
 def _tell(report: "CompressReport", bank: str | None, as_json: bool) -> None:
-    from memorybank.cli.compress_report import present
 
     if as_json:
         output.say_json(report)
@@ -63,7 +160,7 @@ def _tell(report: "CompressReport", bank: str | None, as_json: bool) -> None:
     output.warn(report.warnings)
 
 
-def command(
+def compress_command(
     files: options.Files = None,
     budget: Annotated[
         int | None,
@@ -131,7 +228,7 @@ def command(
             rich_help_panel=_WRITTEN,
         ),
     ] = None,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -169,3 +266,48 @@ def command(
         report = _compress(workspace, replace(request, fit=True), summarizer, timeout, dry_run)
         _tell(report, bank, as_json)
     raise typer.Exit(0 if report.met else UNMET)
+
+
+# `mb restore`.
+
+
+def _present(report: "RestoreReport") -> None:
+    output.say_diff(report.diff)
+    verb = "Restored" if report.diff is None else "Would restore"
+    for file in report.files:
+        what = "the file" if file.whole_file else f"{output.counted(file.restored, 'original')} to"
+        output.say((verb, "green"), f" {what} {file.path}")
+    if not report.files:
+        output.say("There is nothing archived to restore.")
+    output.warn(report.warnings)
+
+
+def restore_command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE|ID]...",
+            help="Roles or paths, or the id of a block, digest or file. Default: everything.",
+            show_default=False,
+            autocompletion=options.files_and_ids,
+        ),
+    ] = None,
+    bank: options.BankPath = None,
+    as_json: options.Json = False,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Undo compression, putting the originals back.
+
+    mb restore progress
+
+    Edits made since, around a digest or in it, are kept.
+    """
+    from memorybank.bank.bank import open_workspace
+    from memorybank.features.compress.restore import restore
+
+    report = restore(open_workspace(bank, dry_run=dry_run), names or (), dry_run=dry_run)
+    if as_json:
+        output.say_json(report)
+    else:
+        _present(report)
+    raise typer.Exit(0 if report.whole else UNMET)

@@ -7,14 +7,14 @@ import typer
 from memorybank.cli import output
 
 # Hosts take exit code 2 to mean "do not stop", so no argument may be a usage error.
-command = typer.Typer(
+hook_command = typer.Typer(
     hidden=True,
     subcommand_metavar="",
     context_settings={"ignore_unknown_options": True, "help_option_names": []},
 )
 
 
-@command.callback(invoke_without_command=True)
+@hook_command.callback(invoke_without_command=True)
 def _hook(
     context: typer.Context,
     arguments: Annotated[

@@ -16,7 +16,7 @@ from memorybank.cli import output
 from memorybank.errors import MbError, from_os_error
 from memorybank.words.secrets import masked
 
-PANELS = {
+_PANELS = {
     "Main commands": ("init", "update", "compress", "status"),
     "Reading": ("context", "search", "log", "show"),
     "Keeping it true": ("edit", "close", "review", "diff", "undo"),
@@ -25,9 +25,16 @@ PANELS = {
     "Agents": ("connect", "problem", "spec", "serve"),
     "": ("hook", "merge-driver"),
 }
-"""Each command is the `command` of the module of its name: a function, or a Typer with subcommands.
-Those with no panel are run by other programs, and hidden."""
-PAGED = ("log", "search", "show", "diff")
+"""The commands as the help lists them. Those with no panel are run by other programs, and hidden."""
+_MODULES = {
+    "reading": ("context", "search", "log", "show"),
+    "keeping": ("edit", "close", "review", "diff", "undo", "forget"),
+    "compress": ("compress", "restore"),
+    "git": ("check", "commit", "tag", "merge-driver"),
+    "setup": ("init", "connect", "spec", "serve"),
+}
+"""Where each `NAME_command` is, unless it has a module of its own. It is a function, or a Typer."""
+_PAGED = ("log", "search", "show", "diff")
 """Not a command that asks questions, nor `context`: an agent runs that, and could not end a pager."""
 
 
@@ -58,9 +65,14 @@ class _Commands(typer.core.TyperGroup):
             raise
 
 
+def _command(name: str) -> Any:
+    module = next((module for module, names in _MODULES.items() if name in names), name)
+    return getattr(importlib.import_module(f"memorybank.cli.{module}"), f"{name.replace('-', '_')}_command")
+
+
 def build_app(args: Sequence[str] = ()) -> typer.Typer:
     """The application. If the arguments name a command, only that one is imported."""
-    panels = {name: panel for panel, names in PANELS.items() for name in names}
+    panels = {name: panel for panel, names in _PANELS.items() for name in names}
     named = bool(args) and args[0] in panels
     app = typer.Typer(
         cls=_Commands,
@@ -71,7 +83,7 @@ def build_app(args: Sequence[str] = ()) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in args[:1] if named else panels:
-        command = importlib.import_module(f"memorybank.cli.{name.replace('-', '_')}").command
+        command = _command(name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panels[name])
         else:
@@ -83,7 +95,7 @@ def run(args: Sequence[str]) -> int:
     """Run one command line and give its exit code."""
     try:
         try:
-            with output.paged() if args and args[0] in PAGED else contextlib.nullcontext():
+            with output.paged() if args and args[0] in _PAGED else contextlib.nullcontext():
                 build_app(args)(list(args), prog_name="mb")
         except SystemExit as ended:
             output.flush()

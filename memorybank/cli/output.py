@@ -7,10 +7,13 @@ import io
 import json
 import os
 import re
+import signal
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
+from memorybank.cli.composing import program_words
 from memorybank.errors import MbError, plain_data
 from memorybank.words.display import harmless, line_breaks
 from memorybank.words.secrets import masked, redact
@@ -20,6 +23,78 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from memorybank.errors import Finding
+
+# Show long output in the user's pager.
+
+_LESS = "FRX"
+"""As git has it: quit if the text fits, pass colours on, and leave the text on the screen."""
+
+
+def _pager() -> str:
+    if os.environ.get("TERM") == "dumb":
+        return ""
+    return os.environ.get("MB_PAGER", os.environ.get("PAGER", "" if os.name == "nt" else "less")).strip()
+
+
+def _page(text: bytes) -> bool:
+    """Wait until the user has read the text. False if there is no pager, or it cannot be started."""
+    import subprocess
+
+    if not (pager := _pager()):
+        return False
+    try:
+        process = subprocess.Popen(
+            program_words(pager), stdin=subprocess.PIPE, env={"LESS": _LESS, **os.environ}
+        )
+    except (OSError, ValueError):
+        return False
+    # Ctrl-C is the pager's to handle. If mb ended on it, the pager and the shell would share the terminal.
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        process.communicate(text)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    return True
+
+
+# A progress bar on stderr, for a terminal that has been kept waiting.
+
+_PATIENCE = 1.0
+"""Seconds before the bar appears."""
+
+
+Show = Callable[[str, int, int], None]
+"""Is told the name of a step, how much of it is done, and how much there is."""
+
+
+@contextlib.contextmanager
+def _bar() -> Iterator[Show]:
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=_console(sys.stderr), transient=True)
+    task = bar.add_task("Starting")
+    timer = threading.Timer(_PATIENCE, bar.start)
+    timer.start()
+    try:
+        # Never quite full, since a task that has once finished stops its clock.
+        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total + 0.01)
+    finally:
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Show]:
+    """Nothing is imported or drawn until there is progress to show."""
+    with contextlib.ExitStack() as stack:
+        bar = functools.cache(lambda: stack.enter_context(_bar()))
+        yield lambda step, done, total: bar()(step, done, total) if sys.stderr.isatty() else None
+
+
+# Printing. A terminal gets colour, wrapping and a pager. A pipe gets plain lines, without Rich.
 
 Span = str | tuple[str, str]
 """Text, or text and a Rich style. The text is never read as markup."""
@@ -63,7 +138,7 @@ def _is_unicode(stream: TextIO) -> bool:
 
 
 @functools.cache
-def console(stream: TextIO) -> "Console":
+def _console(stream: TextIO) -> "Console":
     from rich.console import Console
 
     return Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -111,7 +186,7 @@ def _wrapped(text: "Text", width: int) -> "Text":
 
 
 def _to_terminal(stream: TextIO, text: "Text") -> None:
-    terminal = console(stream)
+    terminal = _console(stream)
     if not _agent_reads():
         text = _wrapped(text, terminal.width)
     if not _held:
@@ -125,11 +200,9 @@ def _to_terminal(stream: TextIO, text: "Text") -> None:
 def _release(held: list[_Rendered]) -> None:
     """Results go to the pager if the screen cannot hold them. Warnings then follow, to stay in sight."""
     results = "".join(text for stream, text in held if stream is sys.stdout)
-    if results.count("\n") >= console(sys.stdout).height:
-        from memorybank.cli.pager import page
-
-        if page(results.encode(sys.stdout.encoding, "replace")):
-            held = [each for each in held if each.stream is not sys.stdout]
+    is_long = results.count("\n") >= _console(sys.stdout).height
+    if is_long and _page(results.encode(sys.stdout.encoding, "replace")):
+        held = [each for each in held if each.stream is not sys.stdout]
     for stream, text in held:
         _write(stream, text)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memorybank.cli import completion, options, output
+from memorybank.cli import options, output
 from memorybank.errors import UNMET, MbError
 from memorybank.features.problems.problem import KINDS, MOVES, NOTE_TYPES
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memorybank.features.problems.show import ProblemReport
     from memorybank.features.problems.write import WriteOptions
 
-command = typer.Typer(
+problem_command = typer.Typer(
     no_args_is_help=True,
     help="""Hand a problem to the next agent, with its dead ends and its evidence.
 
@@ -28,7 +28,7 @@ command = typer.Typer(
 Id = Annotated[
     str,
     typer.Argument(
-        metavar="ID", help="From mb problem list.", show_default=False, autocompletion=completion.problem_ids
+        metavar="ID", help="From mb problem list.", show_default=False, autocompletion=options.problem_ids
     ),
 ]
 Key = Annotated[str | None, typer.Option(metavar="K", help="A retry with the same key writes nothing.")]
@@ -80,7 +80,7 @@ def _watch(data: bytes) -> None:
     sys.stderr.buffer.flush()
 
 
-@command.command()
+@problem_command.command()
 def start(
     context: typer.Context,
     title: Annotated[str, typer.Argument(metavar="TITLE", help="What goes wrong.", show_default=False)],
@@ -91,7 +91,7 @@ def start(
     by: options.By = None,
     key: Key = None,
     allow_secret: options.AllowSecret = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -107,7 +107,7 @@ def start(
     _say_receipt(report, as_json)
 
 
-@command.command()
+@problem_command.command()
 def add(
     context: typer.Context,
     id: Id,
@@ -117,7 +117,7 @@ def add(
     key: Key = None,
     expect: Expect = None,
     allow_secret: options.AllowSecret = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -130,7 +130,7 @@ def add(
     _say_receipt(add_event(_workspace(bank, dry_run), id, type, text, _write_options(context)), as_json)
 
 
-@command.command()
+@problem_command.command()
 def verify(
     context: typer.Context,
     id: Id,
@@ -148,7 +148,7 @@ def verify(
     key: Key = None,
     expect: Expect = None,
     allow_secret: options.AllowSecret = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -180,7 +180,7 @@ def verify(
         raise typer.Exit(UNMET)
 
 
-@command.command("set")
+@problem_command.command("set")
 def set_(
     context: typer.Context,
     id: Id,
@@ -193,7 +193,7 @@ def set_(
     key: Key = None,
     expect: Expect = None,
     allow_secret: options.AllowSecret = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -210,7 +210,7 @@ def set_(
     _say_receipt(report, as_json)
 
 
-@command.command()
+@problem_command.command()
 def show(
     id: Annotated[
         str | None,
@@ -218,10 +218,10 @@ def show(
             metavar="[ID]",
             help="Default: the only open problem.",
             show_default=False,
-            autocompletion=completion.problem_ids,
+            autocompletion=options.problem_ids,
         ),
     ] = None,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
     """Brief whoever comes next: what is known, has failed and is unverified.
@@ -238,10 +238,10 @@ def show(
         output.warn(report.warnings)
 
 
-@command.command("list")
+@problem_command.command("list")
 def list_(
     only_open: Annotated[bool, typer.Option("--open", help="Leave out the closed ones.")] = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
     """List the problems, the open ones first.

@@ -142,7 +142,7 @@ def _warnings(warnings: Sequence["Finding"]) -> None:
         say((f"  Also {', '.join(hidden)}: mb status --json lists all.", "dim"))
 
 
-def present(report: "StatusReport") -> None:
+def _present(report: "StatusReport") -> None:
     archived = f" and {report.archived:,} archived" if report.archived else ""
     last = f" · last update {report.last_update}" if report.last_update else ""
     say(
@@ -161,7 +161,7 @@ def present(report: "StatusReport") -> None:
     _warnings(report.warnings)
 
 
-def command(bank: options.Bank = None, as_json: options.Json = False) -> None:
+def status_command(bank: options.BankPath = None, as_json: options.Json = False) -> None:
     """Show the bank's size, what is open, and what needs mending.
 
     mb status
@@ -175,4 +175,4 @@ def command(bank: options.Bank = None, as_json: options.Json = False) -> None:
     if as_json:
         output.say_json(report)
     else:
-        present(report)
+        _present(report)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memorybank.cli import completion, composing, options, output
+from memorybank.cli import composing, options, output
 from memorybank.errors import MbError
 from memorybank.markdown.notes import CLOSED
 
@@ -32,7 +32,7 @@ def _present(report: "UpdateReport", closes: list[str], entry: str) -> None:
         output.say((verb, "green") if full_id else ("Already closed: ", "dim"), (full_id or id, "cyan"))
 
 
-def command(
+def update_command(
     context: typer.Context,
     title: Annotated[
         str | None, typer.Argument(metavar="[TITLE]", help="What was planned or done.", show_default=False)
@@ -53,9 +53,7 @@ def command(
     ] = "act",
     to: Annotated[
         str | None,
-        typer.Option(
-            metavar="ROLE|FILE", help="Write to this file instead.", autocompletion=completion.files
-        ),
+        typer.Option(metavar="ROLE|FILE", help="Write to this file instead.", autocompletion=options.files),
     ] = None,
     section: Annotated[
         str | None, typer.Option(metavar="NAME", help="Write to this section instead.")
@@ -76,7 +74,7 @@ def command(
         typer.Option(
             metavar="ID",
             help="Record that this is resolved or superseded.",
-            autocompletion=completion.entry_ids,
+            autocompletion=options.entry_ids,
         ),
     ] = None,
     rank: Annotated[
@@ -95,7 +93,7 @@ def command(
         bool, typer.Option("--from-git", help="Draft the entry from the commits since the last one.")
     ] = False,
     allow_secret: options.AllowSecret = False,
-    bank: options.Bank = None,
+    bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
 ) -> None:

@@ -42,7 +42,7 @@ class LogReport:
     warnings: list[Finding]
 
 
-def logged(record: Record) -> Logged:
+def _logged(record: Record) -> Logged:
     entry = record.entry
     title = "; ".join(f"{id} {words}" for id, words in entry.closes) if entry.only_closes else entry.title
     return Logged(
@@ -59,13 +59,13 @@ def logged(record: Record) -> Logged:
     )
 
 
-def listed(memory: Memory, records: Sequence[Record]) -> list[Logged]:
+def _listed(memory: Memory, records: Sequence[Record]) -> list[Logged]:
     if all(record.entry.form != UNDATED for record in records):
-        return list(map(logged, records))
+        return list(map(_logged, records))
     from memorybank.memory.lookup import Lookup
 
     lookup = Lookup(memory)
-    return [logged(record)._replace(id=lookup.id_of(record)) for record in records]
+    return [_logged(record)._replace(id=lookup.id_of(record)) for record in records]
 
 
 def _is_open(record: Record) -> bool:
@@ -105,7 +105,7 @@ def log(
         and wanted.admits(record.entry)
     ]
     records.sort(key=lambda record: recency(record.entry), reverse=True)
-    return LogReport(listed(memory, records[:limit]), list(unread(memory)))
+    return LogReport(_listed(memory, records[:limit]), list(unread(memory)))
 
 
 # `mb show`: the whole text of a block, a file or a problem, or the originals behind a digest.
@@ -180,7 +180,9 @@ def _digest(memory: Memory, address: str) -> ShowReport | None:
     texts = [_ended(piece.text) for piece in map(memory.piece, refs) if piece.text]
     texts += [f"{file}  {memory.archives.load(file).file}\n" for file in record.part.files]
     wanted = set(refs)
-    return ShowReport(address, "".join(texts), listed(memory, [r for r in memory.records if r.ref in wanted]))
+    return ShowReport(
+        address, "".join(texts), _listed(memory, [r for r in memory.records if r.ref in wanted])
+    )
 
 
 def _text_of(target: "Target") -> str:
@@ -199,7 +201,7 @@ def _entry(memory: Memory, id: str) -> ShowReport | None:
         may_hold_others = record.ref in memory.reachable and record.entry.form == "heading"
         target = _lookup(memory).of_record(record) if may_hold_others else None
         texts.append(_text_of(target) if target else _ended(record.text))
-    return ShowReport(records[0].entry.id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)))
+    return ShowReport(records[0].entry.id, "\n".join(dict.fromkeys(texts)), list(map(_logged, records)))
 
 
 def _block(memory: Memory, id: str) -> ShowReport | None:
@@ -211,7 +213,7 @@ def _block(memory: Memory, id: str) -> ShowReport | None:
     if not (texts := texts or list(map(_text_of, targets))):
         return None
     places = [ShownBlock(id, each.file, each.line, each.block.kind, each.is_archived) for each in targets]
-    return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(logged, records)), places)
+    return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(_logged, records)), places)
 
 
 def _opening(memory: Memory, id: str) -> str:
@@ -252,7 +254,7 @@ def _retired(memory: Memory, id: str) -> ShowReport | None:
     retired = _lookup(memory).retired(id)
     if not retired:
         return None
-    entries = [logged(record) for record in memory.retired if record.ref == retired.ref]
+    entries = [_logged(record) for record in memory.retired if record.ref == retired.ref]
     return ShowReport(id, retired.text, entries, closed=_closing_of(memory, retired))
 
 
@@ -264,7 +266,7 @@ def _file(memory: Memory, name: str) -> ShowReport:
     tree = memory.bank.tree(file)
     ids = {block.start: id for block, id in _lookup(memory).ids_in(tree).items()}
     lines = (f"{ids.get(at, ''):<8}  {line}".rstrip() + "\n" for at, line in enumerate(tree.masked_lines))
-    entries = [logged(record) for record in memory.records if record.file == file.path and not record.ref]
+    entries = [_logged(record) for record in memory.records if record.file == file.path and not record.ref]
     named = (block for block in tree.blocks if ids[block.start])
     blocks = [ShownBlock(ids[b.start], file.path, b.start + 1, b.kind, file.is_archive) for b in named]
     return ShowReport(file.path, "".join(lines), entries, blocks)

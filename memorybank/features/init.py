@@ -157,7 +157,7 @@ def _facts_by_file(workspace: Workspace) -> list[ProjectFacts]:
     return found
 
 
-def read_facts(workspace: Workspace) -> ProjectFacts:
+def _read_facts(workspace: Workspace) -> ProjectFacts:
     """The first name and description that the manifests or the README give, and every manifest's stack."""
     name = description = ""
     stack: list[str] = []
@@ -197,7 +197,7 @@ def _letters(path: str) -> str:
     return re.sub(r"[\W\d_]", "", path.lower().removesuffix(".md"))
 
 
-def role_notes(bank: Bank, created_roles: Iterable[str]) -> Iterator[str]:
+def _role_notes(bank: Bank, created_roles: Iterable[str]) -> Iterator[str]:
     side_files = [file.path for file in bank.live_files if not file.role and "/" not in file.path]
     for role in created_roles:
         likely = [path for path in side_files if re.fullmatch(_LIKELY_NAMES[role], _letters(path))]
@@ -276,7 +276,7 @@ def init(
         named = named_bank(workspace, roles, configured="bank" in settings)
         named = named._replace(language=settings.get("language", named.language))
         rules, notes = _add_rules(workspace, request.agents, named)
-        notes += role_notes(bank, [file.role for file in files if file.outcome == "created"])
+        notes += _role_notes(bank, [file.role for file in files if file.outcome == "created"])
         kept = len(bank.files) + len(bank.unreadable)
         report = InitReport(str(workspace.bank), files, rules.files, notes, kept=kept)
         return changes + rules.changes, (report, rules.emptied_folders)
@@ -301,7 +301,7 @@ def _team_templates(folder: Path) -> dict[str, Path]:
 
 def _template_values(workspace: Workspace, request: InitRequest, today: datetime.date) -> dict[str, object]:
     """What a template may use. What the user typed outranks what the repository shows."""
-    facts = read_facts(workspace)
+    facts = _read_facts(workspace)
     return facts._asdict() | {
         "name": " ".join((request.name or facts.name).split()),
         "description": (request.brief or facts.description).strip(),

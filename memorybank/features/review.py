@@ -13,7 +13,6 @@ from typing import NamedTuple
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.files import Change, read_bytes
-from memorybank.bank.roles import date_in_path
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
@@ -43,7 +42,7 @@ from memorybank.words.terms import cues, terms
 #
 # Whether a statement has stopped being true in meaning is for the reader to judge.
 
-FIX = "mb review --fix"
+_FIX = "mb review --fix"
 """The `fix` of each finding that needs no judgement."""
 
 _QUOTED = 140
@@ -108,7 +107,7 @@ def _section_kind(target: Target) -> str:
     return next(filter(None, (tree.section_kinds.get(heading.start) for heading in headings)), "")
 
 
-def open_prose(lookup: Lookup) -> list[Target]:
+def _open_prose(lookup: Lookup) -> list[Target]:
     """The headings, paragraphs, items and rows of the live files, and the archived notes, unless closed."""
     memory = lookup.memory
     past = [record for record in memory.records if record.closed or record.entry.only_closes]
@@ -146,13 +145,13 @@ def closed(lookup: Lookup) -> Iterator[Found]:
     for record in closed_in_files(memory) + closed_in_digests(memory):
         if target := lookup.of_record(record):
             first_line = record.text.partition("\n")[0].strip()
-            yield _found(target, Code.CLOSED, _why_closed(memory, record), FIX, first_line)
+            yield _found(target, Code.CLOSED, _why_closed(memory, record), _FIX, first_line)
 
 
 # duplicate
 
 
-def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
+def _repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
     """Each copy but the one to keep, the longest first. What a dated entry's body repeats is history."""
     memory = lookup.memory
     undated = {
@@ -165,7 +164,7 @@ def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
     found = []
     for keeper, *others in filter(None, groups):
         why = f"The same is at {keeper.file}:{keeper.line}."
-        found += [_found(other, Code.DUPLICATE, why, FIX)._replace(keeper=keeper.id) for other in others]
+        found += [_found(other, Code.DUPLICATE, why, _FIX)._replace(keeper=keeper.id) for other in others]
     return sorted(found, key=lambda each: -len(each.doubt.text))
 
 
@@ -175,11 +174,15 @@ def repeated(lookup: Lookup, prose: Sequence[Target]) -> list[Found]:
 def _tells_of_the_past(bank: Bank, target: Target) -> bool:
     """What a log says of a file was true on its day, and so is a line that tells of the file's removal.
 
-    `sessions/2025-03-17.md` is a log. So are activeContext and progress, but for their notes and open tasks.
+    `sessions/2025-03-17.md` is a log. So are activeContext and progress, but for their notes and open tasks,
+    and so is the text around a ticked task.
     """
     text = target.unfolded.tree.own_text(target.block)
     box = task_box(text)
-    if box.lower() == "x" or "replaced" in cues(text) or date_in_path(target.file):
+    if box.lower() == "x" or "replaced" in cues(text) or bank.files[target.file].date:
+        return True
+    section = next((each for each in target.block.ancestors() if each.level), None)
+    if not box and section and "[x]" in target.unfolded.tree.text(section):
         return True
     if entry := target.block.nearest_entry:
         return not entry.category
@@ -188,7 +191,7 @@ def _tells_of_the_past(bank: Bank, target: Target) -> bool:
     return _section_kind(target) == "recent"
 
 
-def dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
+def _dead_paths(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
     deletions = Deletions(bank)
     for target in prose:
         text = target.unfolded.tree.own_text(target.block)
@@ -223,7 +226,7 @@ def _aged_in(claims: Sequence[Target], ages: Mapping[int, LineAge]) -> Iterator[
         yield _found(old[0], Code.AGED, why, f"mb edit {old[0].id} -m TEXT")
 
 
-def aged(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
+def _aged(bank: Bank, prose: Sequence[Target]) -> Iterator[Found]:
     history = functools.cache(lambda: commit_ages(bank.workspace.root))
     for file in bank.live_files:
         sections = [each for each in live_state(bank.outline(file)) if each.kind in ("focus", "status")]
@@ -290,7 +293,7 @@ def _groups(feedback: Sequence[_Feedback]) -> Iterator[list[_Feedback]]:
             yield [feedback[other] for other in alike]
 
 
-def recurring(memory: Memory, prose: Sequence[Target]) -> Iterator[Found]:
+def _recurring(memory: Memory, prose: Sequence[Target]) -> Iterator[Found]:
     """Feedback that was given several times, and could be one principle."""
     groups = list(_groups(list(_feedback(memory, prose))))
     listed = (target for target in prose if groups and _section_kind(target) == "principles")
@@ -334,14 +337,14 @@ def _findings(lookup: Lookup, files: Sequence[str], dismissed: Iterable[str] = (
     memory, bank = lookup.memory, lookup.memory.bank
     paths = {bank.resolve(name).path for name in files} or bank.files.keys()
     silenced = {*bank.workspace.listing(DISMISSED), *dismissed}
-    prose = open_prose(lookup)
+    prose = _open_prose(lookup)
     by_block: dict[Block, Found] = {}
     for found in (
         *closed(lookup),
-        *repeated(lookup, prose),
-        *dead_paths(bank, prose),
-        *aged(bank, prose),
-        *recurring(memory, prose),
+        *_repeated(lookup, prose),
+        *_dead_paths(bank, prose),
+        *_aged(bank, prose),
+        *_recurring(memory, prose),
     ):
         target = found.target
         if target.file in paths and not (silenced and silenced.intersection([target.id, target.former_id])):
@@ -417,7 +420,7 @@ def review(
         revision = Revision(Memory(Bank(workspace, dry_run=dry_run)), today)
         dismissed = list(dict.fromkeys(_id_to_dismiss(revision.lookup, typed) for typed in request.dismiss))
         found = _findings(revision.lookup, request.files, dismissed) if request.fix else []
-        fixed = _archive(revision, (each for each in found if each.doubt.fix == FIX))
+        fixed = _archive(revision, (each for each in found if each.doubt.fix == _FIX))
         marks = [workspace.state(f"{DISMISSED}/{id}") for id in dismissed]
         changes = [*revision.changes(), *(Change(path, read_bytes(path), b"") for path in marks)]
         return changes, ReviewReport([], 0, fixed, dismissed, revision.warnings)

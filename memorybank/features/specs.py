@@ -22,12 +22,12 @@ _COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->[^\n]*|\Z)", re.MULTILINE | re.DOTAL
 """From a line that opens with `<!--` to the one with `-->`. In a list, the tree has no block for it."""
 
 
-def may_have_fences(text: str) -> bool:
+def _may_have_fences(text: str) -> bool:
     """Few specs do, and the others need not wait for the Markdown parser to load."""
     return any(fence in text for fence in _FENCES)
 
 
-def without_fences(text: str) -> str:
+def _without_fences(text: str) -> str:
     """The text less its fenced code. Indented code stays: in a spec it is a list that was set too deep."""
     from memorybank.markdown.blocks import Kind
     from memorybank.markdown.tree import Tree
@@ -35,12 +35,12 @@ def without_fences(text: str) -> str:
     tree = Tree(text)
     fenced: set[int] = set()
     for block in tree.blocks:
-        if block.kind is Kind.CODE and may_have_fences(tree.own_text(block)):
+        if block.kind is Kind.CODE and _may_have_fences(tree.own_text(block)):
             fenced.update(range(block.start, block.end))
     return "".join(line for number, line in enumerate(tree.lines) if number not in fenced)
 
 
-def without_comments(text: str) -> str:
+def _without_comments(text: str) -> str:
     """The text less its HTML comments, with LF line ends."""
     return _COMMENT.sub("", with_line_end(text))
 
@@ -90,7 +90,7 @@ class Requirement(NamedTuple):
     criteria: dict[int, str]
 
 
-def read_tasks(prose: str) -> list[Task]:
+def _read_tasks(prose: str) -> list[Task]:
     """Every checkbox, however deep, with the details below it.
 
     - [-] 3.1 Cache tables
@@ -100,7 +100,7 @@ def read_tasks(prose: str) -> list[Task]:
     return [_task(match, below) for match, below in _split_at(_TASK, prose)]
 
 
-def read_requirements(prose: str) -> dict[int, Requirement]:
+def _read_requirements(prose: str) -> dict[int, Requirement]:
     """The requirements by their numbers.
 
     ### Requirement 1: Tides
@@ -191,7 +191,7 @@ class _Clause(NamedTuple):
     criterion: int
 
 
-def open_work(tasks: list[Task], requirements: dict[int, Requirement]) -> list[str]:
+def _open_work(tasks: list[Task], requirements: dict[int, Requirement]) -> list[str]:
     """Each open task, then what it is the first to cite: cut short anywhere, the list is still of use."""
     bullets = []
     cited_before = set()
@@ -234,53 +234,53 @@ def _bullets_between(first: _Clause, last: _Clause, requirements: dict[int, Requ
 
 # Kiro's specs, each a folder of requirements, design and tasks in `.kiro/specs/`.
 
-SPECS = ".kiro/specs"
-DOCUMENTS = ("requirements.md", "design.md", "tasks.md")
+_SPECS = ".kiro/specs"
+_DOCUMENTS = ("requirements.md", "design.md", "tasks.md")
 
 
-def spec_names(workspace: Workspace) -> list[str]:
+def _spec_names(workspace: Workspace) -> list[str]:
     """The specs that the project has, in alphabetical order."""
-    folder = workspace.inside(SPECS)
+    folder = workspace.inside(_SPECS)
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(path.name for path in found if path.is_dir() and not path.name.startswith("."))
 
 
-def spec_named(workspace: Workspace, name: str) -> str | None:
+def _spec_named(workspace: Workspace, name: str) -> str | None:
     """The name as its folder spells it, or None if there is no such spec."""
-    names = spec_names(workspace)
+    names = _spec_names(workspace)
     if name in names:
         return name
     return next((own for own in names if own.lower() == name.lower()), None)
 
 
-def spec_file(workspace: Workspace, name: str, document: str) -> TextFile:
-    """One of a spec's `DOCUMENTS`, which need not exist."""
-    path = f"{SPECS}/{name}/{document}"
+def _spec_file(workspace: Workspace, name: str, document: str) -> TextFile:
+    """One of a spec's `_DOCUMENTS`, which need not exist."""
+    path = f"{_SPECS}/{name}/{document}"
     return read_text(workspace.inside(path), path)
 
 
 def _prose(workspace: Workspace, name: str, document: str) -> str:
-    text = spec_file(workspace, name, document).text
-    if not may_have_fences(text):
-        return without_comments(text)
+    text = _spec_file(workspace, name, document).text
+    if not _may_have_fences(text):
+        return _without_comments(text)
     slot = f"{name}/{document}"
-    unfenced = Cache(workspace).memo("spec", slot, content_key(text), lambda: without_fences(text))
-    return without_comments(unfenced)
+    unfenced = Cache(workspace).memo("spec", slot, content_key(text), lambda: _without_fences(text))
+    return _without_comments(unfenced)
 
 
-def spec_tasks(workspace: Workspace, name: str) -> list[Task]:
+def _spec_tasks(workspace: Workspace, name: str) -> list[Task]:
     """The spec's tasks, done or not."""
-    return read_tasks(_prose(workspace, name, "tasks.md"))
+    return _read_tasks(_prose(workspace, name, "tasks.md"))
 
 
 def spec_context(workspace: Workspace, name: str) -> list[str]:
     """Markdown bullets: each open task, then the requirements that it cites. Empty for an unknown spec."""
-    spec = spec_named(workspace, name)
+    spec = _spec_named(workspace, name)
     if not spec:
         return []
-    tasks = spec_tasks(workspace, spec)
-    requirements = read_requirements(_prose(workspace, spec, "requirements.md"))
-    return open_work(tasks, requirements)
+    tasks = _spec_tasks(workspace, spec)
+    requirements = _read_requirements(_prose(workspace, spec, "requirements.md"))
+    return _open_work(tasks, requirements)
 
 
 # `mb spec`: scaffold a Kiro spec, and list the specs with their progress.
@@ -318,15 +318,15 @@ def new_spec(workspace: Workspace, name: str, *, dry_run: bool = False) -> NewSp
             f"'{name}' cannot be the name of a spec.",
             "Use up to 80 letters, digits, dots and hyphens, as in: mb spec new user-login",
         )
-    name = spec_named(workspace, name) or name
+    name = _spec_named(workspace, name) or name
 
     def plan() -> tuple[list[Change], list[Touched]]:
         changes, files = [], []
-        for document in DOCUMENTS:
-            file = spec_file(workspace, name, document)
+        for document in _DOCUMENTS:
+            file = _spec_file(workspace, name, document)
             if not file.exists:
                 changes.append(file.changed_to(render(f"spec/{document}.j2", {"name": name})))
-            files.append(Touched(f"{SPECS}/{name}/{document}", "kept" if file.exists else "created"))
+            files.append(Touched(f"{_SPECS}/{name}/{document}", "kept" if file.exists else "created"))
         return changes, files
 
     files, diff = write(workspace, plan, dry_run=dry_run)
@@ -335,7 +335,7 @@ def new_spec(workspace: Workspace, name: str, *, dry_run: bool = False) -> NewSp
 
 def _progress(workspace: Workspace, name: str) -> SpecProgress:
     try:
-        tasks = spec_tasks(workspace, name)
+        tasks = _spec_tasks(workspace, name)
     except MbError as error:
         return SpecProgress(name, error=error.message)
     left = [task for task in tasks if not task.done]
@@ -351,4 +351,4 @@ def _progress(workspace: Workspace, name: str) -> SpecProgress:
 
 def list_specs(workspace: Workspace) -> SpecsReport:
     """How far each spec's tasks have come. One that cannot be read has an error instead."""
-    return SpecsReport([_progress(workspace, name) for name in spec_names(workspace)])
+    return SpecsReport([_progress(workspace, name) for name in _spec_names(workspace)])

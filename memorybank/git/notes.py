@@ -25,7 +25,7 @@ from memorybank.markdown.outline import Entry, entry_from_json
 # - Decision: Coupons are checked on the server
 
 HEADING = "## Context (AI-Developer Memory)"
-WORTH_READING = rf"AI-Developer Memory|^[-*] (\*\*)?({'|'.join(CATEGORIES)})(\*\*)?:"
+_WORTH_READING = rf"AI-Developer Memory|^[-*] (\*\*)?({'|'.join(CATEGORIES)})(\*\*)?:"
 """For `git log --grep`: a message that does not match this has no notes."""
 
 _LABEL = re.compile(r"(?:\*\*)?([A-Z][\w-]{1,24})(?:\*\*)?:(?:\*\*)? +(?=\S)")
@@ -199,7 +199,7 @@ def _read_history(
     """The entries of each commit that has notes. Those of a `known` commit are not parsed again."""
 
     options = ("-z", "--format=%H %as%n%B", "--encoding=UTF-8", "--no-show-signature", "--extended-regexp")
-    selection = (f"--grep={WORTH_READING}", tip.commit, *own_paths(workspace.root))
+    selection = (f"--grep={_WORTH_READING}", tip.commit, *own_paths(workspace.root))
     history = {}
     for record in (ask_git(workspace.root, "log", *options, *selection) or "").split("\0"):
         header, _, message = record.partition("\n")

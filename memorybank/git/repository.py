@@ -2,21 +2,22 @@
 
 import io
 import os
-import subprocess
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 
-# Run git. Without it, or outside a repository, every question is answered with None.
-
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 # A clone may hold a folder that looks like a bare repository, whose config could name commands.
 _SAFELY = ("-c", "safe.bareRepository=explicit", "-c", "core.quotePath=false")
 
 
-def run_git(folder: Path, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes] | None:
+def run_git(folder: Path, *args: str, stdin: bytes = b"") -> "CompletedProcess[bytes] | None":
+    import subprocess  # most hooks run no git
+
     try:
         return subprocess.run(
             ["git", *_SAFELY, *args],

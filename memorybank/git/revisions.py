@@ -34,7 +34,7 @@ def _folder_before(path: PurePosixPath, ending: str) -> str | None:
     )
 
 
-def earlier_place(deleted: Sequence[str], workspace: Workspace, root: str) -> EarlierPlace | None:
+def _earlier_place(deleted: Sequence[str], workspace: Workspace, root: str) -> EarlierPlace | None:
     """The folder that most of the bank has come from. `deleted` are the Markdown files that are gone.
 
     A `README.md` that went from `docs/` as another came to the bank is no move. So a file counts only if
@@ -183,7 +183,7 @@ class Repository(NamedTuple):
             return snapshot
         listing = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--diff-filter=D")
         deleted = ask_git(self.top, "diff", *listing, commit, "--", ":(icase)*.md") or ""
-        earlier = earlier_place(deleted.split("\0")[:-1], workspace, root)
+        earlier = _earlier_place(deleted.split("\0")[:-1], workspace, root)
         return self._files(commit, earlier.bank, earlier.root) if earlier else snapshot
 
     def staged(self) -> Snapshot:

@@ -239,11 +239,11 @@ class Aside(NamedTuple):
     end: int
 
 
-def has_words(text: str) -> bool:
+def _has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def aside_around(text: str, found: FoundDate) -> Aside | None:
+def _aside_around(text: str, found: FoundDate) -> Aside | None:
     opener = max(text.rfind(bracket, 0, found.start) for bracket in "(（")
     closers = [text.index(bracket, found.end) for bracket in ")）" if bracket in text[found.end :]]
     if opener < 0 or not closers:
@@ -267,14 +267,14 @@ def _with_brackets(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def title_without(text: str, start: int, end: int) -> str:
+def _title_without(text: str, start: int, end: int) -> str:
     """The text without this part, and without the brackets and dashes that only set the part off."""
     start, end = _with_brackets(text, start, end)
     before = text[:start].replace("**", "").strip(_SEPARATORS)
     after = text[end:].replace("**", "").strip(_SEPARATORS)
     if before.endswith(_OPENERS) and after.startswith(_CLOSERS):
         before, after = before[:-1].strip(_SEPARATORS), after[1:].strip(_SEPARATORS)
-    if not has_words(before) and not before.endswith(_OPENERS):
+    if not _has_words(before) and not before.endswith(_OPENERS):
         before = ""
     space = "" if before.endswith(_OPENERS) or after.startswith(_CLOSERS) else " "
     return f"{before}{space}{after}".strip()
@@ -285,7 +285,7 @@ def after_date(text: str) -> str:
     if unfilled := _UNFILLED_DATE.match(text):
         return text[unfilled.end() :].lstrip(_AFTER_A_DATE)
     dates = find_dates(text[:60])
-    if not dates or has_words(text[: dates[0].start]):
+    if not dates or _has_words(text[: dates[0].start]):
         return text
     _, end = _with_brackets(text, dates[0].start, dates[0].end)
     rest = text[end:].lstrip(_AFTER_A_DATE + "])")
@@ -357,7 +357,7 @@ def _dates(text: str, order: str) -> list[FoundDate]:
 
 
 def _comes_first(text: str, found: FoundDate) -> bool:
-    return not has_words(text[: found.start])
+    return not _has_words(text[: found.start])
 
 
 def _is_stamp_or_deadline(text: str, found: FoundDate) -> bool:
@@ -371,7 +371,7 @@ def _is_stamp_or_deadline(text: str, found: FoundDate) -> bool:
 def _date_first(text: str, found: FoundDate) -> Dateline:
     if own := _AS_UPDATE_WRITES.match(text):
         return Dateline(found, text[own.end() :].strip(), leads=True, own=True)
-    title = title_without(text, found.start, found.end)
+    title = _title_without(text, found.start, found.end)
     return Dateline(found, title, leads=True, is_new_form=found.opens_range)
 
 
@@ -389,11 +389,11 @@ def in_heading(text: str, order: str) -> Dateline | None:
             return _date_first(text, found)
         if _is_stamp_or_deadline(text, found):
             continue
-        aside = aside_around(text, found)
+        aside = _aside_around(text, found)
         # `(completed 2025-03-17)` goes whole; `(2025-03-17, build 43)` keeps what it adds.
         if aside and not text[found.end : aside.end - 1].strip():
-            return Dateline(found, title_without(text, aside.start, aside.end))
-        return Dateline(found, title_without(text, found.start, found.end))
+            return Dateline(found, _title_without(text, aside.start, aside.end))
+        return Dateline(found, _title_without(text, found.start, found.end))
     return None
 
 
@@ -407,7 +407,7 @@ def _is_field(text: str) -> bool:
 def _dates_the_bullet(text: str, aside: Aside) -> bool:
     """Whether the brackets end the bullet, or its bold title: `**Add login** (2025-03-17): It has…`."""
     before, after = text[: aside.start], text[aside.end :].strip()
-    if not has_words(after):
+    if not _has_words(after):
         return True
     follows_bold = before.rstrip(" -").endswith("**")
     ends_bold = after.startswith(("**", ":**"))
@@ -424,13 +424,13 @@ def in_bullet(text: str, order: str) -> Dateline | None:
             # `March 2025 saw…` and `2025-03-17 is when…` are sentences.
             is_sentence = text[found.end :].lstrip()[:1].islower()
             return None if is_sentence else _date_first(text, found)
-        aside = aside_around(text, found)
+        aside = _aside_around(text, found)
         if not aside or _is_stamp_or_deadline(text, found):
             continue
         if _is_field(text[: aside.start]):
             return None
         if _dates_the_bullet(text, aside):
-            return Dateline(found, title_without(text, aside.start, aside.end))
+            return Dateline(found, _title_without(text, aside.start, aside.end))
     return None
 
 
@@ -471,7 +471,7 @@ def in_field(line: str, order: str) -> FoundDate | None:
 
 def _date_alone(cell: str, order: str) -> FoundDate | None:
     dates = _dates(cell[:_OPENING], order)
-    if dates and not has_words(cell[: dates[0].start] + cell[dates[0].end :]):
+    if dates and not _has_words(cell[: dates[0].start] + cell[dates[0].end :]):
         return dates[0]
     return None
 

@@ -1,12 +1,7 @@
 """Walk down a text's spans, and find its entries and sections.
 
-    datelines.py     says whether one line dates an entry
-    dated_spans.py   says which spans do
-    entry_ends.py    says where an entry ends
-    additions.py     says what in an entry's body was added on a later day
-    aliases.py       keeps the ids that the first release gave
-
-An entry has one of five forms:
+dates.py says whether one line dates an entry, and entry_bounds.py where that entry ends. An entry has
+one of five forms:
 
     ### 2025-03-17 - Add login            heading
     - 2025-03-17: Add login               bullet
@@ -45,7 +40,7 @@ class EntryName(NamedTuple):
     category: str | None = None
 
 
-def name_entry(form: str, title: str, lines: Sequence[str], is_own: bool, suffixes: Suffixes) -> EntryName:
+def _name_entry(form: str, title: str, lines: Sequence[str], is_own: bool, suffixes: Suffixes) -> EntryName:
     """A note's id comes from its category, words and spec. Any other entry's comes from all its lines."""
     if form == "bullet" and (note := read_note(title)):
         return EntryName(note_id(note.category, note.text, suffixes.spec), note.text, note.category)
@@ -111,7 +106,7 @@ def _may_say_so(lines: Sequence[str]) -> bool:
     return any(phrase in text for phrase in phrases("status.past"))
 
 
-def is_retired(lines: Sequence[str], code: Collection[int], start: int, end: int) -> bool:
+def _is_retired(lines: Sequence[str], code: Collection[int], start: int, end: int) -> bool:
     """Whether the entry on these lines is marked as past: in its title, in a cell, or by its every status."""
     if not _may_say_so(lines[start:end]):
         return False
@@ -206,7 +201,7 @@ def _footers_by_entry(entries: Sequence[Entry], changes: ReadingChanges) -> dict
     return footers
 
 
-def with_aliases(entries: list[Entry], changes: ReadingChanges, lines: Sequence[str]) -> list[Entry]:
+def _with_aliases(entries: list[Entry], changes: ReadingChanges, lines: Sequence[str]) -> list[Entry]:
     if not (changes.ends_with_footer or changes.new_forms or any(entry.within for entry in entries)):
         return entries
     footers = _footers_by_entry(entries, changes)
@@ -239,7 +234,7 @@ def scan(located: Located, conventions: Conventions, *, fragment: bool = False) 
     dated = DatedSpans(located, conventions.date_order, fragment=fragment)
     scanner = _Scanner(dated, conventions)
     scanner.read(0, len(dated.spans))
-    entries = with_aliases(scanner.entries, scanner.changes, located.lines)
+    entries = _with_aliases(scanner.entries, scanner.changes, located.lines)
     return Scanned(entries, scanner.sections.all, scanner.doubts, sorted(scanner.footers))
 
 
@@ -326,7 +321,7 @@ class _Scanner:
         outer, lines = self.entries[index], self._dated.lines
         lead_end = trimmed(lines, outer.start, self.entries[index + 1].start)[1]
         id = fingerprint(lines[outer.start : lead_end], 8)
-        retired = is_retired(lines, self._dated.code, outer.start, lead_end)
+        retired = _is_retired(lines, self._dated.code, outer.start, lead_end)
         self.entries[index] = outer._replace(id=id, lead_end=lead_end, retired=retired)
         for inner_index in range(index + 1, len(self.entries)):
             inner = self.entries[inner_index]
@@ -372,7 +367,7 @@ class _Scanner:
         span, found = self._dated.spans[at], dateline.found
         end = self._end(at, stop)
         title, suffixes = split_suffixes(dateline.title)
-        name = name_entry(form, title, self._dated.lines[span.start : end], dateline.own, suffixes)
+        name = _name_entry(form, title, self._dated.lines[span.start : end], dateline.own, suffixes)
         section = self.sections.innermost
         entry = Entry(
             id=name.id,
@@ -391,7 +386,7 @@ class _Scanner:
             spec=suffixes.spec,
             by=suffixes.by,
             closes=suffixes.closes,
-            retired=is_retired(self._dated.lines, self._dated.code, span.start, end),
+            retired=_is_retired(self._dated.lines, self._dated.code, span.start, end),
         )
         if dateline.is_new_form and form != "heading":
             self.changes.new_forms.add(span.start)

@@ -48,7 +48,7 @@ def _speaks_of_the_file(lines: Sequence[str], span: Span) -> bool:
     return is_stamp(first_line) or opens_with(first_line.lstrip("*_> "), "footer.openings")
 
 
-def footer_length(lines: Sequence[str], body: Sequence[Span]) -> int:
+def _footer_length(lines: Sequence[str], body: Sequence[Span]) -> int:
     """How many of the last spans under a log's last entry are a footer, its rule included."""
     without_rule = 0
     for length in range(1, len(body) + 1):
@@ -289,7 +289,7 @@ def footer_start(dated: DatedSpans, at: int, stop: int) -> int:
     )
     if is_followed or dated.is_fragment:
         return stop
-    start = stop - footer_length(dated.lines, dated.spans[at + 1 : stop])
+    start = stop - _footer_length(dated.lines, dated.spans[at + 1 : stop])
     return stop if any(dated.opening(index) for index in range(start, stop)) else start
 
 

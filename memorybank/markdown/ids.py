@@ -59,15 +59,15 @@ def scope_of(block: Block, lines: Sequence[str]) -> list[str]:
     return scope[::-1]
 
 
-def written(block: Block, lines: Sequence[str]) -> str:
+def _written(block: Block, lines: Sequence[str]) -> str:
     """Its own text, less the line below a heading or a table's header, which a formatter may change."""
     end = block.start + 1 if block.kind in (Kind.SECTION, Kind.TABLE) else block.own_end
     return "".join(lines[block.start : end])
 
 
-def bare_words(block: Block, lines: Sequence[str]) -> str:
+def _bare_words(block: Block, lines: Sequence[str]) -> str:
     """What no formatter changes of its own text, and no tick."""
-    text = written(block, lines)
+    text = _written(block, lines)
     return without_markup(with_box(text, " ") if "[/" in text else text)
 
 
@@ -84,7 +84,7 @@ def identities(
         elif block.children:
             scope_within[block] = outer
         if not (block.entry or block.digest):
-            yield block, Identity(outer, without_markup(written(block, lines)))
+            yield block, Identity(outer, without_markup(_written(block, lines)))
 
 
 def _given_ids(blocks: Sequence[Block]) -> dict[Block, str]:
@@ -129,7 +129,7 @@ def block_ids(
 ) -> dict[Block, str]:
     """In an entry, ids depend on nothing outside it, so they are the same wherever the entry is read."""
     ids = _given_ids(blocks)
-    words = {block: bare_words(block, lines) for block in blocks}
+    words = {block: _bare_words(block, lines) for block in blocks}
     contents = _contents(blocks, words, left_out)
     path: dict[Block | None, str] = {None: ""}
     home: dict[Block | None, Block | None] = {None: None}

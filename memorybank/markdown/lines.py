@@ -199,11 +199,11 @@ def first_line_title(text: str) -> str:
 
 # Recognise what a template leaves for someone to fill in.
 
-FILL_IN = "_To fill in:"
+_FILL_IN = "_To fill in:"
 
 _PLACEHOLDER = regex(
     r"\s*(?:[-*+]\s*)?(?:"
-    rf"{FILL_IN}.*"
+    rf"{_FILL_IN}.*"
     r"|\[?YYYY-MM-DD.*"
     r"|\[(?:describe|list|add|insert|explain|define|document|outline|your|what|todo|tbd)\b[^\]]*\]"
     r"|(?:todo|tbd|to be (?:filled|determined|defined)(?: in)?)\.?"

@@ -101,7 +101,7 @@ def _wrong_spaces(located: Located) -> Iterator[Mark]:
             yield Mark("wrong-space", at, "")
 
 
-def find_flaws(located: Located) -> list[Mark]:
+def _find_flaws(located: Located) -> list[Mark]:
     flaws = [*_conflicts(located), *_credentials(located), *_wrong_spaces(located)]
     if (line := _unfilled_line(located)) is not None:
         flaws.append(Mark("unfilled-template", line, ""))
@@ -114,7 +114,7 @@ def find_flaws(located: Located) -> list[Mark]:
     return flaws
 
 
-def find_links(located: Located) -> list[Mark]:
+def _find_links(located: Located) -> list[Mark]:
     """The links and images that point at files, as against the web or a place on the page."""
     links = []
     for at, line in enumerate(located.lines):
@@ -174,8 +174,8 @@ def outline_of(located: Located, conventions: Conventions = USUAL) -> Outline:
         sections=scanned.sections,
         entries=ranked(scanned.entries, located.digests, section_ends),
         digests=located.digests,
-        flaws=[*find_flaws(located), *scanned.doubts],
-        links=find_links(located),
+        flaws=[*_find_flaws(located), *scanned.doubts],
+        links=_find_links(located),
         items=[*_open_items(located, scanned, "open"), *_open_items(located, scanned, "next")],
         closer=located.closer,
         date_order=date_order,

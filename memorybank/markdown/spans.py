@@ -85,7 +85,7 @@ def _opens_with_key(lines: Sequence[str]) -> bool:
     return False
 
 
-def front_matter_end(lines: Sequence[str]) -> int:
+def _front_matter_end(lines: Sequence[str]) -> int:
     """The line after the front matter, or 0. A record of Cline's reflection log is not front matter."""
     if not lines or lines[0].rstrip() != "---":
         return 0
@@ -324,7 +324,7 @@ def _parsed_stretches(source: str, parser: Parser) -> Iterator[tuple[int, Parsed
 def locate_with(parser: Parser, text: str) -> Located:
     """`parser` is `parse_commonmark`, or a cache of it that gives lists for tuples."""
     lines = split_lines(text)
-    front = front_matter_end(lines)
+    front = _front_matter_end(lines)
     digests = {digest.start: digest for digest in find_digests(lines) if digest.start >= front}
     source = _as_the_parser_sees_it(lines, front, list(digests.values()))
 

@@ -26,7 +26,7 @@ from memorybank.words.terms import heading_words
 
 # An entry or a note that is yet to be written, and the Markdown for it.
 
-AS_BULLET = 0
+_AS_BULLET = 0
 """In place of a heading's level."""
 
 
@@ -85,11 +85,11 @@ def _dateline(draft: Draft, separator: str) -> str:
     return escape_markers(f"{date} - {label}{draft.title}{draft.suffixes.render()}")
 
 
-def render_draft(draft: Draft, level: int, separator: str) -> str:
-    """The draft under a heading at this level, or `AS_BULLET`. `separator` goes in its date."""
+def _render_draft(draft: Draft, level: int, separator: str) -> str:
+    """The draft under a heading at this level, or `_AS_BULLET`. `separator` goes in its date."""
     dateline = _dateline(draft, separator)
     body = as_body(draft.body, level or 3) if draft.body.strip() else ""
-    if level == AS_BULLET:
+    if level == _AS_BULLET:
         first_line = f"- {dateline}"
         body = "".join(f"  {line}" if line.strip() else line for line in split_lines(body))
     else:
@@ -110,7 +110,7 @@ class InsertionPoint(NamedTuple):
 
     line: int
     level: int
-    """That of the draft's heading, or `AS_BULLET`."""
+    """That of the draft's heading, or `_AS_BULLET`."""
     section: str
     new_heading: str = ""
     """What has to be written first, where the section is new."""
@@ -127,7 +127,7 @@ def _outside_entries(outline: Outline) -> list[Section]:
     return [s for s in outline.sections if not any(entry.start <= s.start < entry.end for entry in dated)]
 
 
-def find_section(outline: Outline, title: str, conventions: Conventions = USUAL) -> Section | None:
+def _find_section(outline: Outline, title: str, conventions: Conventions = USUAL) -> Section | None:
     """The highest section of that title or meaning that new text may go to."""
     words, digits, kind = heading_words(title), _digits(title), conventions.kind_of(title)
 
@@ -228,13 +228,13 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
     follower = _entry_to_follow(siblings, digests, draft)
     if follower and follower.form != "record":
         # Above a bullet it must be a bullet too: a heading would take the rest of the list for its body.
-        level = follower.level if follower.level <= _DEEPEST_ENTRY else AS_BULLET
+        level = follower.level if follower.level <= _DEEPEST_ENTRY else _AS_BULLET
         return InsertionPoint(follower.start, level, section.title)
 
     sibling_levels = [entry.level for entry in siblings if entry.level]
     level = min(sibling_levels) if sibling_levels and not subsections else max(section.level + 1, 2)
     if draft.category or level > _DEEPEST_ENTRY:
-        level = AS_BULLET
+        level = _AS_BULLET
     ends_in_open_fence = outline.closer and end == len(lines)
     line = (
         end
@@ -247,15 +247,15 @@ def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Dr
 def _slot_in_new_section(lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
     """At the end of the file, under a heading high enough not to be taken into the last entry."""
     section_level = min([2, *(part.level for part in _with_headings(outline))])
-    level = AS_BULLET if draft.category else section_level + 1
+    level = _AS_BULLET if draft.category else section_level + 1
     return InsertionPoint(len(lines), level, draft.section, f"{'#' * section_level} {draft.section}\n\n")
 
 
-def slots_for(
+def _slots_for(
     draft: Draft, lines: Sequence[str], outline: Outline, conventions: Conventions
 ) -> list[InsertionPoint]:
     """Where the draft may go, the best place first: in its section, or else in a new one."""
-    section = find_section(outline, draft.section, conventions)
+    section = _find_section(outline, draft.section, conventions)
     if section is None and draft.join_log:
         section = _log_section(outline, len(lines))
     slots = [_slot_in(section, lines, outline, draft)] if section else []
@@ -343,8 +343,8 @@ def splice(
 
     lines = split_lines(text)
     separator = conventions.date_separator or outline.date_separator or "/"
-    for slot in slots_for(draft, lines, outline, conventions):
-        new = render_draft(draft, slot.level, separator)
+    for slot in _slots_for(draft, lines, outline, conventions):
+        new = _render_draft(draft, slot.level, separator)
         if spliced := _try_slot(lines, outline, slot, new, read):
             return spliced
     raise MbError(

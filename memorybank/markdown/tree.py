@@ -1,9 +1,8 @@
 """The one parse: a text as a tree of blocks, which every feature reads.
 
-    locating.py   finds the top-level spans
+    spans.py      finds the top-level spans
     entries.py    finds the sections and the dated entries among them: the outline
-    cutting.py    cuts the spans into blocks
-    nesting.py    puts the blocks into each other
+    blocks.py     cuts the spans into blocks, and puts those into each other
     ids.py        gives each an id
 
 Each step is taken only when its result is first asked for, since `mb update` needs just the outline.

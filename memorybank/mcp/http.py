@@ -18,7 +18,7 @@ from memorybank.errors import MbError
 from memorybank.mcp.server import Server
 from memorybank.mcp.session import Session
 
-WRITE_TOKEN, READ_TOKEN = "MB_TOKEN", "MB_READ_TOKEN"
+_WRITE_TOKEN, _READ_TOKEN = "MB_TOKEN", "MB_READ_TOKEN"
 _ADDRESS = "127.0.0.1"
 _LOOPBACK = [f"{name}{port}" for name in (_ADDRESS, "localhost") for port in ("", ":*")]
 _SECURITY = TransportSecuritySettings(
@@ -29,15 +29,15 @@ _GRACE_SECONDS = 5
 
 def _tokens(environment: Mapping[str, str]) -> dict[str, str]:
     tokens = {
-        name: token for name in (WRITE_TOKEN, READ_TOKEN) if (token := environment.get(name, "").strip())
+        name: token for name in (_WRITE_TOKEN, _READ_TOKEN) if (token := environment.get(name, "").strip())
     }
     hint = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
     if not tokens:
         raise MbError(
-            f"--http needs a bearer token in {WRITE_TOKEN}, or a read-only one in {READ_TOKEN}.", hint
+            f"--http needs a bearer token in {_WRITE_TOKEN}, or a read-only one in {_READ_TOKEN}.", hint
         )
     if len(set(tokens.values())) < len(tokens):
-        raise MbError(f"{READ_TOKEN} is the same as {WRITE_TOKEN}, so it could write.", hint)
+        raise MbError(f"{_READ_TOKEN} is the same as {_WRITE_TOKEN}, so it could write.", hint)
     for name, token in tokens.items():
         if token.startswith("$"):
             raise MbError(f"{name} holds a variable that was not expanded.", "Set it to the token itself.")
@@ -53,7 +53,7 @@ def _digest(token: str) -> bytes:
 
 def _application(session: Session, tokens: Mapping[str, str]) -> ASGIApp:
     """Each token leads to a server of its own, and the reader's has no tool that writes."""
-    servers = {token: Server(session, read_only=name == READ_TOKEN) for name, token in tokens.items()}
+    servers = {token: Server(session, read_only=name == _READ_TOKEN) for name, token in tokens.items()}
     apps = {
         _digest(token): server.streamable_http_app(
             stateless_http=True, json_response=True, transport_security=_SECURITY

@@ -10,9 +10,8 @@ from pydantic import ValidationError
 
 from memorybank import __version__
 from memorybank.errors import MbError, from_os_error
-from memorybank.mcp.bank_tools import BankTools
-from memorybank.mcp.problem_tools import ProblemTools
 from memorybank.mcp.session import CALL, Session, ToolCall
+from memorybank.mcp.tools import BankTools, ProblemTools
 from memorybank.words.secrets import redact
 
 _INSTRUCTIONS = (

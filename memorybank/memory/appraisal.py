@@ -185,7 +185,7 @@ class Survey:
         return "\0".join((passage.kind, place, passage.text, *leads))
 
 
-def note_value(block: Block) -> float:
+def _note_value(block: Block) -> float:
     """What being a note adds to a block's log odds."""
     category = CATEGORIES.get(block.entry.category or "") if block.entry else None
     return NOTE_VALUES.get(category.priority, 0) if category else 0
@@ -201,7 +201,7 @@ def keep_chances(files: Sequence[Appraised]) -> dict[Block, float]:
         passages = passages_of(file.tree)
         survey = Survey(file, passages)
         for at, passage in enumerate(passages):
-            in_this = chance(log_odds(survey.signs(at), Head.KEEP) + note_value(passage.block))
+            in_this = chance(log_odds(survey.signs(at), Head.KEEP) + _note_value(passage.block))
             in_earlier_sentences = chances.get(passage.block, 0)
             chances[passage.block] = 1 - (1 - in_this) * (1 - in_earlier_sentences)
     return chances

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Follow an id that the first release gave to the entries that now have its text. See `Entry.aliases`.
 
 
-def alias_table(entries: Iterable[Entry]) -> dict[str, list[str]]:
+def _alias_table(entries: Iterable[Entry]) -> dict[str, list[str]]:
     """For each alias, the id of its entry, and then those of the additions that used to be part of it."""
     ids, aliased = set(), {}
     additions = defaultdict(list)
@@ -135,7 +135,7 @@ class Memory:
         """What was closed or edited, and has left the files. It is not among `records`."""
 
         found = [record for file in bank.files.values() for record in self._records_of(file)]
-        self.aliases = alias_table(record.entry for record in found)
+        self.aliases = _alias_table(record.entry for record in found)
         self.forgotten = with_current_ids(self.forgotten, self.aliases)
         self.commit_copies: dict[str, set[str]] = defaultdict(set)
         """By a note's id, the ids of its copies in commits, which may name another spec or none."""

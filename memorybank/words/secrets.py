@@ -39,7 +39,7 @@ _CAMEL_CASE = r"[a-z]{3,}\d?(?:[A-Z][a-z]{3,}\d?)+"  # oauth2AccessToken
 _SYMBOLS = "!@#$%^&*?+="
 
 
-def is_placeholder(value: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     return bool(re.search(_PLACEHOLDER, value))
 
 
@@ -55,9 +55,9 @@ def _is_random(part: str) -> bool:
     return has_short_words or (len(part) >= 6 and _runs(part) >= 3)
 
 
-def is_secret_value(value: str, *, is_password: bool) -> bool:
+def _is_secret_value(value: str, *, is_password: bool) -> bool:
     """People make passwords of words, so less is asked of one than of a key or a token."""
-    if not value.isascii() or is_placeholder(value) or re.search(_REFERENCE, value):
+    if not value.isascii() or _is_placeholder(value) or re.search(_REFERENCE, value):
         return False
     if not is_password and re.fullmatch(_CAMEL_CASE, value):
         return False
@@ -103,7 +103,7 @@ def _is_filled_in(match: re.Match[str]) -> bool:
 
 def _is_real_password(match: re.Match[str]) -> bool:
     """`postgres://postgres:postgres@localhost` gives nothing away."""
-    return match["secret"] != match["user"] and not is_placeholder(match["secret"])
+    return match["secret"] != match["user"] and not _is_placeholder(match["secret"])
 
 
 def _is_labelled_secret(match: re.Match[str]) -> bool:
@@ -111,7 +111,7 @@ def _is_labelled_secret(match: re.Match[str]) -> bool:
     if words_before.rstrip(" _-").endswith(_OTHER_SENSES):
         return False
     is_password = not re.search("key|token|auth", match["label"], re.IGNORECASE)
-    return is_secret_value(match["secret"], is_password=is_password)
+    return _is_secret_value(match["secret"], is_password=is_password)
 
 
 class _SecretForm(NamedTuple):

@@ -187,26 +187,19 @@ def _table(file: Path) -> SortedTable:
     return SortedTable(file, b"\t")
 
 
-def read_column(file: Path, name: str) -> dict[str, int]:
-    """All of it at once, by sign, less the empty cells."""
-    header, *rows = (line.split("\t") for line in file.read_text(encoding="utf-8").rstrip("\n").split("\n"))
-    column = header.index(name)
-    return {row[0]: int(row[column]) for row in rows if row[column]}
-
-
 @functools.cache
 def weights_of(head: Head) -> Weights:
     return Weights(head)
 
 
-def evidence(signs: Iterable[str], head: Head) -> float:
+def _evidence(signs: Iterable[str], head: Head) -> float:
     """What the signs add to the log odds."""
     return sum(map(weights_of(head).__getitem__, signs)) / UNIT
 
 
 def log_odds(signs: Iterable[str], head: Head) -> float:
     """That the answer to the head's question is yes."""
-    return weights_of(head)[ALWAYS] / UNIT + evidence(signs, head)
+    return weights_of(head)[ALWAYS] / UNIT + _evidence(signs, head)
 
 
 def chance(log_odds: float) -> float:

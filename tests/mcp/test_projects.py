@@ -6,9 +6,8 @@ import pytest
 from mcp import Client
 from mcp.types import Implementation
 
-from memorybank.mcp.projects import Projects
 from memorybank.mcp.server import Server
-from memorybank.mcp.session import Session
+from memorybank.mcp.session import Projects, Session
 from tests.support import Project
 
 

@@ -10,9 +10,8 @@ from mcp.types import Implementation
 
 from memorybank.bank.bank import open_workspace
 from memorybank.bank.writer import locked
-from memorybank.mcp.projects import Projects
 from memorybank.mcp.server import Server
-from memorybank.mcp.session import Session
+from memorybank.mcp.session import Projects, Session
 from tests.support import chores, today
 
 KEY = "AKIA" + "Q7" * 8

@@ -1,8 +1,10 @@
+import csv
+
 import pytest
 
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, keep_chances
-from memorybank.words.worth import ALWAYS, WEIGHTS, Head, read_column, weights_of
+from memorybank.words.worth import ALWAYS, WEIGHTS, Head, weights_of
 
 
 def chances(text, path="notes.md", role=None):
@@ -45,7 +47,10 @@ def test_an_unknown_language_is_judged_by_shape_and_place():
 @pytest.mark.parametrize("head", Head)
 def test_the_weights_are_small_and_have_every_head(head):
     assert WEIGHTS.stat().st_size <= 300_000
-    column = read_column(WEIGHTS, head)
+    with WEIGHTS.open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    at = header.index(head)
+    column = {row[0]: int(row[at]) for row in rows if row[at]}
     assert ALWAYS in column and len(column) > 100
     assert {sign: weights_of(head)[sign] for sign in column} == column
     assert weights_of(head)["word:no such word"] == 0

@@ -23,7 +23,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 64
 
 
-def is_glob(name: str) -> bool:
+def _is_glob(name: str) -> bool:
     return "*" in name or "?" in name or bool(_BRACES.search(name))
 
 
@@ -118,9 +118,9 @@ class CodeFile:
         return is_inside_this or is_a_folder_above or covers(glob, self._bare)
 
     def _closeness_of_name(self, name: str) -> Closeness:
-        if is_glob(name):
+        if _is_glob(name):
             return Closeness.FOLDER if covers(name, self._bare) else Closeness.NONE
-        if is_glob(self.path):
+        if _is_glob(self.path):
             return Closeness.NAMED if covers(self.path, name) else Closeness.NONE
         bare = name.removeprefix(f"{self._workspace.root.as_posix()}/").removeprefix("@/").strip("/")
         if self._is_called(bare) or (self.path.endswith("/") and bare.startswith(self.path)):

@@ -47,7 +47,7 @@ def is_compound(name: str) -> bool:
     return bool(_COMPOUND.search(name))
 
 
-def may_be_path(name: str) -> bool:
+def _may_be_path(name: str) -> bool:
     return bool(_PATH.search(name)) and not name.endswith(")")
 
 
@@ -59,7 +59,7 @@ def _tidy(name: str) -> str:
     return _TO_THE_ROOT.sub("", name)
 
 
-def names_in(text: str) -> list[str]:
+def _names_in(text: str) -> list[str]:
     """What is written as code, or looks like a path or an identifier."""
     text = _ADDRESS.sub(" ", text)
     names: list[str] = []
@@ -68,12 +68,12 @@ def names_in(text: str) -> list[str]:
         if " " not in code and "(" not in code:
             text = text.replace(f"`{code}`", " ")
     for word in map(_tidy, _WORD.findall(text)):
-        if may_be_path(word) or is_compound(word) or word.endswith("()"):
+        if _may_be_path(word) or is_compound(word) or word.endswith("()"):
             names.append(word)
     return [name for name in dict.fromkeys(names) if any(map(str.isalnum, name))]
 
 
-def split_files(title: str) -> tuple[str, list[str]]:
+def _split_files(title: str) -> tuple[str, list[str]]:
     """The title without its `(files: …)`, and the globs in that."""
     suffix = _SUFFIX.search(title)
     if not suffix:
@@ -111,7 +111,7 @@ def from_root(workspace: Workspace, typed: str) -> str:
 
 
 class Remark(NamedTuple):
-    """Flat, so that it can be cached as JSON."""
+    """A `Statement` that names something, without its tree, so that a hook can read it from the cache."""
 
     id: str
     """That of its block."""
@@ -148,7 +148,7 @@ def _passages(in_block: Sequence[Statement]) -> list[str]:
     passages: list[str] = []
     for statement in in_block:
         has_room = passages and len(passages[-1]) + len(statement.text) < _LONGEST
-        goes_on = has_room and (statement.follows or not names_in(statement.text))
+        goes_on = has_room and (statement.follows or not _names_in(statement.text))
         if goes_on:
             joint = " " if passages[-1].endswith(tuple(".!?;:,。；")) else "; "
             passages[-1] += joint + statement.text
@@ -166,12 +166,12 @@ def _remark(
     id: str, block: Block, text: str, leads: Sequence[str], conventions: Conventions
 ) -> Remark | None:
     entries = [outer.entry for outer in _around(block) if outer.entry]
-    globs = [glob for entry in entries for glob in split_files(entry.title)[1]]
-    text, own_globs = split_files(text)
-    names = names_in(text)
-    lead = split_files(leads[-1])[0] if leads else ""
+    globs = [glob for entry in entries for glob in _split_files(entry.title)[1]]
+    text, own_globs = _split_files(text)
+    names = _names_in(text)
+    lead = _split_files(leads[-1])[0] if leads else ""
     # Under `src/auth/`, a line about `jwt.py` is about that file, and not about the folder.
-    names_above = [] if any(map(may_be_path, names)) else names_in(lead)
+    names_above = [] if any(map(_may_be_path, names)) else _names_in(lead)
     if is_prompt(text) or not (globs or own_globs or names or names_above):
         return None
 
@@ -191,7 +191,7 @@ def _remark(
     )
 
 
-def remarks_in(tree: Tree, ids: Mapping[Block, str], conventions: Conventions) -> Iterator[Remark]:
+def _remarks_in(tree: Tree, ids: Mapping[Block, str], conventions: Conventions) -> Iterator[Remark]:
     """A note, or an entry's title, is one remark. A digest makes none, since its originals do."""
     blocks = [block for block in tree.blocks if not block.is_in_digest]
     found = []
@@ -221,7 +221,7 @@ def _in_file(lookup: "Lookup", file: BankFile) -> list[Remark]:
 
     bank = lookup.memory.bank
     tree = bank.tree(file)
-    return list(remarks_in(tree, lookup.ids_in(tree), bank.workspace.config.conventions))
+    return list(_remarks_in(tree, lookup.ids_in(tree), bank.workspace.config.conventions))
 
 
 def _in_archived(lookup: "Lookup", record: "Record") -> list[Remark]:
@@ -231,7 +231,7 @@ def _in_archived(lookup: "Lookup", record: "Record") -> list[Remark]:
     ids = (
         dict.fromkeys(tree.blocks, record.entry.id) if record.entry.date else lookup.ids_in(tree, record.ref)
     )
-    remarks = remarks_in(tree, ids, lookup.memory.bank.workspace.config.conventions)
+    remarks = _remarks_in(tree, ids, lookup.memory.bank.workspace.config.conventions)
     return [remark._replace(file=record.file, archived=True) for remark in remarks]
 
 

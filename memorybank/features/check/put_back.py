@@ -85,7 +85,7 @@ class _OldFile:
                 yield from self.children(node, with_lost=with_lost)
 
 
-def put_back_entries(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str:
+def _put_back_entries(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str:
     """`now` with the entries and digests that begin at these lines of `old`, if they read back there."""
     end = line_end(now or old)
     old_file = read_nodes(with_ended_lines(old, end), conventions)
@@ -237,7 +237,7 @@ class _Returner:
         return "".join(lines + now[done:])
 
 
-def put_back_text(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str:
+def _put_back_text(old: str, now: str, starts: Collection[int], conventions: Conventions) -> str:
     """`now` with the undated blocks that begin at these lines of `old`."""
     end = line_end(now or old)
     old_tree = Tree(with_ended_lines(old, end), conventions)
@@ -261,9 +261,9 @@ class Returning(NamedTuple):
     def put_into(self, now: str, conventions: Conventions) -> str:
         """Entries first, since undated text may stand between them."""
         if self.entry_lines:
-            now = put_back_entries(self.text, now, self.entry_lines, conventions)
+            now = _put_back_entries(self.text, now, self.entry_lines, conventions)
         if self.text_lines:
-            now = put_back_text(self.text, now, self.text_lines, conventions)
+            now = _put_back_text(self.text, now, self.text_lines, conventions)
         return now
 
 

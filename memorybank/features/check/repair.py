@@ -45,7 +45,7 @@ def _needed_by(archive: Archive) -> set[str]:
     return names
 
 
-def missing_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> dict[str, Change]:
+def _missing_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> dict[str, Change]:
     """By name, each archive that a digest needs, and if anything is lost, each that the snapshot had."""
     folder = repository.name(repository.workspace.root / ".mb/archive")
     wanted = deque(fault.digest.archive for fault in memory.faults)
@@ -140,7 +140,7 @@ def _wanted_runs(memory: Memory, path: str, keys: Collection[str]) -> Iterator[l
             yield wanted
 
 
-def orphans_by_file(memory: Memory, ids: Collection[str]) -> Iterator[tuple[str, list[Group]]]:
+def _orphans_by_file(memory: Memory, ids: Collection[str]) -> Iterator[tuple[str, list[Group]]]:
     """The archived originals that have these ids, by the file that they came from."""
     for path, keys in _keys_by_file(memory, ids).items():
         groups: dict[tuple[str, int], Group] = defaultdict(list)
@@ -216,7 +216,7 @@ def _with_digest(text: str, digest: str, first: Piece, conventions: Conventions)
     return file.render() if reads_back(file, conventions) else None
 
 
-def reattach(memory: Memory, file: BankFile, groups: Sequence[Group]) -> Reattached | None:
+def _reattach(memory: Memory, file: BankFile, groups: Sequence[Group]) -> Reattached | None:
     """The file with a digest for each group, if all of them can be added."""
     workspace = memory.bank.workspace
     archive = Archive(workspace.bank_name, file.path, line_end(file.text), [], list(map(_part, groups)))
@@ -316,9 +316,9 @@ class _Repair:
         ids = set(lost) | {record.entry.id for record in memory.orphans}
         if not ids:
             return
-        for path, groups in list(orphans_by_file(memory, ids)):
+        for path, groups in list(_orphans_by_file(memory, ids)):
             file = self._file_to_add_to(path)
-            if file and (reattached := reattach(memory, file, groups)):
+            if file and (reattached := _reattach(memory, file, groups)):
                 self._new_archives.append(reattached.archive)
                 entries = [orphan for group in groups for orphan in group if orphan.piece.form]
                 self._edit(file, reattached.text, "orphaned-archive", len(entries))
@@ -331,7 +331,7 @@ def _fetch_archives(
         return [], None
 
     def plan() -> tuple[list[Change], list[Repaired]]:
-        missing = missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, snapshot)
+        missing = _missing_archives(Memory(Bank(workspace, dry_run=dry_run)), repository, snapshot)
         fetched = [Repaired("missing-archive", f".mb/archive/{name}.md") for name in missing]
         return list(missing.values()), fetched
 

@@ -40,21 +40,21 @@ from memorybank.words.secrets import redact
 
 # A plan's name, which carries its request and the state that it was made in, so that none is stored.
 
-VERSION = 1
+_VERSION = 1
 
 _FIELDS = {"files": list, "budget": int, "keep": int, "before": str, "undated": bool, "fit": bool}
 
 
-def ticket(state: str, request: Mapping[str, object]) -> str:
+def _ticket(state: str, request: Mapping[str, object]) -> str:
     fields = json.dumps(request, separators=(",", ":"))
-    return f"{VERSION}.{state}.{base64.urlsafe_b64encode(fields.encode()).decode().rstrip('=')}"
+    return f"{_VERSION}.{state}.{base64.urlsafe_b64encode(fields.encode()).decode().rstrip('=')}"
 
 
-def read_ticket(name: str) -> tuple[str, dict[str, Any]]:
+def _read_ticket(name: str) -> tuple[str, dict[str, Any]]:
     """The state and the request's fields."""
     try:
         version, _, rest = name.partition(".")
-        if int(version) > VERSION:
+        if int(version) > _VERSION:
             raise newer_format("The plan", version)
         state, packed = rest.split(".")
         fields = json.loads(base64.urlsafe_b64decode(packed + "=="))
@@ -164,12 +164,12 @@ def plan_summaries(
     pages = _pages(every_job, bank.count)
     if not 1 <= page <= len(pages):
         raise MbError(f"The plan has no page {page}.", f"It has pages 1 to {len(pages)}.")
-    jobs, name = pages[page - 1], ticket(_state(bank, every_job), _fields(bank, request))
+    jobs, name = pages[page - 1], _ticket(_state(bank, every_job), _fields(bank, request))
     how = [_HOW, render("prompts/rules.md.j2", {}).strip()] if jobs else ["No summary is needed."]
     if page < len(pages):
         how.append(_MORE.format(next_page=page + 1))
     return Plan(
-        VERSION,
+        _VERSION,
         name,
         " ".join(how),
         [Assignment(job.id, job.file, job.max_tokens, job.text) for job in jobs],
@@ -192,7 +192,7 @@ def _read_answers(data: Any) -> tuple[str, dict[str, str]]:
     """The plan's name and the summaries: from its `answer`, or from the whole plan with either filled in."""
     if not isinstance(data, dict):
         raise MbError("The answer is not a JSON object.", _SHAPE)
-    if isinstance(version := data.get("version"), int) and version > VERSION:
+    if isinstance(version := data.get("version"), int) and version > _VERSION:
         raise newer_format("The plan", version)
     name = None
     summaries: dict[str, str] = {}
@@ -225,7 +225,7 @@ def apply_summaries(
     The plan holds its request. A `request` may repeat any of that, but not differ from it.
     """
     name, summaries = _read_answers(answers)
-    state, fields = read_ticket(name)
+    state, fields = _read_ticket(name)
 
     def plan() -> tuple[list[Change], CompressReport]:
         bank = Bank(workspace, dry_run=dry_run)

@@ -118,7 +118,7 @@ class Selection:
         return (unit for unit in best_first(units, rate, self._missing, hoped) if not self.has(unit))
 
 
-def give_way(taken: list[Unit], least: int, excess: int) -> int:
+def _give_way(taken: list[Unit], least: int, excess: int) -> int:
     """Drop the units that were taken last, but not the first `least`. Gives the tokens still to be saved."""
     while excess > 0 and len(taken) > least:
         unit = taken.pop()
@@ -389,7 +389,7 @@ class _Fit:
             if excess <= 0 or (len(taken) <= least and list_room <= 0):
                 fitted = fitter.within(target, self._summarise)
                 return fitted if fitted.tokens < size or listed else None
-            list_room -= give_way(taken, least, excess)
+            list_room -= _give_way(taken, least, excess)
 
     def outcome(self) -> Outcome:
         if not self._files:

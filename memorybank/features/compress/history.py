@@ -31,13 +31,13 @@ def holds_history(path: str, role: str | None) -> bool:
     return bool(_LOG_WORD.search(re.sub(r"log(?:i[cn]|o|ging|ger)", "", words)))
 
 
-def undated_entry(lines: Sequence[str], start: int, end: int) -> Entry:
+def _undated_entry(lines: Sequence[str], start: int, end: int) -> Entry:
     level = heading_level(lines[start])
     title = first_line_title(lines[start])
     return Entry(fingerprint(lines[start:end], 8), start, end, end, "undated", None, title, level)
 
 
-def frame_of(tree: Tree) -> list[Block]:
+def _frame_of(tree: Tree) -> list[Block]:
     """What is about the file and not in it: its title, a short introduction and a footer."""
     blocks = [block for block in tree.blocks if block.kind is not Kind.FRONT_MATTER]
     frame = []
@@ -104,7 +104,7 @@ class _Units:
 def undated_units(tree: Tree, staying: Collection[int]) -> Iterator[Entry]:
     """Whole sections where they can go whole, else list items and paragraphs. None has a `staying` line."""
     outline = tree.outline
-    taken = {at for block in frame_of(tree) for at in range(block.start, block.own_end)}
+    taken = {at for block in _frame_of(tree) for at in range(block.start, block.own_end)}
     taken.update(at for entry in outline.entries for at in range(entry.start, entry.end))
     taken.update(marker.start for pair in pairs_in(tree) for marker in pair)
     kinds = [""] * len(tree.lines)
@@ -117,7 +117,7 @@ def undated_units(tree: Tree, staying: Collection[int]) -> Iterator[Entry]:
         # A digest would have to repeat most of a task list.
         if 2 * carried < sum(map(len, tree.lines[start:end])):
             rank = -start if outline.newest_first else start
-            yield undated_entry(tree.lines, start, end)._replace(section=kinds[start], rank=rank)
+            yield _undated_entry(tree.lines, start, end)._replace(section=kinds[start], rank=rank)
 
 
 # Sort a file's entries into what must stay live and what may be archived, and in which order.
@@ -211,7 +211,7 @@ class History:
             start, end = trimmed(lines, placed.start, placed.end)
             if start < end and start not in whole:
                 piece = placed.original.piece
-                yield undated_entry(lines, start, end)._replace(form=piece.form or UNDATED, date=piece.date)
+                yield _undated_entry(lines, start, end)._replace(form=piece.form or UNDATED, date=piece.date)
 
 
 def _heading_of_each_line(tree: Tree) -> list[str]:

@@ -127,7 +127,7 @@ class _Stretch:
     tokens: int = 0
 
 
-def end_with_separator(lines: Sequence[str], start: int, end: int) -> int:
+def _end_with_separator(lines: Sequence[str], start: int, end: int) -> int:
     """Where lines that go must end, so as not to leave two blank lines or two rules behind."""
     above = lines[max(0, start - 2) : start]
     follows_filler, follows_rule = bool(above) and is_filler(above[-1]), any(map(is_rule, above))
@@ -197,7 +197,7 @@ def _placement(history: History, stretches: list[_Stretch]) -> DigestPlace:
     while line and lines[line].lstrip().startswith("|") and lines[line - 1].lstrip().startswith("|"):
         line -= 1  # a marker between two rows would break the table
     ranges = [
-        range(s.start, s.end if s is host and line == s.start else end_with_separator(lines, s.start, s.end))
+        range(s.start, s.end if s is host and line == s.start else _end_with_separator(lines, s.start, s.end))
         for s in sorted(stretches, key=lambda stretch: stretch.start)
     ]
 

@@ -35,7 +35,7 @@ def _with_blank_lines(lines: Sequence[str], returning: range, archived: Collecti
             yield side[0]
 
 
-def lines_of(block: Block, tree: Tree, archived: set[int]) -> set[int]:
+def _lines_of(block: Block, tree: Tree, archived: set[int]) -> set[int]:
     """The archived lines of a block, with the headings and lead-ins above it. An entry comes back whole."""
     entries = [each for each in (block, *block.ancestors()) if each.entry and each.start in archived]
     whole = entries[0] if entries else block
@@ -79,7 +79,7 @@ def _fold_without(fold: Fold, expanded: Expanded, tree: Tree, returning: Collect
     return fold._replace(stretches=stretches_of(left), lead=lead, body=_body_without(fold.body, returning))
 
 
-def refolded(
+def _refolded(
     live: Sequence[str], expansion: Expansion, tree: Tree, returning: Collection[int], files: Collection[str]
 ) -> Folded:
     """The file with these lines of its expansion live again, and these archives' files off its list."""
@@ -155,7 +155,7 @@ class Wanted:
         for block in tree.blocks_from(line, line + 1):
             above = {outer.start for outer in block.ancestors()}
             if not only_for_headings or (above & archived) - self.lines[path]:
-                self.lines[path] |= lines_of(block, tree, archived)
+                self.lines[path] |= _lines_of(block, tree, archived)
 
     def _add_id(self, typed: str) -> None:
         memory, lookup = self._memory, self._lookup
@@ -229,7 +229,7 @@ class _Restorer:
         from memorybank.archive.folding import Cuts, Sharing, store_folded
 
         expansion, tree = self._wanted.expansion(file.path), self._wanted.unfolded(file.path).tree
-        folded = refolded(
+        folded = _refolded(
             split_lines(file.text), expansion, tree, self._wanted.lines[file.path], self._wanted.files
         )
         if not folded.folds:

@@ -24,7 +24,7 @@ from memorybank.words.worth import Standing, keep_chance, worth
 
 # Say as little of a title or a label as still names its subject.
 
-WIDTH = 72
+_WIDTH = 72
 """In columns, which follow tokens better than characters do."""
 
 _EDGES = " \t:：,;|-–—"
@@ -42,7 +42,7 @@ def _says_nothing(part: str) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def brief(title: str, widest: int = WIDTH) -> str:
+def brief(title: str, widest: int = _WIDTH) -> str:
     """Without dates, asides and parts that say nothing, so it may be empty. Beyond `widest` it is cut off."""
     text = _ASIDE.sub(r"\1", after_date(_NUMBERED.sub("", title[:_LOOKED_AT])))
     for found in reversed(find_dates(text)):
@@ -50,21 +50,21 @@ def brief(title: str, widest: int = WIDTH) -> str:
             text = text[: found.start] + text[found.end :]
     parts = [part.strip(_EDGES).rstrip(".。") for part in _PARTS.split(text)]
     parts = [part for part in parts if not _says_nothing(part)]
-    while columns(" - ".join(parts)) > WIDTH and columns(" - ".join(parts[:-1])) > WIDTH // 3:
+    while columns(" - ".join(parts)) > _WIDTH and columns(" - ".join(parts[:-1])) > _WIDTH // 3:
         parts.pop()
     text = " - ".join(parts)
     text = shorten(text, widest * len(text) // max(1, columns(text)))
     return text.replace("`", "") if text.count("`") % 2 else text
 
 
-def as_lead(title: str) -> str:
+def _as_lead(title: str) -> str:
     """A title or lead-in as it stands above statements. Half a sentence would say too little there."""
-    return brief(title, 2 * WIDTH)
+    return brief(title, 2 * _WIDTH)
 
 
-def opening_of(text: str) -> str:
+def _opening_of(text: str) -> str:
     """A lead and a statement that have the same opening read as a repeat."""
-    return as_lead(text)[:_OPENING]
+    return _as_lead(text)[:_OPENING]
 
 
 # What a digest could say of one entry.
@@ -125,7 +125,7 @@ def _read(source: Source) -> _Reading:
     if not brief(title):
         return _Reading(plain(source.heading), [], body)
     # A title too long to be shown as one is a statement, as the one line of many an entry is.
-    if brief(title).endswith("…") or columns(title) > 2 * WIDTH or not (body or entry.level):
+    if brief(title).endswith("…") or columns(title) > 2 * _WIDTH or not (body or entry.level):
         whole = [statement._replace(leads=()) for statement in statements_of_prose(blocks[0], title)]
         if whole:
             return _Reading(title, whole, body, long_title=True)
@@ -143,19 +143,19 @@ def _subject(text: str) -> frozenset[str]:
     return frozenset(word for word in stems_of(text) if len(word) > 2 or not word.isascii())
 
 
-def names(text: str, lead: str) -> bool:
+def _names(text: str, lead: str) -> bool:
     """Whether the statement names the subject of a title or label by itself."""
     return share_within(_subject(lead), _subject(text)) >= NAMED
 
 
-def corrects(later: str, earlier: str) -> bool:
+def _corrects(later: str, earlier: str) -> bool:
     """Whether a statement that revises something is about this one: it has most of its subject."""
     old, new = _subject(earlier), _subject(later)
     return len(old & new) >= _LEAST_SHARED and share_within(old, new) >= OVERTAKEN
 
 
 def _path(title: str, leads: Sequence[str]) -> tuple[str, ...]:
-    named = list(dict.fromkeys(filter(None, map(as_lead, (title, *leads)))))
+    named = list(dict.fromkeys(filter(None, map(_as_lead, (title, *leads)))))
     return (*named[: _DEEPEST - 1], *named[_DEEPEST - 1 :][-1:])
 
 
@@ -176,7 +176,7 @@ def _without_date(text: str, date: str | None) -> str:
     return after_date(text) or text if is_own else text
 
 
-def candidates_of(source: Source, count: Count) -> list[Candidate]:
+def _candidates_of(source: Source, count: Count) -> list[Candidate]:
     reading = _read(source)
     in_title = [statement for statement in reading.from_title if not _is_field(statement)]
     found = in_title + [statement for statement in reading.from_body if not _is_field(statement)]
@@ -218,7 +218,7 @@ def _paragraph(chosen: Sequence[tuple[int, Candidate]]) -> str:
     return " ".join(parts).rstrip(";；")
 
 
-def promise_of(source: Source) -> float:
+def _promise_of(source: Source) -> float:
     """The worth of the entry's best line, at a fraction of the cost of cutting it into statements."""
     if category := CATEGORIES.get(source.entry.category or ""):
         return worth(source.entry.title, note_priority=category.priority).value
@@ -227,15 +227,15 @@ def promise_of(source: Source) -> float:
     return max(for_their_length, default=0)
 
 
-def paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
+def _paragraphs_of(date: str | None, chosen: Sequence[tuple[int, Candidate]]) -> list[Said]:
     """What a digest says of one entry. `chosen` are candidates with their indexes, in order."""
     # A title or label is left out where every statement under it names its subject.
     # So is one that is there as a statement too.
-    said = {opening_of(candidate.text) for _, candidate in chosen}
+    said = {_opening_of(candidate.text) for _, candidate in chosen}
     needed = set()
     for _, candidate in chosen:
         for depth, lead in enumerate(candidate.path, 1):
-            if lead in CATEGORIES or not (opening_of(lead) in said or names(candidate.text, lead)):
+            if lead in CATEGORIES or not (_opening_of(lead) in said or _names(candidate.text, lead)):
                 needed.add(candidate.path[:depth])
 
     def block_of(pair: tuple[int, Candidate]) -> tuple[int, tuple[str, ...]]:
@@ -305,7 +305,7 @@ class _Choice:
         for later, its_index in self._revisions:
             if (self._sources[later].entry.date or "") <= date:
                 return None
-            if corrects(self._read[later][its_index].text, text):
+            if _corrects(self._read[later][its_index].text, text):
                 return None if its_index in self.chosen.get(later, ()) else (later, its_index)
         return None
 
@@ -316,7 +316,7 @@ class _Choice:
         tokens, value = 0, 0.0
         for candidate in map(found.__getitem__, indexes):
             for depth, lead in enumerate(candidate.path, 1):
-                if not names(candidate.text, lead):
+                if not _names(candidate.text, lead):
                     frames[at, candidate.path[:depth]] = self._count(f" {lead}:") + 1
             frames[at, candidate.line] = _BULLET_TOKENS
             tokens += candidate.tokens
@@ -350,7 +350,7 @@ class Summariser:
     def __init__(self, count: Count) -> None:
         self._count = functools.cache(count)
         self._read: dict[Source, list[Candidate]] = {}
-        self._promise = functools.cache(promise_of)
+        self._promise = functools.cache(_promise_of)
 
     def forget(self) -> None:
         """Let go of all that it has read, and so of the files' trees."""
@@ -360,7 +360,7 @@ class Summariser:
 
     def candidates(self, source: Source) -> list[Candidate]:
         if source not in self._read:
-            self._read[source] = candidates_of(source, self._count)
+            self._read[source] = _candidates_of(source, self._count)
         return self._read[source]
 
     def _shortlist(self, sources: list[Source], allowance: int) -> list[Source]:
@@ -413,7 +413,7 @@ class Summariser:
                 choice.take(place[0], offer)
                 allowance, misfits = allowance - offer.tokens, 0
         return {
-            sources[at].entry.start: paragraphs_of(
+            sources[at].entry.start: _paragraphs_of(
                 sources[at].entry.date, [(i, read[at][i]) for i in sorted(chosen)]
             )
             for at, chosen in choice.chosen.items()

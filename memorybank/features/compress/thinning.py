@@ -180,7 +180,7 @@ def _named_by_rules(bank: Bank, files: Sequence[BankFile]) -> Iterator[str]:
             yield file.path
 
 
-def existing_list(history: History) -> Fold | None:
+def _existing_list(history: History) -> Fold | None:
     return next((fold for fold in history.other_folds if fold.kind is StandsFor.FILES), None)
 
 
@@ -189,7 +189,7 @@ def files_that_must_stay(bank: Bank, files: Sequence[ClassifiedFile]) -> list[st
 
     They have a role, are named in an agent's rules, are links, or are shared otherwise than that first one.
     """
-    listing = [file.path for file in files if existing_list(file.history)]
+    listing = [file.path for file in files if _existing_list(file.history)]
     with_roles = [file.path for file in files if file.file.role]
     # `mb update --decision` writes to the decision log, so it counts as a file with a role.
     with_roles += [file.path for file in files if not file.file.role and decision_log([file.path])]
@@ -223,7 +223,7 @@ def list_lines(host: ClassifiedFile, listed: Mapping[ClassifiedFile, str]) -> li
 
     - `notes/auth.md` (9f3a61c2): Signing in
     """
-    old = existing_list(host.history)
+    old = _existing_list(host.history)
     old_lines = [line for line in old.body if line.text] if old else []
     return [*(_list_line(file, archive) for file, archive in listed.items()), *old_lines]
 
@@ -232,7 +232,7 @@ def file_list(
     host: ClassifiedFile, listed: Mapping[ClassifiedFile, str], room: int, count: Count
 ) -> Fold | None:
     """The host's list with these files added, with as many of its lines as fit the room."""
-    old = existing_list(host.history)
+    old = _existing_list(host.history)
     archives = [*(old.files if old else ()), *listed.values()]
     if not archives:
         return None

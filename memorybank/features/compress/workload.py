@@ -30,7 +30,7 @@ LayOut = Callable[[Sequence[Source]], FileLayout]
 
 DIGEST_SHARE = 0.3
 """The share of archived tokens that a digest is given before any old entry is kept whole."""
-LAST_RESORT_SHARE = 0.1
+_LAST_RESORT_SHARE = 0.1
 """What digests get when the budget cannot be met anyway."""
 _SPARED_NOTES = 5
 """And how many of the newest open notes then stay, since archiving them would not meet it either."""
@@ -93,7 +93,7 @@ class Fitter:
         last_notes = itertools.takewhile(lambda s: s.entry.category and not s.closed, reversed(movable))
         self._spared = 0 if move_all else min(len(list(last_notes)), _SPARED_NOTES)
         spared_tokens = sum(self._sizes[len(movable) - self._spared :])
-        digests = int((self._history_tokens - spared_tokens) * LAST_RESORT_SHARE)
+        digests = int((self._history_tokens - spared_tokens) * _LAST_RESORT_SHARE)
         self.last_resort = min(size, self.bare + spared_tokens + digests)
         """The size to give it when its budget cannot be met."""
 
@@ -160,7 +160,7 @@ class _Need(NamedTuple):
     most: int
 
 
-def fit_together(
+def _fit_together(
     fitters: dict[str, Fitter], limits: dict[str, int | None], budget: int | None, summarise: Summarise | None
 ) -> Iterator[tuple[str, Fitted | None]]:
     """Fit each file to its own limit, if it has one, and all of them to the budget, if there is one."""
@@ -358,7 +358,7 @@ def fit_history(work: Workload, summarise: Summarise | None) -> Outcome:
     budget = None if work.budget is None else work.budget - others
     fitted, done, total = {}, 0, sum(fitter.size for fitter in fitters.values())
     work.progress("Summarising", done, total)
-    for path, result in fit_together(fitters, work.limits, budget, summarise):
+    for path, result in _fit_together(fitters, work.limits, budget, summarise):
         if result:
             fitted[path] = result
         done += fitters[path].size

@@ -19,8 +19,8 @@ from memorybank.markdown.lines import ending, line_end, split_lines
 
 # Where a pre-commit hook must go so that it runs, lasts, and touches no other repository.
 
-HOOK = "pre-commit"
-GUARD_COMMAND = "mb check --only loss --staged"
+_HOOK = "pre-commit"
+_GUARD_COMMAND = "mb check --only loss --staged"
 
 _LEGACY = "pre-commit.legacy"
 """pre-commit moves a hook that it finds to this name, and runs it before its own."""
@@ -63,7 +63,9 @@ def _is_shared(repository: Repository, folder: Path) -> bool:
 
 
 def _in_husky(folder: Path) -> HookPlace:
-    return HookPlace(folder / HOOK, run_by_shell=True, note=f"Commit {folder.name}/{HOOK}, which husky runs.")
+    return HookPlace(
+        folder / _HOOK, run_by_shell=True, note=f"Commit {folder.name}/{_HOOK}, which husky runs."
+    )
 
 
 def _is_made_by_husky(folder: Path) -> bool:
@@ -72,7 +74,7 @@ def _is_made_by_husky(folder: Path) -> bool:
 
 
 def _in_folder(folder: Path) -> HookPlace:
-    hook = folder / HOOK
+    hook = folder / _HOOK
     script = (read_bytes(hook) or b"") if hook.is_file() else b""
     if _BY_PRE_COMMIT in script:
         note = f"pre-commit runs {_LEGACY}, but `pre-commit install -f` deletes it. Then connect again."
@@ -80,19 +82,19 @@ def _in_folder(folder: Path) -> HookPlace:
     for sign, settings in _OTHER_MANAGERS.items():
         if sign in script.lower():
             return HookPlace(
-                hook, note=f"A hook manager will rewrite this hook. Add `{GUARD_COMMAND}` to {settings}."
+                hook, note=f"A hook manager will rewrite this hook. Add `{_GUARD_COMMAND}` to {settings}."
             )
     return HookPlace(hook)
 
 
-def hook_places(repository: Repository) -> list[HookPlace]:
+def _hook_places(repository: Repository) -> list[HookPlace]:
     """The scripts that should run the guard."""
     folder = repository.git_path("hooks")
     if _is_shared(repository, folder):
         own = _own_folder(repository)
         note = (
             f"core.hooksPath is {folder}, which other repositories share, so it was left alone. Commits are "
-            f"not guarded until its {HOOK} runs this repository's, or you run: "
+            f"not guarded until its {_HOOK} runs this repository's, or you run: "
             f"git config core.hooksPath {shlex.quote(os.path.abspath(own))}"
         )
         places = [_in_folder(own)._replace(note=note)]
@@ -102,30 +104,30 @@ def hook_places(repository: Repository) -> list[HookPlace]:
         places = [_in_folder(folder)]
     # In a fresh clone, husky takes over from these only at the first `npm install`.
     husky = repository.top / ".husky"
-    if folder != husky and (husky / HOOK).is_file():
+    if folder != husky and (husky / _HOOK).is_file():
         places.append(_in_husky(husky))
     return places
 
 
-def former_places(repository: Repository) -> list[Path]:
+def _former_places(repository: Repository) -> list[Path]:
     """Every script that the guard may have been put into, or moved to by a hook manager since."""
     folder = repository.git_path("hooks")
     folders = [folder, _own_folder(repository), repository.top / ".husky"]
     if _is_made_by_husky(folder):
         folders.append(folder.parent)
-    return [folder / name for folder in dict.fromkeys(folders) for name in (HOOK, _LEGACY)]
+    return [folder / name for folder in dict.fromkeys(folders) for name in (_HOOK, _LEGACY)]
 
 
 # Add one line to a file of the user's, so that taking it out gives the same bytes back.
 
 
-def without_line(text: str, line: str) -> str:
+def _without_line(text: str, line: str) -> str:
     return "".join(other for other in split_lines(text) if other.rstrip() != line)
 
 
-def with_line(text: str, line: str, at: int | None = None) -> str:
+def _with_line(text: str, line: str, at: int | None = None) -> str:
     """The text with the line at that index, or else last, unless it has the line already."""
-    if without_line(text, line) != text:
+    if _without_line(text, line) != text:
         return text
     lines = split_lines(text)
     if at is None:
@@ -173,13 +175,13 @@ def _with_guard_first(hook: TextFile, guard: str) -> Change:
         opening_lines = _NEW_HOOK.count("\n")
     else:
         opening_lines = 1 if hook.text.startswith("#!") and "\n" in hook.text else 0
-    return hook.changed_to(with_line(hook.text, guard, at=opening_lines))
+    return hook.changed_to(_with_line(hook.text, guard, at=opening_lines))
 
 
-def add_guard(repository: Repository, place: HookPlace) -> list[Change]:
+def _add_guard(repository: Repository, place: HookPlace) -> list[Change]:
     hook, guard = _read_hook(repository, place.path), _guard_line(repository)
     if not hook.exists:
-        return [hook.changed_to(with_line(_NEW_HOOK, guard))._replace(executable=True)]
+        return [hook.changed_to(_with_line(_NEW_HOOK, guard))._replace(executable=True)]
     if place.run_by_shell:
         return [_with_guard_first(hook, guard)]
     if not os.access(hook.path, os.X_OK):
@@ -192,11 +194,11 @@ def add_guard(repository: Repository, place: HookPlace) -> list[Change]:
     if kept.exists or place.path.is_symlink():
         raise MbError(
             f"{hook.path} is not a shell script, and cannot be moved to {_KEPT}.",
-            f"Make it run: {GUARD_COMMAND}",
+            f"Make it run: {_GUARD_COMMAND}",
         )
     return [
         Change(kept.path, None, hook.data, executable=True),
-        Change(hook.path, hook.data, (with_line(_NEW_HOOK, guard) + _RUN_KEPT).encode()),
+        Change(hook.path, hook.data, (_with_line(_NEW_HOOK, guard) + _RUN_KEPT).encode()),
     ]
 
 
@@ -205,7 +207,7 @@ def _remove_from(repository: Repository, path: Path, guard: str) -> list[Change]
         hook = _read_hook(repository, path)
     except MbError:
         return []  # one that cannot be read was never given the line
-    rest = without_line(hook.text, guard)
+    rest = _without_line(hook.text, guard)
     if rest == hook.text:
         return []
     if rest == _NEW_HOOK:
@@ -216,10 +218,10 @@ def _remove_from(repository: Repository, path: Path, guard: str) -> list[Change]
     return [hook.changed_to(rest)]
 
 
-def remove_guard(repository: Repository) -> list[Change]:
+def _remove_guard(repository: Repository) -> list[Change]:
     guard = _guard_line(repository)
     changes: dict[Path, Change] = {}  # two places may be one file
-    for path in former_places(repository):
+    for path in _former_places(repository):
         changes.update((change.path, change) for change in _remove_from(repository, path, guard))
     return list(changes.values())
 
@@ -255,7 +257,7 @@ def _pattern(folder: str) -> str:
 def _attributes(workspace: Workspace, *, remove: bool) -> Change:
     file = read_text(workspace.inside(".gitattributes"), ".gitattributes")
     line = f"{_pattern(workspace.bank_name)} merge=mb"
-    text = without_line(file.text, line) if remove else with_line(file.text, line)
+    text = _without_line(file.text, line) if remove else _with_line(file.text, line)
     if text == file.text:
         return Change(file.path, file.data, file.data)
     was_there_empty = not text and ask_git(workspace.root, "cat-file", "-s", "HEAD:./.gitattributes") == "0\n"
@@ -298,7 +300,7 @@ def connect_git(
 ) -> GitConnection:
     """With `remove`, the hook goes too, whether or not `hooks` is set."""
     repository = need_repository(workspace)
-    places = hook_places(repository) if hooks and not remove else []
+    places = _hook_places(repository) if hooks and not remove else []
 
     def plan() -> tuple[list[Change], GitConnection]:
         attributes = _attributes(workspace, remove=remove)
@@ -307,9 +309,9 @@ def connect_git(
         if not another_bank_needs_driver:
             changes.append(_config(repository, remove=remove))
         if remove:
-            changes += remove_guard(repository)
+            changes += _remove_guard(repository)
         for place in places:
-            changes += add_guard(repository, place)
+            changes += _add_guard(repository, place)
         files = [Touched(workspace.name_of(change.path), change.outcome) for change in changes]
         return changes, GitConnection(files, [] if remove else _notes(repository, places))
 

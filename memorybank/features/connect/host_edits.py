@@ -16,7 +16,7 @@ from memorybank.features.connect.recipe import HostFolder
 # Blocks and hook lines say that they are mb's. But a server does not say who registered it, and an emptied
 # file, folder or pair of brackets does not say whether it was there before mb came. A project commits this.
 
-VERSION = 1
+_VERSION = 1
 WHOLE = ""
 """The key in `Receipt.found` for a file or folder itself, as against a place in it."""
 
@@ -32,12 +32,12 @@ class Receipt:
     """By path, the hosts for which mb registered its server in that file."""
 
 
-def parse_receipt(text: str | None, name: str) -> Receipt:
+def _parse_receipt(text: str | None, name: str) -> Receipt:
     """`name` is what errors call the file."""
     receipt = Receipt()
     try:
         stored = json.loads(text or "{}")
-        if stored.get("version", VERSION) > VERSION:
+        if stored.get("version", _VERSION) > _VERSION:
             raise newer_format(name, stored["version"])
         for path, places in stored.get("found", {}).items():
             receipt.found[path] = {place: str(was) for place, was in places.items()}
@@ -48,13 +48,13 @@ def parse_receipt(text: str | None, name: str) -> Receipt:
     return receipt
 
 
-def render_receipt(receipt: Receipt) -> str | None:
+def _render_receipt(receipt: Receipt) -> str | None:
     """The file's text, or None if there is nothing to remember."""
     found = {path: places for path, places in receipt.found.items() if places}
     servers = {path: sorted(hosts) for path, hosts in receipt.servers.items() if hosts}
     if not (found or servers):
         return None
-    stored = {"version": VERSION, "found": found, "servers": servers}
+    stored = {"version": _VERSION, "found": found, "servers": servers}
     return json.dumps(stored, indent=2, sort_keys=True) + "\n"
 
 
@@ -86,8 +86,8 @@ class HostEdits:
         self._edited: dict[Path, str | None] = {}
         self._executable: set[Path] = set()
         self._receipt_path = _receipt_path(folder)
-        self._receipt = parse_receipt(self.text(self._receipt_path), folder.name(self._receipt_path))
-        self._receipt_before = render_receipt(self._receipt)
+        self._receipt = _parse_receipt(self.text(self._receipt_path), folder.name(self._receipt_path))
+        self._receipt_before = _render_receipt(self._receipt)
 
     def _original(self, path: Path) -> TextFile:
         if path not in self._originals:
@@ -127,7 +127,7 @@ class HostEdits:
                 deleted.append(change.path)
         emptied = self._folders_emptied_by(deleted, written)
 
-        receipt = render_receipt(self._receipt)
+        receipt = _render_receipt(self._receipt)
         if receipt != self._receipt_before:
             self.put(self._receipt_path, receipt)
             if receipt is None and not self.folder.workspace:

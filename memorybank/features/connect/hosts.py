@@ -48,7 +48,7 @@ def _matcher(event: HookEvent) -> dict[str, str]:
     return {"matcher": event.tools} if event.tools else {}
 
 
-def grouped_handler(timeout: int) -> Callable[[HookEvent, str], object]:
+def _grouped_handler(timeout: int) -> Callable[[HookEvent, str], object]:
     """The shape of Claude Code and Gemini, whose unit of time differs."""
 
     def handler(event: HookEvent, command: str) -> object:
@@ -58,7 +58,7 @@ def grouped_handler(timeout: int) -> Callable[[HookEvent, str], object]:
     return handler
 
 
-def codex_handler(event: HookEvent, command: str) -> object:
+def _codex_handler(event: HookEvent, command: str) -> object:
     hook = {"type": "command", "command": shell_line(command), "timeout": 30}
     if _PLAIN_COMMAND.fullmatch(command):
         # Codex gives this to the user's shell, which may be cmd.
@@ -66,16 +66,16 @@ def codex_handler(event: HookEvent, command: str) -> object:
     return _matcher(event) | {"hooks": [hook]}
 
 
-def cursor_handler(event: HookEvent, command: str) -> object:
+def _cursor_handler(event: HookEvent, command: str) -> object:
     return {"command": _line_for_either_shell(command), "timeout": 30} | _matcher(event)
 
 
-def copilot_handler(_event: HookEvent, command: str) -> object:
+def _copilot_handler(_event: HookEvent, command: str) -> object:
     lines = {"bash": shell_line(command), "powershell": _powershell_line(command)}
     return {"type": "command", **lines, "timeoutSec": 30}
 
 
-def kiro_handler(event: HookEvent, command: str) -> object:
+def _kiro_handler(event: HookEvent, command: str) -> object:
     return {
         "name": f"memory-bank-{event.name}",
         "trigger": "SessionStart" if event.name == "start" else "Stop",
@@ -102,7 +102,7 @@ def is_installed(line: str, command: str) -> bool:
     if not found:
         return False
     whole_command, event = found[0], HookEvent("", ())
-    written_now = [codex_handler(event, whole_command), copilot_handler(event, whole_command)]
+    written_now = [_codex_handler(event, whole_command), _copilot_handler(event, whole_command)]
     written_once = _POWERSHELL.format(whole_command)
     return line in (_line_for_either_shell(whole_command), *lines_in(written_now), written_once)
 
@@ -119,7 +119,7 @@ CLAUDE = HookFile(
         HookEvent("before-tool", ("hooks", "PreToolUse"), tools="Write|Edit|MultiEdit"),
         HookEvent("after-tool", ("hooks", "PostToolUse"), tools="Read"),
     ),
-    grouped_handler(timeout=30),
+    _grouped_handler(timeout=30),
 )
 
 # It does not pass a start hook's text to the model, so there the rule has the agent run `mb context`.
@@ -135,7 +135,7 @@ CODEX = HookFile(
         HookEvent("before-tool", ("hooks", "PreToolUse"), tools="apply_patch"),
         HookEvent("after-tool", ("hooks", "PostToolUse"), tools="Bash"),  # it reads files with the shell
     ),
-    codex_handler,
+    _codex_handler,
 )
 
 COPILOT = HookFile(
@@ -146,7 +146,7 @@ COPILOT = HookFile(
         HookEvent("before-tool", ("hooks", "preToolUse")),
         HookEvent("after-tool", ("hooks", "postToolUse")),
     ),
-    copilot_handler,
+    _copilot_handler,
     defaults={"version": 1},
 )
 
@@ -158,7 +158,7 @@ CURSOR = HookFile(
         HookEvent("before-tool", ("hooks", "preToolUse"), tools="Write|Delete"),
         HookEvent("after-tool", ("hooks", "postToolUse"), tools="Read|Write"),
     ),
-    cursor_handler,
+    _cursor_handler,
     defaults={"version": 1},
 )
 
@@ -170,14 +170,14 @@ GEMINI = HookFile(
         HookEvent("before-tool", ("hooks", "BeforeTool"), tools="write_file|replace"),
         HookEvent("after-tool", ("hooks", "AfterTool"), tools="read_file|write_file|replace"),
     ),
-    grouped_handler(timeout=30_000),
+    _grouped_handler(timeout=30_000),
 )
 
 # It refuses a call by the hook's exit code, so a hook that failed would block every write.
 KIRO = HookFile(
     ".kiro/hooks/memory-bank.json",
     (HookEvent("start", ("hooks",)), HookEvent("stop", ("hooks",))),
-    kiro_handler,
+    _kiro_handler,
     defaults={"version": "v1"},
 )
 

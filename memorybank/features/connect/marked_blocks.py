@@ -41,7 +41,7 @@ def says_the_same(one: str, other: str) -> bool:
 
 # mb's marked blocks in a Markdown file that is otherwise someone else's.
 
-VERSION = 1
+_VERSION = 1
 _LONG_FILE = 24_000
 """Codex cuts its instructions at 32 KiB, so in a file of more bytes than this the block goes on top."""
 _MARKER = r"""(?x)
@@ -71,7 +71,7 @@ def find_block(text: str, kind: str, name: str) -> MarkedBlock | None:
     if not markers:
         return None
     opening, closing = markers[0], markers[-1]
-    if opening["version"] and int(opening["version"]) > VERSION:
+    if opening["version"] and int(opening["version"]) > _VERSION:
         raise newer_format(f"The block in {name}", opening["version"])
     if len(markers) != 2 or not opening["version"] or closing["version"]:
         raise MbError(
@@ -88,7 +88,7 @@ def with_block(text: str, old: MarkedBlock | None, kind: str, owners: Iterable[s
 
     A body that has the right words keeps its layout, or mb and a formatter would undo each other for ever.
     """
-    opening = f"<!-- mb:{kind} v{VERSION} {','.join(sorted(owners))} -->"
+    opening = f"<!-- mb:{kind} v{_VERSION} {','.join(sorted(owners))} -->"
     block = f"{opening}\n\n{body}\n<!-- /mb:{kind} -->"
     if not old:
         return _with_new_block(text, block)

@@ -55,7 +55,7 @@ def _uninstall(settings: JsonSettings, list_keys: Sequence[str], command: str) -
         settings.remove([*list_keys, *handler_keys])
 
 
-def has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
+def _has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
     """Whether the settings have a line that mb wrote. Raises if they may, but cannot be parsed."""
     try:
         settings = _hook_settings(edits, hooks)
@@ -66,7 +66,7 @@ def has_hooks(edits: HostEdits, hooks: HookFile, host: str) -> bool:
     return any(_keys_to_own_handler(settings.get(e.keys), f"mb hook {host} {e.name}") for e in hooks.events)
 
 
-def add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequence[str]) -> None:
+def _add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequence[str]) -> None:
     """Have the host run `mb hook` at each event. An older line of mb's, or one for another bank, goes."""
     settings = _hook_settings(edits, hooks)
     for event in hooks.events:
@@ -81,8 +81,8 @@ def add_hooks(edits: HostEdits, hooks: HookFile, host: str, bank_arguments: Sequ
     edits.put(edits.folder.path(hooks.path), settings.text)
 
 
-def remove_hooks(edits: HostEdits, hooks: HookFile, host: str) -> None:
-    """Take out the lines that `add_hooks` wrote. Those that the user wrote stay."""
+def _remove_hooks(edits: HostEdits, hooks: HookFile, host: str) -> None:
+    """Take out the lines that `_add_hooks` wrote. Those that the user wrote stay."""
     settings = _hook_settings(edits, hooks)
     if f"mb hook {host} " not in (settings.text or ""):
         return
@@ -129,9 +129,9 @@ def _best_folder(edits: HostEdits, hooks: HookScripts) -> str:
     return hooks.folders[0]
 
 
-def add_scripts(edits: HostEdits, hooks: HookScripts, host: str, bank_arguments: Sequence[str]) -> list[str]:
+def _add_scripts(edits: HostEdits, hooks: HookScripts, host: str, bank_arguments: Sequence[str]) -> list[str]:
     """Write a script for each event that has none of the user's. Returns notes for the user."""
-    remove_scripts(edits, hooks, host)
+    _remove_scripts(edits, hooks, host)
     notes = []
     for script in _scripts_in(edits, _best_folder(edits, hooks), hooks, host):
         command = f"{script.command} {shlex.join(bank_arguments)}".strip()
@@ -144,8 +144,8 @@ def add_scripts(edits: HostEdits, hooks: HookScripts, host: str, bank_arguments:
     return notes
 
 
-def remove_scripts(edits: HostEdits, hooks: HookScripts, host: str) -> None:
-    """Delete the scripts that `add_scripts` wrote."""
+def _remove_scripts(edits: HostEdits, hooks: HookScripts, host: str) -> None:
+    """Delete the scripts that `_add_scripts` wrote."""
     for path in own_scripts(edits, hooks, host):
         edits.put(path, None)
 
@@ -186,12 +186,12 @@ def _starts_as(present: object, entry: dict[str, object]) -> bool:
     return isinstance(present, dict) and all(present.get(key) == value for key, value in entry.items())
 
 
-def has_server(edits: HostEdits, file: ServerFile, host: str) -> bool:
+def _has_server(edits: HostEdits, file: ServerFile, host: str) -> bool:
     """Whether mb has registered its server here for the host."""
     return host in _owners(edits, _in_use(edits, file))
 
 
-def add_server(edits: HostEdits, file: ServerFile, host: str, bank_arguments: Sequence[str]) -> list[str]:
+def _add_server(edits: HostEdits, file: ServerFile, host: str, bank_arguments: Sequence[str]) -> list[str]:
     """Register the server, unless the file has one of its name. Returns notes for the user."""
     file = _in_use(edits, file)
     path = edits.folder.path(file.path)
@@ -214,7 +214,7 @@ def add_server(edits: HostEdits, file: ServerFile, host: str, bank_arguments: Se
     return [f"{edits.folder.name(path)} has a different server named {_NAME}, which was left as it is."]
 
 
-def remove_server(edits: HostEdits, file: ServerFile, host: str) -> None:
+def _remove_server(edits: HostEdits, file: ServerFile, host: str) -> None:
     """Take the host off the server's owners. The server goes with the last of them."""
     file = _in_use(edits, file)
     owners = _owners(edits, file)
@@ -254,16 +254,16 @@ def _block(host: str) -> OwnedBlock:
     return OwnedBlock("skill", host, lambda _owners: skill_text())
 
 
-def has_skill(edits: HostEdits, folder: str, host: str) -> bool:
+def _has_skill(edits: HostEdits, folder: str, host: str) -> bool:
     """Whether mb has put the skill into this folder of skills for the host."""
     return host in owners_of(edits, _file(folder), "skill")
 
 
-def add_skill(edits: HostEdits, folder: str, host: str) -> None:
+def _add_skill(edits: HostEdits, folder: str, host: str) -> None:
     add_owner(edits, _file(folder), _block(host))
 
 
-def remove_skill(edits: HostEdits, folder: str, host: str) -> None:
+def _remove_skill(edits: HostEdits, folder: str, host: str) -> None:
     remove_owner(edits, _file(folder), _block(host))
 
 
@@ -272,12 +272,12 @@ def remove_skill(edits: HostEdits, folder: str, host: str) -> None:
 
 def installed_parts(edits: HostEdits, recipe: Recipe, host: str) -> list[ConnectionPart]:
     """Those that mb wrote for the host, in this release or an earlier one."""
-    has_lines = recipe.hooks and has_hooks(edits, recipe.hooks, host)
+    has_lines = recipe.hooks and _has_hooks(edits, recipe.hooks, host)
     has_scripts = recipe.scripts and own_scripts(edits, recipe.scripts, host)
     is_installed = {
         ConnectionPart.HOOKS: has_lines or has_scripts,
-        ConnectionPart.MCP: any(has_server(edits, file, host) for file in recipe.servers),
-        ConnectionPart.SKILL: recipe.skills and has_skill(edits, recipe.skills, host),
+        ConnectionPart.MCP: any(_has_server(edits, file, host) for file in recipe.servers),
+        ConnectionPart.SKILL: recipe.skills and _has_skill(edits, recipe.skills, host),
     }
     return [part for part in ConnectionPart if is_installed[part]]
 
@@ -288,27 +288,27 @@ def add_parts(
     """Write these parts, or bring them up to date. Returns notes for the user."""
     notes = []
     if ConnectionPart.HOOKS in parts and recipe.hooks:
-        add_hooks(edits, recipe.hooks, host, bank.arguments)
+        _add_hooks(edits, recipe.hooks, host, bank.arguments)
     if ConnectionPart.HOOKS in parts and recipe.scripts:
-        notes += add_scripts(edits, recipe.scripts, host, bank.arguments)
+        notes += _add_scripts(edits, recipe.scripts, host, bank.arguments)
     if ConnectionPart.MCP in parts and recipe.servers:
         for file in recipe.servers:
-            notes += add_server(edits, file, host, bank.arguments)
+            notes += _add_server(edits, file, host, bank.arguments)
         if not importlib.util.find_spec("mcp"):
             notes.append("The server needs mb's `mcp` extra, which is not installed.")
     if ConnectionPart.SKILL in parts and recipe.skills:
-        add_skill(edits, recipe.skills, host)
+        _add_skill(edits, recipe.skills, host)
     return notes
 
 
 def remove_parts(edits: HostEdits, recipe: Recipe, host: str, parts: Collection[ConnectionPart]) -> None:
     """Undo `add_parts`, in the opposite order."""
     if ConnectionPart.SKILL in parts and recipe.skills:
-        remove_skill(edits, recipe.skills, host)
+        _remove_skill(edits, recipe.skills, host)
     if ConnectionPart.MCP in parts:
         for file in recipe.servers:
-            remove_server(edits, file, host)
+            _remove_server(edits, file, host)
     if ConnectionPart.HOOKS in parts and recipe.scripts:
-        remove_scripts(edits, recipe.scripts, host)
+        _remove_scripts(edits, recipe.scripts, host)
     if ConnectionPart.HOOKS in parts and recipe.hooks:
-        remove_hooks(edits, recipe.hooks, host)
+        _remove_hooks(edits, recipe.hooks, host)

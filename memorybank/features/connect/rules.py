@@ -64,7 +64,7 @@ def bank_for_scope(workspace: Workspace, scope: str) -> NamedBank:
     return named_bank(workspace, Bank(workspace, dry_run=True).roles)
 
 
-def rule_text(bank: NamedBank, owners: frozenset[str]) -> str:
+def _rule_text(bank: NamedBank, owners: frozenset[str]) -> str:
     """The rule, with the extra steps of those hosts among its owners that have any."""
     names = {
         "bank": bank.path,
@@ -99,7 +99,7 @@ def _is_bare(text: str, file: RuleFile) -> bool:
     return bool(file.header) and says_the_same(text, file.header)
 
 
-def block_in(edits: HostEdits, file: RuleFile, kind: str) -> MarkedBlock | None:
+def _block_in(edits: HostEdits, file: RuleFile, kind: str) -> MarkedBlock | None:
     """The file's block of this kind, if it has one that can be read."""
     try:
         return find_block(edits.text(edits.folder.path(file.path)) or "", kind, file.path)
@@ -109,11 +109,11 @@ def block_in(edits: HostEdits, file: RuleFile, kind: str) -> MarkedBlock | None:
 
 def owners_of(edits: HostEdits, file: RuleFile, kind: str) -> frozenset[str]:
     """Those of the file's block of this kind."""
-    block = block_in(edits, file, kind)
+    block = _block_in(edits, file, kind)
     return block.owners if block else frozenset()
 
 
-def has_users_text(edits: HostEdits, file: RuleFile) -> bool:
+def _has_users_text(edits: HostEdits, file: RuleFile) -> bool:
     """Whether the file holds anything but what mb wrote."""
     try:
         text = edits.text(edits.folder.path(file.path)) or ""
@@ -188,7 +188,7 @@ def remove_owner(edits: HostEdits, file: RuleFile, unwanted: OwnedBlock) -> froz
     return others
 
 
-def keep_only_in(
+def _keep_only_in(
     edits: HostEdits, chosen: RuleFile | None, files: Sequence[RuleFile], block: OwnedBlock
 ) -> None:
     """Leave the owner's block in the chosen file and in no other, since the best file can change."""
@@ -209,15 +209,15 @@ _POINTER = 'Follow the "Memory bank" section of `AGENTS.md`.'
 _ALSO = "If you were not given the project's rules in {}, read them first and follow them."
 
 
-def hidden_files(edits: HostEdits, file: RuleFile) -> list[str]:
+def _hidden_files(edits: HostEdits, file: RuleFile) -> list[str]:
     """The user's rule files that some host skips only because mb has made this one."""
-    block = block_in(edits, file, "rule")
+    block = _block_in(edits, file, "rule")
     named_already = [name for name in file.hides if block and f"`{name}`" in block.body]
-    if has_users_text(edits, file):
+    if _has_users_text(edits, file):
         return named_already
     if not edits.folder.workspace:
         return list(file.hides)  # any project may have them
-    return [name for name in file.hides if has_users_text(edits, RuleFile(name))]
+    return [name for name in file.hides if _has_users_text(edits, RuleFile(name))]
 
 
 def _only_points(edits: HostEdits, file: RuleFile) -> bool:
@@ -225,30 +225,30 @@ def _only_points(edits: HostEdits, file: RuleFile) -> bool:
     return file.beside_agents and not is_a_link_to_it and bool(owners_of(edits, AGENTS, "rule"))
 
 
-def rule_body(edits: HostEdits, file: RuleFile, bank: NamedBank, owners: frozenset[str]) -> str:
+def _rule_body(edits: HostEdits, file: RuleFile, bank: NamedBank, owners: frozenset[str]) -> str:
     """The text of the file's block, for these owners."""
-    body = rule_text(bank, owners)
+    body = _rule_text(bank, owners)
     if _only_points(edits, file):
-        extra_steps = body.removeprefix(rule_text(bank, frozenset()))
+        extra_steps = body.removeprefix(_rule_text(bank, frozenset()))
         body = f"## Memory bank\n\n{_POINTER}\n{extra_steps}"
-    if hidden := hidden_files(edits, file):
+    if hidden := _hidden_files(edits, file):
         names = " or ".join(f"`{name}`" for name in hidden)
         body = f"{_ALSO.format(names)}\n\n{body}"
     return body
 
 
-def follow_agents_file(edits: HostEdits, bank: NamedBank) -> None:
+def _follow_agents_file(edits: HostEdits, bank: NamedBank) -> None:
     """Shorten each host's own block if AGENTS.md has gained the rule, or fill it out if that has lost it."""
     if not edits.folder.workspace:
         return
     for host in HOSTS.values():
         for file in host.scopes["project"].rule:
-            block = block_in(edits, file, "rule") if file.beside_agents else None
+            block = _block_in(edits, file, "rule") if file.beside_agents else None
             if not block or (_POINTER in " ".join(block.body.split())) == _only_points(edits, file):
                 continue
             with contextlib.suppress(MbError):
                 path = edits.folder.path(file.path)
-                body = rule_body(edits, file, bank, block.owners)
+                body = _rule_body(edits, file, bank, block.owners)
                 edits.put(path, with_block(edits.text(path) or "", block, "rule", block.owners, body))
 
 
@@ -260,16 +260,16 @@ def add_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -> l
     usable = [file for file in recipe.rule if _is_usable(edits, file)]
     preferred = usable[0]
     chosen = next((file for file in usable if not _disturbs_bank(edits.folder, file, bank)), preferred)
-    notes = [] if block_in(edits, chosen, "rule") else _notes_on_hiding(edits, chosen)
+    notes = [] if _block_in(edits, chosen, "rule") else _notes_on_hiding(edits, chosen)
     for file in recipe.rule:  # the best file can change
         if edits.folder.follow(file.path) != edits.folder.follow(chosen.path):
             remove_owner(edits, file, _rule_block(edits, file, owner, bank))
     add_owner(edits, chosen, _rule_block(edits, chosen, owner, bank))
-    follow_agents_file(edits, bank)
+    _follow_agents_file(edits, bank)
 
     importer = _file_to_import_from(edits, recipe, chosen, owner)
     line = f"@{_path_from(importer, chosen)}\n" if importer else ""
-    keep_only_in(edits, importer, recipe.imports, _import_block(owner, line))
+    _keep_only_in(edits, importer, recipe.imports, _import_block(owner, line))
     notes += _notes(edits, chosen, preferred)
     return notes + _notes_on_plain_links(edits.folder, [chosen, *recipe.imports])
 
@@ -282,12 +282,12 @@ def remove_rule(edits: HostEdits, recipe: Recipe, owner: str, bank: NamedBank) -
             notes.append(f"The rule stays in {file.path}, for {', '.join(sorted(others))}.")
     for file in recipe.imports:
         remove_owner(edits, file, _import_block(owner, line=""))
-    follow_agents_file(edits, bank)
+    _follow_agents_file(edits, bank)
     return notes
 
 
 def _rule_block(edits: HostEdits, file: RuleFile, owner: str, bank: NamedBank) -> OwnedBlock:
-    return OwnedBlock("rule", owner, functools.partial(rule_body, edits, file, bank))
+    return OwnedBlock("rule", owner, functools.partial(_rule_body, edits, file, bank))
 
 
 def _import_block(owner: str, line: str) -> OwnedBlock:
@@ -301,7 +301,7 @@ def _is_usable(edits: HostEdits, file: RuleFile) -> bool:
     if "*" not in file.needs:
         return bool(found)
     # In a folder of rules, only the user's own can be hidden.
-    return any(has_users_text(edits, RuleFile(edits.folder.name(path))) for path in found)
+    return any(_has_users_text(edits, RuleFile(edits.folder.name(path))) for path in found)
 
 
 def _disturbs_bank(folder: HostFolder, file: RuleFile, bank: NamedBank) -> bool:
@@ -360,7 +360,7 @@ def _notes(edits: HostEdits, chosen: RuleFile, preferred: RuleFile) -> list[str]
 
 
 def _notes_on_hiding(edits: HostEdits, file: RuleFile) -> list[str]:
-    hidden = " or ".join(hidden_files(edits, file))
+    hidden = " or ".join(_hidden_files(edits, file))
     name = edits.folder.name(edits.folder.path(file.path))
     note = f"Some agents skip a project's {hidden} where {name} exists, so the rule tells them to read it."
     return [note] if hidden else []

@@ -120,17 +120,17 @@ def comments(text: str) -> list[str]:
     return [comment for comment in _STRING_OR_COMMENT.findall(text) if comment]
 
 
-def member_named(node: JsonValue, key: str) -> JsonMember | None:
+def _member_named(node: JsonValue, key: str) -> JsonMember | None:
     """Where a key repeats, the last one counts."""
     return next((member for member in reversed(node.members) if member.key == key), None)
 
 
-def inside(text: str, node: JsonValue) -> str:
+def _inside(text: str, node: JsonValue) -> str:
     """What is between the brackets."""
     return text[node.start + 1 : node.end - 1]
 
 
-def with_inside(text: str, node: JsonValue, inner: str) -> str:
+def _with_inside(text: str, node: JsonValue, inner: str) -> str:
     """The text with something else between the brackets."""
     return text[: node.start + 1] + inner + text[node.end - 1 :]
 
@@ -159,8 +159,8 @@ def add(text: str, parent: JsonValue, key: str | None, value: object) -> str:
     label = "" if key is None else f"{json.dumps(key)}: "
     new_line = line_end(text) + indent
     on_own_lines = f"\n{label}{json.dumps(value, indent=step, ensure_ascii=False)}".replace("\n", new_line)
-    if not inside(text, parent).strip():
-        return with_inside(text, parent, on_own_lines + new_line.removesuffix(step))
+    if not _inside(text, parent).strip():
+        return _with_inside(text, parent, on_own_lines + new_line.removesuffix(step))
     if rest := _REST_OF_LINE.match(text, at):
         # A comment stays on the line that it was about.
         head = text[:at] + comma_before + rest["comments"]
@@ -169,7 +169,7 @@ def add(text: str, parent: JsonValue, key: str | None, value: object) -> str:
     return text[:at] + comma_before + on_same_line + comma_after + text[at:]
 
 
-def drop(text: str, parent: JsonValue, member: JsonMember) -> str:
+def _drop(text: str, parent: JsonValue, member: JsonMember) -> str:
     """The text without this member of `parent`, and without the comma and the space that came with it."""
     head = text[: member.start].rstrip(" \t")
     tail = text[member.node.end :]
@@ -222,7 +222,7 @@ class JsonSettings:
             value = [value] if key is None else {key: value}
             key = missing
         self._require(parent, list if key is None else dict, f"`{'.'.join(parent_keys)}`")
-        between_brackets = inside(self.text, parent)
+        between_brackets = _inside(self.text, parent)
         if parent_keys and not between_brackets.strip():
             self._found_empty["/".join(parent_keys)] = between_brackets
         self.text = add(self.text, parent, key, value)
@@ -231,7 +231,7 @@ class JsonSettings:
         """Remove the value at these keys, and what mb had made only to hold it."""
         *_, parent, value = self._values_along(keys)
         member = next(member for member in parent.members if member.node is value)
-        self.text = drop(self.text or "", parent, member)
+        self.text = _drop(self.text or "", parent, member)
         if parent_keys := keys[:-1]:
             self._restore_if_emptied(self.text, parent_keys)
         else:
@@ -239,13 +239,13 @@ class JsonSettings:
 
     def _restore_if_emptied(self, text: str, keys: Sequence[str | int]) -> None:
         container = self._values_along(keys)[-1]
-        if inside(text, container).strip():
+        if _inside(text, container).strip():
             return
         between_brackets = self._found_empty.pop("/".join(map(str, keys)), None)
         if between_brackets is None:
             self.remove(keys)
         elif not between_brackets.strip():  # a receipt can come with a clone, so it may bring only space
-            self.text = with_inside(text, container, between_brackets)
+            self.text = _with_inside(text, container, between_brackets)
 
     def _restore_file_if_bare(self, text: str) -> None:
         if not self._is_bare(text):
@@ -273,7 +273,7 @@ class JsonSettings:
         """The root, then the value at each key, for as long as there is one."""
         along = [self._parse(self.text)]
         for key in keys:
-            member = along[-1].members[key] if isinstance(key, int) else member_named(along[-1], key)
+            member = along[-1].members[key] if isinstance(key, int) else _member_named(along[-1], key)
             if not member:
                 break
             along.append(member.node)

@@ -1,11 +1,9 @@
 """Work a context out afresh.
 
-sources.py     chooses the documents, which live_file.py reads and judging.py gives values
-points.py      lays them out, less what closed.py finds
-admission.py   applies the filters
-doubts.py      marks what may no longer be true
-claims.py      says what comes first, and packing.py spends the budget on it
-briefing.py    prints the result by subject, or rendering.py as it is in the files
+sources.py     chooses the documents, and gives each passage a value
+points.py      lays them out, less what is closed or filtered out, and marks what is old
+claims.py      says what comes first, and spends the budget on it
+briefing.py    prints the result, by subject or as it is in the files
 """
 
 import datetime

@@ -11,7 +11,7 @@ from memorybank.memory.filters import make_filter
 
 HOOK_BYTES = 10_000
 """Hosts cut what a hook prints at about this size."""
-SUMMARY_BUDGET = 800
+_SUMMARY_BUDGET = 800
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
     usual = workspace.config.context_budget
     budget = request.budget
     if budget is None:
-        budget = min(usual, SUMMARY_BUDGET) if request.summary else usual
+        budget = min(usual, _SUMMARY_BUDGET) if request.summary else usual
     if budget < 1:
         raise MbError("The budget must be 1 token or more.", f"Leave it out to get {usual:,}.")
     if request.files:

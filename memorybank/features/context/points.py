@@ -223,7 +223,7 @@ def reader_named(config: Config, name: str) -> Reader:
     return reader._replace(categories=tuple(category_named(word).name for word in reader.categories))
 
 
-def reads_file(reader: Reader, path: str, role: str | None) -> bool:
+def _reads_file(reader: Reader, path: str, role: str | None) -> bool:
     """A profile names files by role, by path or by a pattern such as `tasks/*`."""
     return not reader.files or any(
         (role and role_named(name) == role)
@@ -240,7 +240,7 @@ def _suits(point: Point, reader: Reader) -> bool:
         return point.category in reader.categories
     document = point.source.document
     has_no_file = document.provenance in (Provenance.COMMIT, Provenance.PROBLEM)
-    return has_no_file or reads_file(reader, document.file, point.source.role)
+    return has_no_file or _reads_file(reader, document.file, point.source.role)
 
 
 def _is_kept_by_hand_as(point: Point, category: str) -> bool:

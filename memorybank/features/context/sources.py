@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """A passage without its tree."""
+    """A `Passage` with its verdict, and without its tree, so that an unchanged file need not be parsed."""
 
     line: int
     order: int
@@ -65,7 +65,7 @@ class Judged(NamedTuple):
     verdict: Verdict
 
 
-def judged_from_json(row: Sequence[Any]) -> Judged:
+def _judged_from_json(row: Sequence[Any]) -> Judged:
     *plain, verdict = row
     return Judged._make([*plain, Verdict._make(verdict)])
 
@@ -85,7 +85,7 @@ def _verdict(signs: set[str]) -> Verdict:
     )
 
 
-def judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
+def _judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
     passages = passages_of(file.tree)
     survey = Survey(file, passages)
     old = old_lines(file.tree.outline.entries, file.tree.lines)
@@ -159,18 +159,18 @@ def _read(bank: Bank, file: BankFile, closed: set[int], depth: Depth) -> FileRea
     sections = sorted({*live_state(tree.outline), *lasting})
     left_out = list(_out_of_reach(tree, depth, closed, sections))
     with bank.cache.by_part("opinions", file.path) as recall:
-        passages = judge(Appraised(file.path, file.role, tree.without(left_out)), recall)
+        passages = _judge(Appraised(file.path, file.role, tree.without(left_out)), recall)
     unread = sum(_statements_in(tree, entry) for entry in left_out if entry.start not in closed)
     return FileRead(passages, sections, unread)
 
 
-def read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) -> FileRead:
+def _read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) -> FileRead:
     """`closed` are the first lines of the closed entries."""
 
     def cached(slot: str, depth: Depth) -> FileRead:
         read = functools.partial(_read, bank, file, set(closed), depth)
         passages, sections, unread = bank.per_file(slot, file, read, closed, depth)
-        return FileRead(list(map(judged_from_json, passages)), list(map(Section._make, sections)), unread)
+        return FileRead(list(map(_judged_from_json, passages)), list(map(Section._make, sections)), unread)
 
     usual = cached("reading", Depth())
     missing = set(depth.lines).difference(passage.line for passage in usual.passages)
@@ -316,14 +316,14 @@ def _may_be_open(document: Document) -> bool:
 
 def _of_file(corpus: Corpus, key: str, document: Document, depth: Depth) -> Material:
     file = corpus.bank.files[document.file]
-    passages, sections, unread = read_file(corpus.bank, file, document.closed, depth)
+    passages, sections, unread = _read_file(corpus.bank, file, document.closed, depth)
     return Material(key, document, passages, file.live, file.role, sections, unread)
 
 
 def _of_fragment(corpus: Corpus, key: str, document: Document) -> Material:
     file = corpus.bank.files.get(document.file)
     role = file.role if file else None
-    passages = judge(Appraised(document.file, role, corpus.tree(document)))
+    passages = _judge(Appraised(document.file, role, corpus.tree(document)))
     if document.ref and document.entries[0].form == UNDATED:
         id = corpus.id_at(document.file, address_of(0, document.ref))
         document = document._replace(entries=[document.entries[0]._replace(id=id)])
@@ -351,7 +351,7 @@ def _listing(corpus: Corpus, file: BankFile) -> str:
 
 def _made(role: Made, name: str, text: str) -> Material:
     text = printable(text)
-    passages = judge(Appraised(name, None, fragment_tree(text))) if text else []
+    passages = _judge(Appraised(name, None, fragment_tree(text))) if text else []
     return Material(role, Document(Provenance.MADE, name, 1, text), passages, is_live=True, role=role)
 
 

@@ -50,7 +50,7 @@ class Worded(NamedTuple):
     text: str
 
 
-def as_lines(worded: Worded, old_lines: Sequence[str], line_end: str) -> Worded:
+def _as_lines(worded: Worded, old_lines: Sequence[str], line_end: str) -> Worded:
     """With the file's line ends. A file that ends without one still does."""
     text = with_line_end(worded.text, line_end)
     if worded.end == len(old_lines) and old_lines and not ending(old_lines[-1]):
@@ -64,7 +64,7 @@ def _indented(text: str, indent: str) -> str:
     return textwrap.indent(textwrap.dedent(text), indent)
 
 
-def opens_with_title(text: str, title: str) -> bool:
+def _opens_with_title(text: str, title: str) -> bool:
     return heading_level(text) > 0 and normal_words(split_lines(text)[0].lstrip("#")) == normal_words(title)
 
 
@@ -108,12 +108,12 @@ def _own_words(tree: Tree, block: Block, text: str) -> Worded:
     )
 
 
-def worded(tree: Tree, block: Block, text: str) -> Worded:
+def _worded(tree: Tree, block: Block, text: str) -> Worded:
     """What `mb edit ID -m TEXT` replaces, and with what."""
     text = with_line_end(text).strip("\n").rstrip() + "\n"
     kinds = [each.kind for each in fragment_tree(text).blocks]
     if block.kind is Kind.SECTION:
-        brings_heading = heading_level(text) == block.level or opens_with_title(text, own_words(tree, block))
+        brings_heading = heading_level(text) == block.level or _opens_with_title(text, own_words(tree, block))
         return (
             Worded(block.start, end_of(block, tree), text)
             if brings_heading
@@ -134,10 +134,10 @@ def worded(tree: Tree, block: Block, text: str) -> Worded:
     )
 
 
-def new_section(tree: Tree, title: str, text: str) -> Worded:
+def _new_section(tree: Tree, title: str, text: str) -> Worded:
     """At the end of the file, under a heading high enough not to be taken into the last entry."""
     level = min([2, *(entry.level for entry in tree.outline.entries if entry.level)])
-    if opens_with_title(text, title):
+    if _opens_with_title(text, title):
         text = text.partition("\n")[2]
     gap = "\n" if tree.lines and tree.lines[-1].strip() else ""
     closer = f"{tree.outline.closer}\n" if tree.outline.closer else ""
@@ -230,7 +230,7 @@ def _scope(revision: Revision, request: EditRequest) -> _Scope:
     unfolded = revision.unfolded(name if name in memory.archived_files else memory.bank.resolve(name).path)
     if not request.section:
         return _Scope(unfolded, None)
-    may_add = opens_with_title((request.text or "").lstrip(), _title(request))
+    may_add = _opens_with_title((request.text or "").lstrip(), _title(request))
     return _Scope(unfolded, section_named(unfolded, _title(request), revision, may_add=may_add))
 
 
@@ -277,8 +277,8 @@ def _new_wording(scope: _Scope, request: EditRequest, text: str) -> Worded:
             "Change a part with --old and --new, or run `mb restore` first.",
         )
     if scope.block:
-        return worded(scope.unfolded.tree, scope.block, text)
-    return new_section(scope.unfolded.tree, _title(request), with_line_end(text))
+        return _worded(scope.unfolded.tree, scope.block, text)
+    return _new_section(scope.unfolded.tree, _title(request), with_line_end(text))
 
 
 def _refuse_output_of_show(scope: _Scope, text: str) -> None:
@@ -305,7 +305,7 @@ def _replace(revision: Revision, scope: _Scope, request: EditRequest) -> None:
         _exchange(revision, scope, request, why)
     elif scope.block or request.section:
         wording = _new_wording(scope, request, request.text)
-        start, end, text = as_lines(wording, unfolded.lines, unfolded.expansion.line_end)
+        start, end, text = _as_lines(wording, unfolded.lines, unfolded.expansion.line_end)
         revision.replace(unfolded, Replacement(start, end, split_lines(text), why))
     elif request.may_replace_file:
         _replace_file(revision, unfolded, request.text, why)

@@ -59,7 +59,7 @@ def occurrences(all_lines: Sequence[str], old: str, within: range | None = None)
             yield Occurrence(within.start + first, within.start + last, before, after)
 
 
-def innermost_block(tree: Tree, line: int) -> Block | None:
+def _innermost_block(tree: Tree, line: int) -> Block | None:
     return next(iter(tree.blocks_in(0, line + 1)[-1:]), None)
 
 
@@ -102,7 +102,7 @@ class Exchange(NamedTuple):
 
     def by_id(self, tree: Tree, at: Occurrence) -> str | None:
         """The command that names the block, if one holds all of the text."""
-        inner = innermost_block(tree, at.start)
+        inner = _innermost_block(tree, at.start)
         for block in (inner, *inner.ancestors()) if inner else ():
             within = range(block.start, end_of(block, tree))
             if at.end <= within.stop:
@@ -143,7 +143,7 @@ def section_named(unfolded: Unfolded, name: str, revision: Revision, *, may_add:
     found = [block for block in found if block.level > 1] or found
     if len(found) > 1:
         raise MbError(
-            f"{len(found)} sections are called '{name}': {listed(unfolded, [b.start for b in found])}.",
+            f"{len(found)} sections are called '{name}': {_listed(unfolded, [b.start for b in found])}.",
             "Pass the id of the one that you mean.",
         )
     if found or may_add:
@@ -158,11 +158,11 @@ def section_named(unfolded: Unfolded, name: str, revision: Revision, *, may_add:
     return None
 
 
-def listed(unfolded: Unfolded, lines: list[int]) -> str:
+def _listed(unfolded: Unfolded, lines: list[int]) -> str:
     """`techContext.md:7 (ab12cd34)`, for each of the first few lines."""
     places = []
     for line in lines[:_MOST_LISTED]:
-        block = innermost_block(unfolded.tree, line)
+        block = _innermost_block(unfolded.tree, line)
         about = [unfolded.tree.ids[block]] if block else []
         about += ["archived"] if line in unfolded.archived else []
         places.append(f"{unfolded.file.path}:{unfolded.shown_line(line)} ({', '.join(about)})")
@@ -188,12 +188,12 @@ def _nowhere(unfolded: Unfolded, exchange: Exchange, revision: Revision) -> MbEr
     old, path = exchange.old, unfolded.file.path
     message, read_again = f"'{shorten(old, 60)}' is not there.", f"mb show {shlex.quote(path)}"
     if elsewhere := list(occurrences(unfolded.lines, old)):
-        places = listed(unfolded, [each.start for each in elsewhere])
+        places = _listed(unfolded, [each.start for each in elsewhere])
         which, command = "the first" if elsewhere[1:] else "it", _command(unfolded, exchange, elsewhere[0])
         return MbError(message, f"It is at {places}. To change {which}, run: {command}")
     opening = normal_words(old.strip().partition("\n")[0])
     if alike := [at for at, line in enumerate(unfolded.lines) if opening and opening in normal_words(line)]:
-        hint = f"--old must match whole words, exactly. Something like it is at {listed(unfolded, alike)}."
+        hint = f"--old must match whole words, exactly. Something like it is at {_listed(unfolded, alike)}."
         return MbError(message, f"{hint} Read it again: {read_again}")
     others = [file for file in revision.memory.bank.files.values() if file.path != path]
     if holding := [file for file in others if any(occurrences(split_lines(file.text), old))]:
@@ -215,7 +215,7 @@ def only_occurrence(
     if len(found) > 1:
         times = "twice" if len(found) == 2 else "several times"
         raise MbError(
-            f"'{shorten(old, 60)}' is there {times}: {listed(unfolded, [each.start for each in found])}.",
+            f"'{shorten(old, 60)}' is there {times}: {_listed(unfolded, [each.start for each in found])}.",
             "Give more of the text around it, or its block's id in place of the file. "
             f"To change the first, run: {_command(unfolded, exchange, found[0])}",
         )

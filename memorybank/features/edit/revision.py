@@ -364,7 +364,7 @@ def _refolded(
     return stored.file, [stored.archive]
 
 
-def live_file(
+def _live_file(
     memory: Memory, unfolded: Unfolded, replacements: Replacements, tree: Tree
 ) -> tuple[BankFile, list[Change]]:
     """The file as it will be, and any archive that its digests need. `tree` is that of the changed text."""
@@ -437,7 +437,7 @@ class Revision:
             after = unfolded.file
         else:
             _refuse_open_block(path, unfolded.tree, tree)
-            after, archives = live_file(self.memory, unfolded, replacements, tree)
+            after, archives = _live_file(self.memory, unfolded, replacements, tree)
             yield from archives
         refuse_large_file(path, after.content.data)
         self.revised[path] = Revised(replacements, tree, after)
@@ -491,7 +491,7 @@ class Revision:
         return archives
 
     def _archive(self, path: str) -> Change:
-        """Its number covers every copy that there is now. See `archive/retired.py`."""
+        """Its number covers every copy that there is now. See `archive/contents.py`."""
         memory = self.memory
         copies = [memory.piece(ref).copy for ref in memory.reachable]
         earlier = {each.entry.id: each.copy + 1 for each in memory.archives.retired}

@@ -42,7 +42,10 @@ class Nature(enum.StrEnum):
 
 
 class Held(NamedTuple):
-    """One block, live or archived, without the blocks that are in it."""
+    """One block, live or archived, without the blocks that are in it.
+
+    It is no `Passage`: what is lost, named and put back is a whole block, and a commit's has no tree at hand.
+    """
 
     id: str
     file: str

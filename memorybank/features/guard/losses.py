@@ -50,7 +50,7 @@ _OPENERS = ("[", "(", "<", "{", "/*", "（", "【")
 _CLOSERS = ("]", ")", ">", "}", "*/", "）", "】")
 
 
-def is_placeholder(text: str) -> bool:
+def _is_placeholder(text: str) -> bool:
     """A short aside that names the text left out or says that it is. Plain prose must do both."""
     text = text.strip(_EMPHASIS)
     words = words_of(text)
@@ -115,7 +115,7 @@ def unmatched(blocks: Sequence[Held], others: Sequence[Held]) -> list[Held]:
     return [block for block in blocks if block in found]
 
 
-def phrases_of(blocks: Iterable[Held]) -> set[str]:
+def _phrases_of(blocks: Iterable[Held]) -> set[str]:
     """Each two neighbouring words in any of the blocks."""
     phrases: set[str] = set()
     for block in blocks:
@@ -138,7 +138,9 @@ class Comparison:
     @functools.cached_property
     def written(self) -> list[Held]:
         """The added blocks that say something: no placeholder, and no template's prompt."""
-        return [block for block in self.added if not is_prompt(block.text) and not is_placeholder(block.text)]
+        return [
+            block for block in self.added if not is_prompt(block.text) and not _is_placeholder(block.text)
+        ]
 
     def is_from_digest(self, block: Held) -> bool:
         """A digest that has lost its markers reads as new text, but is no rewording of its originals."""
@@ -186,7 +188,7 @@ def _candidates(index: Mapping[Hashable, list[Held]], signs: Iterable[Hashable])
 
 # Follow the undated text that was removed into the new version, and see of which there is no trace.
 
-MOST_SHRINKAGE = 2
+_MOST_SHRINKAGE = 2
 """A rewrite may be so many times shorter than the text that it replaces."""
 _SLACK = 40
 """A block may be cut by so many words, however few that leaves."""
@@ -213,12 +215,12 @@ class Tracer:
         became = self._comparison.rewordings(self._removed, self._added, self._words, self._weigh_words)
         for old, new in became.items():
             was, now = size_of([old]), size_of([new])
-            if was <= max(MOST_SHRINKAGE * now, now + _SLACK):
+            if was <= max(_MOST_SHRINKAGE * now, now + _SLACK):
                 yield old
 
     def _worked_into_new_text(self) -> Iterator[Held]:
         """As when a paragraph is split into a list, or a list joined into a table."""
-        phrases = phrases_of(self._added)
+        phrases = _phrases_of(self._added)
         return (block for block in self._removed if self._share_in(phrases, block) >= ABSORBED)
 
     def _rewritten_as_a_passage(self) -> Iterator[Held]:
@@ -226,7 +228,7 @@ class Tracer:
         added_at = grouped(self._added, self._comparison.new_spots.__getitem__)
         for spot, old in grouped(self._removed, self._comparison.old_spots.__getitem__).items():
             new = added_at[spot]
-            is_long_enough = size_of(old) <= MOST_SHRINKAGE * size_of(new)
+            is_long_enough = size_of(old) <= _MOST_SHRINKAGE * size_of(new)
             subject_shared = likeness(self._words_in(old), self._words_in(new), self._weigh_words)
             if is_long_enough and subject_shared >= REWRITTEN:
                 yield from (block for block in old if block.nature is not Nature.NOTE)
@@ -241,19 +243,19 @@ class Tracer:
         if not blocks:
             return []
         now = self._comparison.now.blocks
-        phrases = phrases_of(block for block in now if not self._comparison.is_from_digest(block))
+        phrases = _phrases_of(block for block in now if not self._comparison.is_from_digest(block))
         return [block for block in blocks if self._share_in(phrases, block) < REPEATED]
 
 
 # Tell the dated entries that are lost from those that were reworded, updated, moved or worked in.
 #
-# What became of the body of an entry that lives on is for lost_text.py to say.
+# What became of the body of an entry that lives on is judged further down, with the undated text.
 
 Bodies = dict[Held, list[Held]]
 """For each entry, its own block and the undated ones in it."""
 
 
-def bodies_of(blocks: Sequence[Held]) -> Bodies:
+def _bodies_of(blocks: Sequence[Held]) -> Bodies:
     bodies: Bodies = {}
     entry_around: dict[str, Held | None] = {}
     for block in blocks:
@@ -314,13 +316,13 @@ def _worked_in(
 ) -> Iterator[Held]:
     """The entries whose words are still there, though no longer as an entry of their own."""
     # What a reworded entry said before is no evidence for any other, but what it has gained is.
-    evidence = {block: phrases_of([block]) for block in comparison.added}
+    evidence = {block: _phrases_of([block]) for block in comparison.added}
     for was, now in became.items():
-        said_before = phrases_of(old[was])
+        said_before = _phrases_of(old[was])
         evidence.update((block, evidence[block] - said_before) for block in new[now] if block in evidence)
     added = set().union(*evidence.values())
     removed = set(comparison.removed)
-    phrases = {entry: phrases_of(body) for entry, body in old.items()}
+    phrases = {entry: _phrases_of(body) for entry, body in old.items()}
     weigh = by_rarity(phrases.values())
     # A formatter that wraps text runs bare dated lines together, and so breaks phrases but keeps the order.
     run_together = "".join(block.key for block in comparison.added)
@@ -328,13 +330,13 @@ def _worked_in(
         if all(block.key in run_together for block in old[entry]):
             yield entry
             continue
-        moved = phrases_of(block for block in old[entry] if block not in removed)
+        moved = _phrases_of(block for block in old[entry] if block not in removed)
         traces = moved | (phrases[entry] & added)
         if share_within(phrases[entry], traces, weigh) >= ABSORBED:
             yield entry
 
 
-def lost_entries(comparison: Comparison) -> list[Held]:
+def _lost_entries(comparison: Comparison) -> list[Held]:
     """The entries of which there is no trace now. Of those with one id, the first."""
     before, now = comparison.before, comparison.now
     first_with_id = {entry.id: entry for entry in reversed(before.entries)}
@@ -342,9 +344,9 @@ def lost_entries(comparison: Comparison) -> list[Held]:
     missing = [e for e in before.entries if e.id not in ids_now and first_with_id[e.id] is e]
     if not missing:
         return []
-    old = bodies_of(before.blocks)
+    old = _bodies_of(before.blocks)
     new = {}
-    for entry, body in bodies_of(now.blocks).items():
+    for entry, body in _bodies_of(now.blocks).items():
         if entry.id not in first_with_id and not all(map(comparison.is_from_digest, body)):
             new[entry] = body
     became = _reworded(comparison, missing, old, new)
@@ -374,7 +376,7 @@ _LONGEST_STATUS = 500
 
 def _is_text(block: Held) -> bool:
     """As against a heading, an entry's first line, and what only stands in for text."""
-    return not (block.is_heading or block.date or is_prompt(block.text) or is_placeholder(block.text))
+    return not (block.is_heading or block.date or is_prompt(block.text) or _is_placeholder(block.text))
 
 
 def _weight(blocks: Sequence[Held]) -> float:
@@ -393,12 +395,12 @@ def _superseded(dropped: Sequence[Held], written: Sequence[Held]) -> Iterator[He
     new_status = _status_by_kind(written)
     for kind, old in _status_by_kind(dropped).items():
         new = new_status[kind]
-        if new and size_of(old) <= _LONGEST_STATUS + MOST_SHRINKAGE * size_of(new):
+        if new and size_of(old) <= _LONGEST_STATUS + _MOST_SHRINKAGE * size_of(new):
             yield from old
         else:
             passing += old
     news = [block for block in written if block.nature in (Nature.STATUS, Nature.NEWS)]
-    if size_of(passing) <= MOST_SHRINKAGE * size_of(news):
+    if size_of(passing) <= _MOST_SHRINKAGE * size_of(news):
         yield from passing
 
 
@@ -456,7 +458,7 @@ def _lost_of(dropped: Sequence[Held], untraced: Sequence[Held], comparison: Comp
 
     old, now = by_file(comparison.before.blocks), by_file(comparison.now.blocks)
     written, untraced_in = by_file(comparison.written), by_file(untraced)
-    with_placeholder = {block.file for block in comparison.added if is_placeholder(block.text)}
+    with_placeholder = {block.file for block in comparison.added if _is_placeholder(block.text)}
     lost = {block for block in dropped if block.nature is Nature.NOTE}
     for file, gone in by_file(dropped).items():
         if file in with_placeholder or not now[file]:
@@ -491,7 +493,7 @@ def _with_their_cuts(
     return lost | {block for block in removed if block.is_heading and (block.file, block.id) in around}
 
 
-def lost_text(
+def _lost_text(
     comparison: Comparison, removed: Sequence[Held], entries: Collection[Held], *, minor: bool
 ) -> set[Held]:
     """Which of these removed blocks are lost. `entries` are the lost entries."""
@@ -530,10 +532,10 @@ def find_lost(
             before = before.without([retired.entry.id])
 
     comparison = Comparison(before, now)
-    entries = lost_entries(comparison)
+    entries = _lost_entries(comparison)
     outside_them = set(before.without({entry.id for entry in entries}).blocks)
     removed = [block for block in comparison.removed if block in outside_them and not block.date]
-    lost = lost_text(comparison, removed, entries, minor=minor).union(entries)
+    lost = _lost_text(comparison, removed, entries, minor=minor).union(entries)
     return [block for block in dict.fromkeys(before.blocks) if block in lost and block.id not in forgotten]
 
 

@@ -110,7 +110,7 @@ def _paths_from_git(workspace: Workspace, *arguments: str) -> set[str]:
     return {path for path in answer.split("\0") if path}
 
 
-def changed_paths(workspace: Workspace, commit: str) -> list[str]:
+def _changed_paths(workspace: Workspace, commit: str) -> list[str]:
     """What differs from the commit, whether or not it has been committed since. With no commit, all."""
     if commit:
         diff = ("diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--")
@@ -138,12 +138,12 @@ def _paths_that_connect_writes() -> set[str]:
     return paths
 
 
-def code_state(workspace: Workspace, commit: str) -> str:
+def _code_state(workspace: Workspace, commit: str) -> str:
     """A hash of how the code differs from the commit, or nothing if it does not.
 
     The bank, and the files that connect agents to it, are not code.
     """
-    changed = changed_paths(workspace, commit)
+    changed = _changed_paths(workspace, commit)
     not_code = _paths_that_connect_writes() if changed else set()
     stamps = []
     for path in changed:
@@ -158,7 +158,7 @@ def code_state(workspace: Workspace, commit: str) -> str:
 
 # Give a conversation the bank as it starts, and one reminder if it leaves work unrecorded.
 
-MOST_BYTES = 9_800
+_MOST_BYTES = 9_800
 """Claude Code cuts at 10,000 characters, and Codex at 2,500 tokens, which it takes to be 4 bytes each."""
 REMINDER = (
     "Code has changed and the memory bank has not. If there is something that the next task should know, "
@@ -173,7 +173,7 @@ def memory_at_start(workspace: Workspace, call: HookCall) -> str | None:
     from memorybank.features.context.context import context
     from memorybank.features.context.request import ContextRequest
 
-    memory = context(workspace, ContextRequest(max_bytes=MOST_BYTES), datetime.date.today()).text
+    memory = context(workspace, ContextRequest(max_bytes=_MOST_BYTES), datetime.date.today()).text
     if call.fault:
         return memory
     with contextlib.suppress(MbError, OSError):  # a read-only checkout still gets its context
@@ -201,26 +201,26 @@ def needs_reminder(workspace: Workspace, call: HookCall) -> bool:
         # The work so far is recorded, so only what comes after it counts.
         conversation.set_baseline(_baseline_now(workspace, bank_key))
         return False
-    code_has_changed = code_state(workspace, baseline.commit) not in ("", baseline.code_state)
+    code_has_changed = _code_state(workspace, baseline.commit) not in ("", baseline.code_state)
     return call.may_remind and code_has_changed and conversation.claim_reminder(bank_key)
 
 
 def _baseline_now(workspace: Workspace, bank_key: str) -> Baseline:
     commit = head(workspace.root)
-    return Baseline(commit, code_state(workspace, commit), bank_key)
+    return Baseline(commit, _code_state(workspace, commit), bank_key)
 
 
 def _baseline_at_last_commit(workspace: Workspace, bank_key: str) -> Baseline:
     """For a conversation with no start on record, whose work is whatever is not committed."""
     commit = head(workspace.root)
     in_bank = f"{workspace.bank_name}/"
-    bank_was_edited = any(path.startswith(in_bank) for path in changed_paths(workspace, commit))
+    bank_was_edited = any(path.startswith(in_bank) for path in _changed_paths(workspace, commit))
     return Baseline(commit, code_state="", bank_key="" if bank_was_edited else bank_key)
 
 
 # Tell an agent the pitfalls and decisions about a file that it reads or edits, once in a conversation.
 
-MOST_TOKENS = 300
+_MOST_TOKENS = 300
 """For each file."""
 _MOST_FILES = 6
 """For one call, so that no host cuts the answer. The rest are told of when they are next used."""
@@ -253,7 +253,7 @@ def file_notes(workspace: Workspace, uses: Sequence[FileUse], conversation_id: s
         notes = notes_about([CodeFile(workspace, path)], remarks)
         notes = [note for note in notes if note.is_warning and _is_news(note, conversation)]
         if notes and len(texts) < _MOST_FILES and conversation.claim_telling(path):
-            text, omitted = fitted(bank, [path], notes, MOST_TOKENS)
+            text, omitted = fitted(bank, [path], notes, _MOST_TOKENS)
             texts.append(text)
             for note in notes:
                 if note.closeness is Closeness.FOLDER and note not in omitted:

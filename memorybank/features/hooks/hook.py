@@ -12,7 +12,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.hooks.protocols import HookCall, Saying, answer, can_say, has_protocol, read_call
 
-EVENTS = ("start", "stop", "before-tool", "after-tool")
+_EVENTS = ("start", "stop", "before-tool", "after-tool")
 
 
 class HookRequest(NamedTuple):
@@ -26,7 +26,7 @@ class HookRequest(NamedTuple):
 
 def hook(request: HookRequest, cwd: Path, warn: Callable[[MbError], None]) -> object:
     """The answer in the host's shape, or None if there is nothing to say."""
-    if not has_protocol(request.host) or request.event not in EVENTS:
+    if not has_protocol(request.host) or request.event not in _EVENTS:
         raise MbError(
             "A hook takes a host that has hooks, then start or stop, or before-tool or after-tool.",
             "`mb connect NAME --hooks` writes the line.",

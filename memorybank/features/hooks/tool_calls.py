@@ -22,7 +22,7 @@ from memorybank.markdown.lines import with_line_end
 # +- A line that comes
 # *** End Patch
 
-BEGINNING = "*** Begin Patch"
+_BEGINNING = "*** Begin Patch"
 _WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
 """In a script that has no spaces, each character is one."""
 _ALIKE = 0.5
@@ -50,13 +50,13 @@ class FilePatch:
 
     def applied_to(self, text: str) -> str | None:
         """A file that is added or deleted starts from nothing."""
-        return with_hunks(text if self.action == "Update File" else "", self.hunks)
+        return _with_hunks(text if self.action == "Update File" else "", self.hunks)
 
 
-def read_patch(text: str) -> list[FilePatch]:
+def _read_patch(text: str) -> list[FilePatch]:
     """What the patch does to each file."""
     patches: list[FilePatch] = []
-    for line in with_line_end(text).partition(BEGINNING)[2].partition("\n*** End Patch")[0].split("\n"):
+    for line in with_line_end(text).partition(_BEGINNING)[2].partition("\n*** End Patch")[0].split("\n"):
         header = _HEADER.match(line)
         if header and header[1] != "Move to":
             patches.append(FilePatch(header[1], header[2].strip()))
@@ -90,7 +90,7 @@ def _best_window(words: Sequence[str], wanted: Sequence[str]) -> int:
     return best
 
 
-def nearest_match(text: str, old: str) -> slice | None:
+def _nearest_match(text: str, old: str) -> slice | None:
     """The part of the text that is most like `old`, if any is much like it.
 
     Hosts overlook quotes, dashes, spacing or a few wrong words, each by a rule of its own. To judge the
@@ -121,7 +121,7 @@ def _lines_like(lines: list[str], wanted: list[str], start: int) -> slice | None
     if (at := _find(lines, wanted, start)) is not None:
         return slice(at, at + len(wanted))
     text = "\n".join(lines[start:])
-    match = nearest_match(text, "\n".join(wanted))
+    match = _nearest_match(text, "\n".join(wanted))
     return match and slice(
         start + text.count("\n", 0, match.start), start + text.count("\n", 0, match.stop) + 1
     )
@@ -136,7 +136,7 @@ def _find(lines: list[str], wanted: list[str], start: int) -> int | None:
     return None
 
 
-def with_hunks(text: str, hunks: list[PatchHunk]) -> str | None:
+def _with_hunks(text: str, hunks: list[PatchHunk]) -> str | None:
     """The text after the hunks, or None if one does not fit, so that the tool will fail by itself."""
     lines = text.removesuffix("\n").split("\n") if text else []
     start = 0
@@ -235,7 +235,7 @@ def _replaced(old: str, new: str, everywhere: bool, text: str) -> str | None:
     if old in text:
         return text.replace(old, new, -1 if everywhere else 1)
 
-    match = nearest_match(text, old)
+    match = _nearest_match(text, old)
     return match and text[: match.start] + new + text[match.stop :]
 
 
@@ -251,7 +251,7 @@ def _rewrite_of(arguments: dict[str, Any]) -> Rewrite:
 
 def _patched(patch: str) -> Iterator[FileUse]:
 
-    return (FileUse(file.path, file.applied_to, file.moved_to) for file in read_patch(patch))
+    return (FileUse(file.path, file.applied_to, file.moved_to) for file in _read_patch(patch))
 
 
 def _written(tool: str, arguments: dict[str, Any]) -> Iterator[FileUse]:

@@ -1,9 +1,9 @@
 """Merge three trees of nodes, from the file down. The children of each node take four steps:
 
-1. Pair each side's sections, entries and digests with the base's (pairing.py).
+1. Pair each side's sections, entries and digests with the base's (nodes.py).
 2. Merge each of those with its other versions, which takes these same steps for its own children.
 3. Merge the lines of prose between them, as git would.
-4. Put all that is kept in order (sibling_order.py).
+4. Put all that is kept in order.
 """
 
 import itertools
@@ -46,7 +46,7 @@ _TOP = Sibling(None, Node(NodeKind.FILE))
 """Stands above the first sibling."""
 
 
-def neighbours(siblings: Sequence[Sibling]) -> Iterator[tuple[Sibling, Sibling]]:
+def _neighbours(siblings: Sequence[Sibling]) -> Iterator[tuple[Sibling, Sibling]]:
     """Each sibling, after the one above it."""
     return itertools.pairwise([_TOP, *siblings])
 
@@ -56,7 +56,7 @@ def _shape(node: Node) -> _Shape:
 
 
 def _gaps(siblings: Sequence[Sibling]) -> dict[tuple[Hashable, Hashable], str]:
-    return {(upper.name, lower.name): lower.node.gap for upper, lower in neighbours(siblings)}
+    return {(upper.name, lower.name): lower.node.gap for upper, lower in _neighbours(siblings)}
 
 
 class Spacing:
@@ -68,7 +68,7 @@ class Spacing:
         self._gap_below: dict[tuple[Hashable, _Shape], str] = {}
         """Between the named node, and a node of some shape below it."""
         for row in rows:
-            for upper, lower in neighbours(row):
+            for upper, lower in _neighbours(row):
                 self._gap_above[_shape(upper.node), lower.name] = lower.node.gap
                 self._gap_below[upper.name, _shape(lower.node)] = lower.node.gap
 
@@ -201,7 +201,7 @@ def arrange(kept: Mapping[Hashable, Node], rows: Versions[list[Sibling]], end: s
     """The kept nodes in order, each with its gap. `rows` are the siblings as each version has them."""
     order = _in_order(rows.map(lambda row: _kept_of(row, kept)), _newest_first(rows))
     spacing = Spacing(rows, end)
-    return [replace(lower.node, gap=spacing.between(upper, lower)) for upper, lower in neighbours(order)]
+    return [replace(lower.node, gap=spacing.between(upper, lower)) for upper, lower in _neighbours(order)]
 
 
 # Merge three trees of nodes, from the file down. The children of each node take four steps:

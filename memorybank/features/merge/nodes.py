@@ -198,7 +198,7 @@ def named(siblings: Sequence[Node]) -> Named:
     return names
 
 
-def places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
+def _places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeName | None]:
     """For each node that is not kept, the nearest kept one above it."""
     places, above = {}, None
     for name in nodes:
@@ -209,7 +209,7 @@ def places_of(nodes: Named, kept: Collection[NodeName]) -> dict[NodeName, NodeNa
     return places
 
 
-def best_pairs(pairs: Iterable[NodePair]) -> dict[NodeName, NodeName]:
+def _best_pairs(pairs: Iterable[NodePair]) -> dict[NodeName, NodeName]:
     """The old name for each new one."""
     return one_to_one((pair.new, pair.old) for pair in sorted(pairs))
 
@@ -224,7 +224,7 @@ def _possible_edits(
 ) -> Iterator[NodePair]:
     """Each node that the side no longer has, with each new one that it may have become."""
     kept = base.keys() & side.keys()
-    gone, new = places_of(base, kept), places_of(side, kept)
+    gone, new = _places_of(base, kept), _places_of(side, kept)
     if not gone or not new:
         return
     new_words = {name: _words(side[name]) for name in new}
@@ -257,7 +257,7 @@ def paired(base: Named, side: Named, other_side: Collection[NodeName], archived:
     So a `## Recent Changes` that we renamed to `## History` still gets the entries that they added to it.
     `archived` is what this side has archived.
     """
-    old_names = best_pairs(_possible_edits(base, side, other_side, archived))
+    old_names = _best_pairs(_possible_edits(base, side, other_side, archived))
     return {old_names.get(name, name): node for name, node in side.items()}
 
 
@@ -301,9 +301,9 @@ def _old_names_of_twins(old: Named, new: Named) -> dict[NodeName, NodeName]:
     old_rest = {name: node for name, node in old.items() if name not in unchanged}
     new_rest = {name: node for name, node in new.items() if name not in old_names}
     weigh = by_rarity(word_set(node.render()) for node in old.values())
-    old_names |= best_pairs(_twins_by_content(old_rest, new_rest, weigh))
-    old_places = places_of(old, set(old_names.values()))
-    for name, above in places_of(new, set(old_names)).items():
+    old_names |= _best_pairs(_twins_by_content(old_rest, new_rest, weigh))
+    old_places = _places_of(old, set(old_names.values()))
+    for name, above in _places_of(new, set(old_names)).items():
         old_above = old_names[above] if above else None
         rewritten = next((twin for twin, place in old_places.items() if place == old_above), None)
         if rewritten:

@@ -11,7 +11,7 @@ from memorybank.errors import MbError, newer_format
 from memorybank.features.problems.problem import MOVES, NOTE_TYPES, START, STATE, VERIFICATION, Event
 from memorybank.markdown.lines import short_hash, with_line_end
 
-FORMAT = 1
+_FORMAT = 1
 
 _FRONT_MATTER = re.compile(
     r"""---[ \t]*\n
@@ -86,7 +86,7 @@ def parse_event(path: str, text: str) -> Event:
     """The event in a file such as `0003-dead-end-e6f0f2494d14.md`, whose name must end in its id."""
     try:
         header, body = _header_and_body(text)
-        if (version := int(header["format"])) > FORMAT:
+        if (version := int(header["format"])) > _FORMAT:
             newer = newer_format(path, version)
             raise NewerEvent(newer.message, newer.hint)
         event = _event(header, body, path)
@@ -99,7 +99,7 @@ def parse_event(path: str, text: str) -> Event:
 
 def render_event(event: Event, nonce: str) -> tuple[str, str]:
     """The file's name and text. The nonce keeps apart what two branches write in the same second."""
-    header: dict[str, object] = {"format": FORMAT}
+    header: dict[str, object] = {"format": _FORMAT}
     for name, value in event._asdict().items():
         if name not in _NOT_IN_FRONT_MATTER and value is not None and value is not False:
             header[name] = value

@@ -34,12 +34,12 @@ _LONGEST_DESCRIPTION = 1800
 _OUTPUT_LINES = 15
 
 
-def state_with_caveat(state: str, reported: bool) -> str:
+def _state_with_caveat(state: str, reported: bool) -> str:
     """The state, with the one caveat that must never be left off."""
     return f"{state} (on a report that mb did not check)" if reported else state
 
 
-def label(event: Event) -> str:
+def _label(event: Event) -> str:
     """What to call the event: `DEAD_END`, `PAUSED`, or `TEST reported pass`."""
     if event.type != VERIFICATION:
         return event.state or event.type
@@ -47,7 +47,7 @@ def label(event: Event) -> str:
     return f"{event.kind} {result}"
 
 
-def next_step(problem: Problem) -> str:
+def _next_step(problem: Problem) -> str:
     """What to do next, with the command that does it."""
     set_state = f"mb problem set {problem.id}"
     if problem.state == CLOSED_UNRESOLVED:
@@ -82,7 +82,7 @@ def briefing(problem: Problem) -> str:
 
 
 def _opening(problem: Problem) -> list[str]:
-    state = state_with_caveat(problem.state, problem.rests_on_report)
+    state = _state_with_caveat(problem.state, problem.rests_on_report)
     lines = [f"# {problem.id}: {problem.title}", f"{state}, version {problem.version}"]
     for start in problem.of_type(START):
         author = f" by {start.by}" if start.by else ""
@@ -127,7 +127,7 @@ def _unverified(problem: Problem, evidence: Event | None) -> list[str]:
 def _next(problem: Problem) -> list[str]:
     last_moves = problem.latest(problem.of_type(STATE))
     reasons = [_bullet(move) for move in last_moves if move.text != move.state]
-    return [*reasons, next_step(problem)]
+    return [*reasons, _next_step(problem)]
 
 
 def _bullet(event: Event, remark: str = "") -> str:
@@ -140,7 +140,7 @@ def _bullet(event: Event, remark: str = "") -> str:
         details.append(f"at {event.commit[:8]}{changes}")
     if shown != whole:
         details.append(f"all of it: {event.path}")
-    return f"- {label(event)}{remark}: {shown} ({', '.join(details)})"
+    return f"- {_label(event)}{remark}: {shown} ({', '.join(details)})"
 
 
 # Earlier problems like a given one, with what failed and what was verified to work.
@@ -255,7 +255,7 @@ def as_text(similar: Sequence[Similar]) -> str:
     """A Markdown section with a bullet for each problem."""
     lines = ["## Similar earlier problems"]
     for problem in similar:
-        state = state_with_caveat(problem.state, problem.reported)
+        state = _state_with_caveat(problem.state, problem.reported)
         where = f", in {problem.project}" if problem.project else ""
         lines.append(f"- {problem.id} {shorten(problem.title, _LONGEST_LINE)}: {state}{where}")
         lines += [f"  - Dead end: {text}" for text in problem.dead_ends]
@@ -299,10 +299,10 @@ class ProblemReport:
             verb = "Recorded"
         else:
             verb = "Would record"
-        what = label(self.event) if self.event else "the command's result"
+        what = _label(self.event) if self.event else "the command's result"
         lines = [
             f"{verb} {what} in problem {self.id}: {shorten(self.title, 80)}",
-            f"State: {state_with_caveat(self.state, self.reported)}. Version: {self.version}",
+            f"State: {_state_with_caveat(self.state, self.reported)}. Version: {self.version}",
         ]
         if self.event and self.event.type in (FIX, STATE, VERIFICATION) and MOVES[self.state]:
             lines.append(f"Next: {self.next}")
@@ -335,7 +335,7 @@ def report_on(problem: Problem) -> ProblemReport:
         state=problem.state,
         version=problem.version,
         reported=problem.rests_on_report,
-        next=next_step(problem),
+        next=_next_step(problem),
         briefing=briefing(problem),
         events=problem.events,
         warnings=list(warnings_of(problem)),

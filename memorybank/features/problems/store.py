@@ -12,7 +12,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
 from memorybank.features.problems.problem import Event, Problem, UnreadableEvent
 
-FOLDER = ".mb/problems"
+_FOLDER = ".mb/problems"
 _LARGEST_EVENT = 2 * MB
 
 _Files = dict[str, bytes | str]
@@ -44,7 +44,7 @@ def _content(item: os.DirEntry[str]) -> bytes | str:
 
 
 def _files(folder: Path) -> _Files:
-    name = f"{FOLDER}/{folder.name}"
+    name = f"{_FOLDER}/{folder.name}"
     if folder.is_symlink():
         return {name: "it is a link"}
     try:
@@ -59,13 +59,13 @@ def _files(folder: Path) -> _Files:
 
 def _folders(workspace: Workspace, only: str | None = None) -> Iterator[tuple[str, _Files]]:
     """Each problem's id and files. If the whole folder cannot be read, that is one problem with no id."""
-    if not os.path.lexists(workspace.root / FOLDER):
+    if not os.path.lexists(workspace.root / _FOLDER):
         return
     try:
         top = workspace.state("problems")
         ids = sorted(filter(_is_id, os.listdir(top) if only is None else [only]))
     except (MbError, OSError) as error:
-        yield "", {FOLDER: str(error.strerror) if isinstance(error, OSError) else "it is a link"}
+        yield "", {_FOLDER: str(error.strerror) if isinstance(error, OSError) else "it is a link"}
         return
     for id in ids:
         if files := _files(top / id):
@@ -129,7 +129,7 @@ def stage_event(workspace: Workspace, problem: Problem, event: Event) -> StagedE
 
     name, text = render_event(event, nonce=new_id())
     change = TextFile(workspace.state(f"problems/{problem.id}") / name, None).changed_to(text)
-    stored = parse_event(f"{FOLDER}/{problem.id}/{name}", text)
+    stored = parse_event(f"{_FOLDER}/{problem.id}/{name}", text)
     extended = Problem(problem.id, [*problem.events, stored], problem.unreadable)
     return StagedEvent(extended, stored, change)
 

@@ -84,7 +84,7 @@ def _is_retry_of(first: Event, event: Event) -> bool:
     return all(getattr(first, name) == getattr(event, name) for name in ("type", "state", "kind", "command"))
 
 
-def replay(problem: Problem, event: Event) -> ProblemReport | None:
+def _replay(problem: Problem, event: Event) -> ProblemReport | None:
     """The answer to a retry, if the problem already has an event with this key."""
     first = next((old for old in problem.events if event.key and old.key == event.key), None)
     if not first:
@@ -100,7 +100,7 @@ def replay(problem: Problem, event: Event) -> ProblemReport | None:
     return report
 
 
-def check_writable(problem: Problem, expect: str | None) -> None:
+def _check_writable(problem: Problem, expect: str | None) -> None:
     """Raise if a later release has written to the problem, or it is not at the version in `--expect`."""
     for file in problem.unreadable:
         if file.newer:
@@ -137,9 +137,9 @@ def append(
             problem = _problem_to_start(workspace, cache, event.key)
         else:
             problem = find_problem(workspace, cache, id)
-        if replayed := replay(problem, event):
+        if replayed := _replay(problem, event):
             return [], replayed
-        check_writable(problem, options.expect)
+        _check_writable(problem, options.expect)
         staged = stage_event(workspace, problem, place(problem, event))
         return [staged.change], replace(report_on(staged.problem), event=staged.event)
 
@@ -208,7 +208,7 @@ _TERMINAL_ESCAPE = re.compile(
 )
 
 
-def secrets_given(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+def _secrets_given(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
     """The credentials in a command's environment and arguments, the longest first.
 
     In the output they have no label and need not look like one, so they are found by their values.
@@ -246,7 +246,7 @@ def _clean(text: str, secrets: Sequence[str]) -> str:
     return redact(text)
 
 
-def command_line(command: Sequence[str], secrets: Sequence[str]) -> str:
+def _command_line(command: Sequence[str], secrets: Sequence[str]) -> str:
     """The command as a shell would take it, with its credentials masked."""
     words = [_clean(word, secrets) for word in command]
     # Once more as a whole, since a credential and what marks it as one can be two words.
@@ -254,14 +254,14 @@ def command_line(command: Sequence[str], secrets: Sequence[str]) -> str:
     return shorten(line, _LONGEST_COMMAND)
 
 
-def output_tail(output: str, secrets: Sequence[str]) -> str:
+def _output_tail(output: str, secrets: Sequence[str]) -> str:
     """The end of the output. It is cleaned first, since a cut could take away what marks a credential."""
     lines = _clean(output, secrets).rstrip().split("\n")
     tail = "\n".join(line.rstrip() for line in lines[-_MOST_LINES:])
     return tail[-_MOST_CHARACTERS:].lstrip("\n")
 
 
-def fenced(text: str) -> str:
+def _fenced(text: str) -> str:
     """The text in a fence that nothing in it can close."""
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
@@ -347,12 +347,12 @@ def verify(
     if kind == USER_CONFIRMATION:
         raise MbError(f"No command can give a {kind}.", "Record it with --reported pass -m TEXT.")
     event = options.event(VERIFICATION, " ".join(note.split()))
-    secrets = secrets_given(command, os.environ)
-    event = event._replace(kind=kind, command=command_line(command, secrets))
+    secrets = _secrets_given(command, os.environ)
+    event = event._replace(kind=kind, command=_command_line(command, secrets))
     problem = find_problem(workspace, Cache(workspace, writable=not options.dry_run), id)
-    if replayed := replay(problem, event):
+    if replayed := _replay(problem, event):
         return replayed
-    check_writable(problem, options.expect)
+    _check_writable(problem, options.expect)
     # The command runs without the lock. Its parents are fixed first, so that a FIX that arrives meanwhile
     # is not covered by it, and a failure still counts against a VERIFIED that arrives meanwhile.
     event = problem.following(event)
@@ -361,8 +361,8 @@ def verify(
     event = _with_git_state(workspace, event)
     status, output = run_command(command, workspace.cwd, watch)
     text = f"`{event.command}` exited with {status}. {event.text}".rstrip()
-    if tail := output_tail(output, secrets):
-        text += f"\n\n{fenced(tail)}"
+    if tail := _output_tail(output, secrets):
+        text += f"\n\n{_fenced(tail)}"
     event = event._replace(text=text, result="fail" if status else "pass", exit_status=status)
     return append(workspace, id, event, options, place=lambda _problem, placed: placed)
 

@@ -48,13 +48,13 @@ def _checksum(database: sqlite3.Connection) -> int:
     return zlib.crc32(memoryview(database.serialize())[_HEADER_BYTES:]) >> 1
 
 
-def seal(database: sqlite3.Connection) -> None:
+def _seal(database: sqlite3.Connection) -> None:
     """Call this as the last change of a transaction."""
     database.execute("SAVEPOINT flush")  # or FTS5 holds its new terms back until the commit
     database.execute(f"PRAGMA user_version = {_checksum(database)}")
 
 
-def check_seal(database: sqlite3.Connection) -> None:
+def _check_seal(database: sqlite3.Connection) -> None:
     if database.execute("PRAGMA user_version").fetchone() != (_checksum(database),):
         raise sqlite3.DatabaseError("the checksum does not match")
 
@@ -197,12 +197,12 @@ def consult(corpus: Corpus, ask: Callable[[Index], T]) -> T:
             database.execute("BEGIN IMMEDIATE")
         indexed = _indexed_key(database)
         if indexed is not None:
-            check_seal(database)
+            _check_seal(database)
         if indexed != corpus.key:
             from memorybank.features.search.indexing import refresh
 
             refresh(database, corpus)
-            seal(database)
+            _seal(database)
         answer = ask(Index(database))
         database.execute("COMMIT")
         return answer

@@ -37,7 +37,7 @@ def _text_above(tree: Tree) -> dict[int, str]:
     return hashes
 
 
-def settled_entries(document: Document, tree: Tree, language: str) -> dict[int, str]:
+def _settled_entries(document: Document, tree: Tree, language: str) -> dict[int, str]:
     """By its first line, each such entry with a key to all that its rows are made from."""
     entries, lines = tree.outline.entries, tree.lines
     old = old_entries(entries, lines)
@@ -208,7 +208,7 @@ class _Indexer:
             line += text.count("\n")
 
 
-def topics_of(document: Document, tree: Tree, language: str) -> Iterator[Topic]:
+def _topics_of(document: Document, tree: Tree, language: str) -> Iterator[Topic]:
     indexer = _Indexer(document, tree, language)
     homes = list(indexer.homes())
     for home, ats in itertools.groupby(range(len(homes)), key=homes.__getitem__):
@@ -284,11 +284,11 @@ def _add(
     about = key, printable(document.file), document.line, document.archived, language
     database.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", about)
 
-    settled = settled_entries(document, tree, language)
+    settled = _settled_entries(document, tree, language)
     indexed = [entry for entry in document.entries if settled.get(entry.start) in spare]
     moves = [(key, entry.start, spare[settled[entry.start]]) for entry in indexed]
     database.executemany("UPDATE topics SET document = ?, line = ? WHERE topic = ?", moves)
-    for topic in topics_of(document, tree.without(indexed), language):
+    for topic in _topics_of(document, tree.without(indexed), language):
         _add_topic(database, key, topic, settled.get(topic.line))
 
 

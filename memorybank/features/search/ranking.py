@@ -26,7 +26,7 @@ def _synonyms_by_term() -> dict[str, set[str]]:
     return by_term
 
 
-def synonyms(term: str) -> list[str]:
+def _synonyms(term: str) -> list[str]:
     return sorted(_synonyms_by_term().get(term, ()))
 
 
@@ -68,7 +68,7 @@ def _forms(stems: Sequence[str], wanted: Collection[str]) -> list[Form]:
         forms.append(Form(_RELATIVE, prefix=term))  # `auth` finds `authentication`
         guesses = [term[:end] for end in range(_SHORTEST_PREFIX, min(len(term), _LONGEST_PREFIX))]
     if len(wanted) >= _QUESTION:
-        guesses = [guess for guess in (*synonyms(term), *guesses) if guess not in wanted]
+        guesses = [guess for guess in (*_synonyms(term), *guesses) if guess not in wanted]
         if guesses:
             forms.append(Form(_RELATIVE, tuple(guesses), guess=True))
     return forms
@@ -180,7 +180,7 @@ class _Credit(NamedTuple):
     rows: Sequence[int]
 
 
-def topic_of(row: int) -> int:
+def _topic_of(row: int) -> int:
     return row >> TOPIC_BITS
 
 
@@ -262,10 +262,10 @@ def fuse(matches: Mapping[int, float], likeness: Mapping[int, float]) -> dict[in
     best_match = max(matches.values(), default=1.0)
     closest_in_topic: dict[int, float] = defaultdict(float)
     for row, value in likeness.items():
-        closest_in_topic[topic_of(row)] = max(closest_in_topic[topic_of(row)], value)
+        closest_in_topic[_topic_of(row)] = max(closest_in_topic[_topic_of(row)], value)
     scores = {}
     for row, value in likeness.items():
-        meaning = value + _TOPIC_MEANING * closest_in_topic[topic_of(row)]
+        meaning = value + _TOPIC_MEANING * closest_in_topic[_topic_of(row)]
         scores[row] = matches.get(row, 0.0) + best_match * _MEANING * meaning
     return scores
 

@@ -1,9 +1,7 @@
 """`mb update`: add an entry, notes and closures, all or none.
 
 request.py      tidies and checks what was asked
-drafting.py     makes a draft of each part, and chooses its file
-repeats.py      finds those that the bank already has
-insertions.py   splices the others in
+drafting.py     makes a draft of each part, and splices in those that the bank does not have yet
 hints.py        names what they seem to repeat, reverse or finish
 """
 

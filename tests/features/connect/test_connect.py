@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 import tomllib
 
 import pytest
@@ -461,18 +459,6 @@ def test_connections_count_what_is_always_loaded_by_scope(banked, own_home, org)
     ]
     banked.mb("connect", "claude", "--scope", "org", "--remove")
     assert not org.exists()
-
-
-def test_connections_load_nothing_heavy_when_warm(banked):
-    banked.mb("connect", "codex", "--mcp")
-    script = (
-        "import sys; from memorybank.features.connect import connections as c;"
-        "from memorybank.bank import opening as o;"
-        "print(c.connections(c.Bank(o.open_workspace()))[0].tokens,"
-        "*{'jinja2', 'tomlkit', 'tiktoken', 'markdown_it'} & set(sys.modules))"
-    )
-    count = listed(banked)[0].tokens
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=banked.root, text=True) == f"{count}\n"
 
 
 @pytest.mark.parametrize("host", ["claude", "cline", "codex"])

@@ -133,6 +133,7 @@ def test_a_path_is_not_dead_without_proof(repo):
     for name in ("build/app.js", "editor/config.json", "src/old.py"):
         repo.write(name, f"# {name}\n")
     repo.put("techContext.md", "# Tech\n\n- The build writes `build/app.js`\n- Users have a config.json\n")
+    repo.put("debts.md", "# Debts\n\n## Drop the shim\n\n- File: src/old.py\n- [x] Done\n")
     repo.put("progress.md", "# Progress\n\n## Week one\n\n- Wrote src/old.py\n")
     repo.put("activeContext.md", "# Active\n\n## Next Steps\n\n- [ ] Extend src/old.py\n")
     repo.commit()
