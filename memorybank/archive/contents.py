@@ -1,18 +1,18 @@
 """What an archive holds: originals, and for each digest which of them it stands for."""
 
 import enum
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memorybank.markdown.lines import fingerprint, short_hash, split_lines, with_gap, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact_values
 from memorybank.words.terms import without_markup
 
 VERSION = 2
-NAME = re.compile(r"[0-9a-f]{8}")
+NAME = regex(r"[0-9a-f]{8}")
 UNDATED = "undated"
 """The `form` of an original that is no entry."""
 

@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,12 +26,13 @@ from memorybank.markdown.lines import (
     with_box,
 )
 from memorybank.markdown.outline import Digest, Outline
+from memorybank.words.patterns import regex
 from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
     from memorybank.markdown.spans import Located
 
-_MAY_OPEN_A_BLOCK = re.compile(r"```|~~~|<[!?a-zA-Z]")
+_MAY_OPEN_A_BLOCK = regex(r"```|~~~|<[!?a-zA-Z]")
 """Text with none of these is not parsed."""
 
 

@@ -6,7 +6,6 @@ All line numbers are those of the expansion: the file as if it had never been co
 import bisect
 import functools
 import itertools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -40,6 +39,7 @@ from memorybank.markdown.ids import Identity, identities, scope_of
 from memorybank.markdown.lines import ending, is_filler, split_lines, with_line_end
 from memorybank.markdown.outlining import read_outline
 from memorybank.markdown.tree import Tree
+from memorybank.words.patterns import regex
 
 # Cut the text that leaves a file into originals, and store only those that no archive holds yet.
 
@@ -338,7 +338,7 @@ def stretches_of(lines: Iterable[int]) -> list[range]:
 
 # Read a live digest back as the fold that made it, so that it can be written again as it is.
 
-_POINTER = re.compile(r"\s*\(`mb\s+show\s+[0-9a-f.]+`\)\s*$")
+_POINTER = regex(r"\s*\(`mb\s+show\s+[0-9a-f.]+`\)\s*$")
 
 
 def _body(written: Sequence[BodyLine], live: Sequence[str], expanded: Expanded) -> Iterator[DigestLine]:

@@ -29,6 +29,7 @@ from memorybank.archive.contents import (
 )
 from memorybank.errors import MbError, newer_format
 from memorybank.markdown.lines import ending, fingerprint, split_lines, with_line_end
+from memorybank.words.patterns import regex
 
 # A digest's record as the JSON of a `stands-for` marker. docs/formats.md says what each field means.
 
@@ -138,9 +139,9 @@ def _read_part(fields: dict[str, Any], own: str, version: int) -> Part:
 _LETTER_OF_END = {"\n": "n", "\r\n": "w", "\r": "r", "": "-"}
 _END_OF_LETTER = {letter: end for end, letter in _LETTER_OF_END.items()}
 
-_LOOKS_LIKE_A_MARKER = re.compile(r"^(\\*<!-- mb:)", re.MULTILINE)
-_ESCAPED_MARKER = re.compile(r"^\\(\\*<!-- mb:)", re.MULTILINE)
-_OPENING_FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\n`]*\n")
+_LOOKS_LIKE_A_MARKER = regex(r"^(\\*<!-- mb:)", re.MULTILINE)
+_ESCAPED_MARKER = regex(r"^\\(\\*<!-- mb:)", re.MULTILINE)
+_OPENING_FENCE = regex(r"\s*(`{3,}|~{3,})[^\n`]*\n")
 _FIELDS_IN_VERSION_1 = ("key", "copy", "form", "date", "section", "apart")
 
 
@@ -233,7 +234,7 @@ def _unlabelled_piece(body: str, line_end: str, version: int) -> Piece:
 
 # The archive file: a header, a marker for each digest, and the originals as readable Markdown.
 
-_MARKER = re.compile(r"^<!-- mb:(archive|original|stands-for|end)(?: (.*))? -->[ \t]*$\n?", re.MULTILINE)
+_MARKER = regex(r"^<!-- mb:(archive|original|stands-for|end)(?: (.*))? -->[ \t]*$\n?", re.MULTILINE)
 _UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 """What reading a marker raises if its JSON is not as it was written."""
 

@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -34,11 +33,12 @@ from memorybank.markdown.lines import (
     with_line_end,
 )
 from memorybank.markdown.outline import Digest, Outline
+from memorybank.words.patterns import regex
 from memorybank.words.terms import without_markup
 
 # Remember where archived text stood, by the live lines around it.
 
-_ARCHIVE_NAME = re.compile(r"`mb show [0-9a-f.]+`")
+_ARCHIVE_NAME = regex(r"`mb show [0-9a-f.]+`")
 _ANCHOR_DIGITS = 6
 """Version 1 has 8, by which its anchors are told apart."""
 

@@ -25,6 +25,7 @@ from memorybank.bank.tombstones import Tombstones, delete_copies, has_new_tombst
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding, MbError
 from memorybank.markdown.outline import Outline, outline_from_json
+from memorybank.words.patterns import regex
 from memorybank.words.tokens import TokenCounter, chunks
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ def _is_link(item: os.DirEntry[str]) -> bool:
 
 # Tell the files that agents read only when they need them, which are never budgeted or compressed.
 
-_INCLUSION = re.compile(r"""^inclusion[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
+_INCLUSION = regex(r"""^inclusion[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
 
 
 def _kiro_inclusion(text: str) -> str:

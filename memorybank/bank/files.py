@@ -2,12 +2,12 @@
 
 import codecs
 import os
-import re
 import stat
 from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.errors import MbError
+from memorybank.words.patterns import regex
 
 MB = 2**20
 LARGEST_ENTRY = MB
@@ -137,7 +137,7 @@ def refuse_large_file(path: str, data: bytes | None) -> None:
 
 LONGEST_TARGET = 1024
 _MOST_LINKS_IN_A_ROW = 8
-_CLEARLY_A_PATH = re.compile(r"\.\.?/\S+|[\w./-]+\.md")
+_CLEARLY_A_PATH = regex(r"\.\.?/\S+|[\w./-]+\.md")
 """`../shared/rules` or `AGENTS.md`, which may be yet to come. Other text must name something that exists."""
 
 

@@ -5,6 +5,8 @@ import datetime
 import re
 from collections.abc import Iterable, Mapping
 
+from memorybank.words.patterns import regex
+
 LAYER_OF = {
     "projectbrief": "foundation",
     "productContext": "context",
@@ -19,7 +21,7 @@ LAYER_OF = {
 ROLES = tuple(LAYER_OF)
 LAYOUTS = {"full": ROLES, "core": ROLES[:6], "minimal": ROLES[:5]}
 
-_DATE_IN_PATH = re.compile(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
+_DATE_IN_PATH = regex(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 _CLINE_NAMES = {role.lower(): role for role in ROLES}
 # Kilo's and Kiro's names, the better match first.
 _OTHER_NAMES = {

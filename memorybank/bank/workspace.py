@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from memorybank.bank.config import Config, load_config
 from memorybank.bank.files import Change, confine, follow_links, read_text, relative
 from memorybank.errors import MbError
@@ -178,6 +176,8 @@ def find_workspace(
 
 
 def _folder() -> Path:
+    import platformdirs
+
     return platformdirs.user_data_path("memorybank", appauthor=False) / "banks"
 
 

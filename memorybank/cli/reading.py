@@ -3,7 +3,6 @@
 import datetime
 import functools
 import itertools
-import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ import typer
 from memorybank.cli import options, output
 from memorybank.cli.output import Show, progress_bar
 from memorybank.errors import MbError
+from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
     from memorybank.features.browse import Logged
@@ -84,7 +84,7 @@ def context_command(
 
 # `mb search`.
 
-_NEW_LINE = re.compile(r"\n(?!\n)")
+_NEW_LINE = regex(r"\n(?!\n)")
 _WORTH_MENTIONING = 200
 """Embedding fewer passages than this takes only a moment."""
 

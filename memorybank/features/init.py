@@ -27,23 +27,24 @@ from memorybank.features.connect.rules import NamedBank, add_rule, named_bank
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import refuse_secrets
 
 # What a repository shows of itself: its name, purpose, stack and test command. Nothing is guessed.
 
 _MOST_DEPENDENCIES = 8
 _NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
-_AFTER_PACKAGE_NAME = re.compile(r"[^\w.-]")
+_AFTER_PACKAGE_NAME = regex(r"[^\w.-]")
 """The `>` in `typer>=0.12`."""
-_GO_MODULE = re.compile(r"^module +(\S+)", re.MULTILINE)
-_GO_VERSION = re.compile(r"^go +(\S+)", re.MULTILINE)
-_GO_REQUIREMENT = re.compile(r"^(?:require|\t) *(\S+) v\S+\s*$", re.MULTILINE)
+_GO_MODULE = regex(r"^module +(\S+)", re.MULTILINE)
+_GO_VERSION = regex(r"^go +(\S+)", re.MULTILINE)
+_GO_REQUIREMENT = regex(r"^(?:require|\t) *(\S+) v\S+\s*$", re.MULTILINE)
 """`require example.com/tides v1.2.0`, or a line of a `require (…)` list. Not one marked `// indirect`."""
 _LINK_TARGET = r"(?:\([^)]*\)|\[[^\]]*\])"
 """`(https://example.com)` or `[reference]`."""
-_IMAGE_OR_TAG = re.compile(rf"!\[[^\]]*\]{_LINK_TARGET}|<[^>]*>")
+_IMAGE_OR_TAG = regex(rf"!\[[^\]]*\]{_LINK_TARGET}|<[^>]*>")
 """`![build](badge.svg)` or `<p align="center">`."""
-_LINK = re.compile(rf"\[(?P<words>[^\]]*)\]{_LINK_TARGET}")
+_LINK = regex(rf"\[(?P<words>[^\]]*)\]{_LINK_TARGET}")
 _LONGEST_PARAGRAPH = 4000
 
 

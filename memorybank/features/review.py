@@ -36,6 +36,7 @@ from memorybank.memory.lookup import Lookup, Target
 from memorybank.memory.memory import Memory, Record
 from memorybank.words.display import shorten
 from memorybank.words.likeness import SAME_SUBJECT, likeness
+from memorybank.words.patterns import regex
 from memorybank.words.terms import cues, terms
 
 # What `mb review` finds. Each kind rests on proof: a closure, a second copy, or git's history.
@@ -52,7 +53,7 @@ _MANY_DAYS = 14
 _SEVERAL = 3
 _COMMON = 200
 """A term in more pieces of feedback than this picks out none of them."""
-_PATH = re.compile(
+_PATH = regex(
     r"""
     (?<![\w./:@-]) (?:\./)? (
         (?> (?: [\w.@-]++ / )+ ) [\w.@-]*+      # src/jobs/queue.py, src/jobs/

@@ -14,11 +14,12 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
 from memorybank.markdown.lines import with_line_end
+from memorybank.words.patterns import regex
 
 # What a spec's document says, as against what it only shows in a fence or has commented out.
 
 _FENCES = ("```", "~~~")
-_COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->[^\n]*|\Z)", re.MULTILINE | re.DOTALL)
+_COMMENT = regex(r"^[ \t]*<!--.*?(?:-->[^\n]*|\Z)", re.MULTILINE | re.DOTALL)
 """From a line that opens with `<!--` to the one with `-->`. In a list, the tree has no block for it."""
 
 
@@ -47,7 +48,7 @@ def _without_comments(text: str) -> str:
 
 # Read the tasks and the requirements of a Kiro spec.
 
-_TASK = re.compile(
+_TASK = regex(
     r"""\s* [-*+] [ ]+
     \\?\[ (?P<box>[ xX~/-])\\?\]    # - [x] 1. Fetch tables, where a formatter may have added backslashes
     (?P<optional>\\?\*)?            # - [ ]* 2. Polish
@@ -56,18 +57,18 @@ _TASK = re.compile(
 )
 _DETAIL_STARTS = (" ", "\t", "- ", "_")
 """A line below a task belongs to it if it is indented, a plain bullet, or `_Requirements: 1.1_`."""
-_WRAPPED_TITLE = re.compile(
+_WRAPPED_TITLE = regex(
     r"""\s+                          # indented, and neither
     (?! \s | [-*+]\s | \d+[.)]\s    # an item of its own
       | [_*]+\w[\w ]*[_*]*[:：] )    # nor a label, such as _Requirements:""",
     re.VERBOSE,
 )
-_REQUIREMENT = re.compile(
+_REQUIREMENT = regex(
     r"""(?P<hashes>\#+) [ ]+ \W*      # Requirement 1: Tides, as a heading
     (?:requirement|要件|需求) [ ]* (?P<number>\d{1,4}) \b \W* (?P<title>.*)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CRITERION = re.compile(
+_CRITERION = regex(
     r"""[ ]? (?:\d+\.(?=\d))?         # the number of its requirement, in "1.2 WHEN offline"
     (?P<number>\d{1,3}) [.)]? [ ]+    # its own, in "2. WHEN offline"
     (?P<text>\S.*)""",
@@ -166,16 +167,16 @@ def _requirement(heading: re.Match[str], below: list[str]) -> Requirement:
 
 # What is left to do in a spec: its open tasks, and the requirements that they cite.
 
-_CITATION = re.compile(
+_CITATION = regex(
     r"""\b _? (?:requirements?|要件|需求)
     (?: [*_]* \s* [:：]      # _Requirements: 1.2, 4_
       | (?=[ ]\d+\.\d) )     # **Validates: Requirements 2.2**
     (.*)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WRAP_BEFORE_NUMBER = re.compile(r"\n\s*(?=\d++(?![.)]\s))")
+_WRAP_BEFORE_NUMBER = regex(r"\n\s*(?=\d++(?![.)]\s))")
 """The line end in a citation that was wrapped before `2.3`. A numbered item, `2. Next`, is no part of it."""
-_RANGE = re.compile(
+_RANGE = regex(
     r"""(?P<first>\d{1,4}) (?:\.(?P<first_criterion>\d{1,3}))?                     # 2, or 2.1
     (?: \s* [-–] \s* (?P<last>\d{1,4}) (?:\.(?P<last_criterion>\d{1,3}))? )?      # 2.1-2.3""",
     re.VERBOSE,
@@ -285,7 +286,7 @@ def spec_context(workspace: Workspace, name: str) -> list[str]:
 
 # `mb spec`: scaffold a Kiro spec, and list the specs with their progress.
 
-_FOLDER_NAME = re.compile(r"\w[\w.-]{0,79}(?<!\.)")
+_FOLDER_NAME = regex(r"\w[\w.-]{0,79}(?<!\.)")
 """`user-login` or `v1.2`, with no dot at either end."""
 
 

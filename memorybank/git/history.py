@@ -9,12 +9,13 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.git.notes import history_key
 from memorybank.git.repository import ask_git, ignored_among, own_paths
+from memorybank.words.patterns import regex
 
 # How many commits ago a file's lines were last changed.
 
 _MOST_COUNTED = 10_000
 _DAY = 24 * 60 * 60
-_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)  # the commit, the line then, the line now
+_BLAMED = regex(r"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)  # the commit, the line then, the line now
 
 
 class LineAge(NamedTuple):

@@ -13,6 +13,7 @@ from memorybank.git.repository import ask_git, own_paths
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.notes import CATEGORIES, FORGOTTEN, Note, note_id, split_suffixes
 from memorybank.markdown.outline import Entry, entry_from_json
+from memorybank.words.patterns import regex
 
 # Notes in commit messages, in MoAI Memory's format: writing them, and reading every variant.
 #
@@ -28,11 +29,11 @@ HEADING = "## Context (AI-Developer Memory)"
 _WORTH_READING = rf"AI-Developer Memory|^[-*] (\*\*)?({'|'.join(CATEGORIES)})(\*\*)?:"
 """For `git log --grep`: a message that does not match this has no notes."""
 
-_LABEL = re.compile(r"(?:\*\*)?([A-Z][\w-]{1,24})(?:\*\*)?:(?:\*\*)? +(?=\S)")
+_LABEL = regex(r"(?:\*\*)?([A-Z][\w-]{1,24})(?:\*\*)?:(?:\*\*)? +(?=\S)")
 """`Decision: `, `**Decision**: ` or `**Decision:** `."""
-_SPEC = re.compile(r"(?:[-*] )?(?:\*\*)?SPEC(?:\*\*)?:(?:\*\*)? *(.*)")
+_SPEC = regex(r"(?:[-*] )?(?:\*\*)?SPEC(?:\*\*)?:(?:\*\*)? *(.*)")
 """`SPEC: SPEC-CART-001`, perhaps in bold or as a bullet."""
-_NO_SPEC = re.compile(r"(?i)^(?:n/a|none)\b.*|\(.*")
+_NO_SPEC = regex(r"(?i)^(?:n/a|none)\b.*|\(.*")
 """`N/A`, `none`, or a remark in brackets."""
 _OPTIONAL_LINES = ("Rejected:", "Not-tested:", "Reversibility:")
 """MoAI's notes that need no bullet."""

@@ -16,6 +16,7 @@ from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure, note_id, share_a_spec
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.memory.closures import find_closed
+from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
@@ -44,7 +45,7 @@ def with_current_ids(ids: Collection[str], table: Mapping[str, Sequence[str]]) -
 
 # Complete an id of which someone typed only the beginning.
 
-_PREFIX = re.compile(r"[0-9a-f]{4,7}")
+_PREFIX = regex(r"[0-9a-f]{4,7}")
 _MOST_NAMED = 6
 
 

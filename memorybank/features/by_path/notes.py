@@ -16,10 +16,11 @@ from memorybank.errors import MbError
 from memorybank.features.by_path.remarks import Remark, all_remarks, from_root, is_compound
 from memorybank.memory.filters import Filter
 from memorybank.words.display import printable, shorten
+from memorybank.words.patterns import regex
 
 # Globs as in `.gitignore`, and braces: `*.sql`, `src/auth/**`, `app/*/page.{js,tsx}`.
 
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = regex(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 64
 
 
@@ -65,7 +66,7 @@ def covers(glob: str, path: str) -> bool:
 
 # One file or folder of the project, and how closely a remark is about it.
 
-_DEFINITION = re.compile(
+_DEFINITION = regex(
     r"""
     ^[ \t]{0,16} (?:[a-z]{3,9}(?:\(crate\))?[ ]){0,3}  # export default async
     (?:def|class|function\*?|func|fun|fn|struct|enum|interface|trait|type|record|protocol)[ ]+

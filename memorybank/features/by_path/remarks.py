@@ -17,6 +17,7 @@ from memorybank.markdown.notes import CATEGORIES, split_suffixes
 from memorybank.markdown.outline import Conventions
 from memorybank.markdown.passages import Statement, own_words, statements
 from memorybank.markdown.tree import Tree
+from memorybank.words.patterns import regex
 from memorybank.words.worth import worth
 
 if TYPE_CHECKING:
@@ -29,17 +30,17 @@ if TYPE_CHECKING:
 #
 # The suffix is part of the note's words, so it reads true without mb, and changes no rule for ids.
 
-_SUFFIX = re.compile(r" ?\(files: ((?:`[^`]+`|[^`()])+)\)")
-_CODE = re.compile(r"`([^`]{1,300})`")
-_ADDRESS = re.compile(r"\b[a-z]{2,10}://\S+")
-_WORD = re.compile(r"[\w./\\@*-]{2,300}(?:\(\))?", re.ASCII)
-_TO_THE_ROOT = re.compile(r"^(?:\.\.?/)+")
+_SUFFIX = regex(r" ?\(files: ((?:`[^`]+`|[^`()])+)\)")
+_CODE = regex(r"`([^`]{1,300})`")
+_ADDRESS = regex(r"\b[a-z]{2,10}://\S+")
+_WORD = regex(r"[\w./\\@*-]{2,300}(?:\(\))?", re.ASCII)
+_TO_THE_ROOT = regex(r"^(?:\.\.?/)+")
 """The `../` of a link from the bank."""
-_PLACE_IN_FILE = re.compile(r"::|:(?=\w)|#")
+_PLACE_IN_FILE = regex(r"::|:(?=\w)|#")
 """What divides `auth.py:42`, `auth.py#L42` and `auth.py::login`."""
-_COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
+_COMPOUND = regex(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
 """`refreshToken`, `JWTSigner` or `refresh_token`."""
-_PATH = re.compile(r"[\w*]/|/\w|[\w*]\.[A-Za-z]|^\.\w")
+_PATH = regex(r"[\w*]/|/\w|[\w*]\.[A-Za-z]|^\.\w")
 
 
 def is_compound(name: str) -> bool:

@@ -16,10 +16,11 @@ from memorybank.markdown.entry_bounds import is_footer
 from memorybank.markdown.lines import fingerprint, first_line_title, heading_level, split_lines, trimmed
 from memorybank.markdown.outline import Entry, Outline, live_state, recency
 from memorybank.markdown.tree import Tree, open_tasks, pairs_in
+from memorybank.words.patterns import regex
 
 # Cut undated history into units that can be archived like entries.
 
-_LOG_WORD = re.compile(r"(?<![a-z])(?:(?:change|work|dev)?log|history|decision|journal|session|task)")
+_LOG_WORD = regex(r"(?<![a-z])(?:(?:change|work|dev)?log|history|decision|journal|session|task)")
 _LONGEST_INTRODUCTION = 400
 
 

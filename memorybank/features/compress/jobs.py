@@ -13,6 +13,7 @@ from memorybank.markdown.digests import MODEL_WRITTEN, date_span
 from memorybank.markdown.lines import is_prompt, short_hash, with_line_end
 from memorybank.words.display import harmless, shorten
 from memorybank.words.languages import phrases, phrases_in
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
 
 # Summaries that a model writes: the work cut into jobs, and accepted answers put into digests.
@@ -127,14 +128,14 @@ class Overlay:
 
 # Judge a summary that a model wrote, and make it plain text that cannot act as structure.
 
-_UNSEEN = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\A\s*<think>.*?</think>", re.DOTALL)
-_FENCE_LINE = re.compile(r"(?:`{3,}|~{3,})[\w+-]*")
-_BLOCK_MARKS = re.compile(r"(?:\s|[>|]|(?:[-*+•]|#{1,6}|\d{1,3}[.)]|\[[ xX~/-]\])(?=\s|$))*")
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
-_WORD = re.compile(r"[\w$@/.-]*\w", re.ASCII)
-_LIKE_A_NAME = re.compile(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]|/.*/")
-_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
-_WITH_UNIT = re.compile(r"([\d.]+)([A-Za-z]+)")
+_UNSEEN = regex(r"\x1b\[[\d;?]*[A-Za-z]|\A\s*<think>.*?</think>", re.DOTALL)
+_FENCE_LINE = regex(r"(?:`{3,}|~{3,})[\w+-]*")
+_BLOCK_MARKS = regex(r"(?:\s|[>|]|(?:[-*+•]|#{1,6}|\d{1,3}[.)]|\[[ xX~/-]\])(?=\s|$))*")
+_NUMBER = regex(r"\d+(?:\.\d+)*")
+_WORD = regex(r"[\w$@/.-]*\w", re.ASCII)
+_LIKE_A_NAME = regex(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]|/.*/")
+_PROPER_NAME = regex(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_WITH_UNIT = regex(r"([\d.]+)([A-Za-z]+)")
 """`8GB`, where the source has `8 GB`."""
 _MOST_REPEATS = 2
 

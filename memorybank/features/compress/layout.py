@@ -1,7 +1,6 @@
 """Lay a file out with digests in place of the entries that it archives."""
 
 import bisect
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,13 +13,14 @@ from memorybank.markdown.digests import history_lead
 from memorybank.markdown.lines import is_filler, is_rule
 from memorybank.markdown.tree import Tree, open_tasks
 from memorybank.words.display import shorten
+from memorybank.words.patterns import regex
 
 # What a digest says, and how that is set out as a list in which no date, title or label comes twice.
 
 Count = Callable[[str], int]
 """Gives the tokens of a text."""
 
-_NEEDS_ESCAPING = re.compile(r"^(?=#{1,6} |```|~~~|<|\[[ xX~/-]\])")
+_NEEDS_ESCAPING = regex(r"^(?=#{1,6} |```|~~~|<|\[[ xX~/-]\])")
 """What was harmless inside a sentence could open a block at the start of a bullet."""
 
 
@@ -99,7 +99,7 @@ def as_text(paragraphs: Sequence[Said]) -> str:
 
 # Decide how many digests stand for a file's archived entries, and where.
 
-_OPENS_A_BLOCK = re.compile(r"\s*(?:[#|>]|[-*+] |\d+[.)] |```|~~~|<!--)")
+_OPENS_A_BLOCK = regex(r"\s*(?:[#|>]|[-*+] |\d+[.)] |```|~~~|<!--)")
 _WORTH_A_DIGEST = 300
 """A section with fewer tokens than this to archive shares another's digest, to save the markers."""
 _SHARE_FOR_A_DIGEST = 0.25

@@ -16,6 +16,7 @@ from memorybank.markdown.lines import first_line_title, is_open_task, split_box,
 from memorybank.markdown.outline import live_state
 from memorybank.markdown.passages import own_words, statements
 from memorybank.markdown.tree import open_tasks
+from memorybank.words.patterns import regex
 from memorybank.words.terms import without_markup
 
 # Count the decisions, constraints, risks and open tasks that a compress leaves live, word for word.
@@ -26,8 +27,8 @@ from memorybank.words.terms import without_markup
 _KEY_OF_CATEGORY = {"Decision": "decisions", "Constraint": "constraints", "Risk": "risks"}
 _KEY_OF_SECTION = {"decided": "decisions", "constraints": "constraints", "issues": "risks"}
 _OPEN_TASKS = "open_tasks"
-_DECISION_LOG = re.compile(r"decision|(?<![a-z])adrs?(?![a-z])", re.IGNORECASE)
-_DECISION_LABEL = re.compile(r"^[-*# \t]*\**decision\b\**(?:[:：]|\s*$)", re.IGNORECASE | re.MULTILINE)
+_DECISION_LOG = regex(r"decision|(?<![a-z])adrs?(?![a-z])", re.IGNORECASE)
+_DECISION_LABEL = regex(r"^[-*# \t]*\**decision\b\**(?:[:：]|\s*$)", re.IGNORECASE | re.MULTILINE)
 
 
 class Kept(NamedTuple):

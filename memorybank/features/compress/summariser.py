@@ -18,6 +18,7 @@ from memorybank.markdown.passages import Statement, own_words, statements, state
 from memorybank.words.display import columns, shorten
 from memorybank.words.languages import phrases
 from memorybank.words.likeness import NAMED, OVERTAKEN, REPEATED, pair_set, share_within
+from memorybank.words.patterns import regex
 from memorybank.words.terms import heading_words, stems_of
 from memorybank.words.tokens import best_first
 from memorybank.words.worth import Standing, keep_chance, worth
@@ -28,9 +29,9 @@ _WIDTH = 72
 """In columns, which follow tokens better than characters do."""
 
 _EDGES = " \t:：,;|-–—"
-_PARTS = re.compile(r"(?: [-–—|]+ |: |：)(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code
-_ASIDE = re.compile(r"(`[^`]*`)| ?[(（][^()（）]*[)）]|\[(?!v?\d[\d.]*\])[^\[\]]*\]")
-_NUMBERED = re.compile(r"^\d{1,3}[.)] ")
+_PARTS = regex(r"(?: [-–—|]+ |: |：)(?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code
+_ASIDE = regex(r"(`[^`]*`)| ?[(（][^()（）]*[)）]|\[(?!v?\d[\d.]*\])[^\[\]]*\]")
+_NUMBERED = regex(r"^\d{1,3}[.)] ")
 _LOOKED_AT = 300
 _OPENING = 60
 

@@ -25,6 +25,7 @@ from memorybank.markdown.outline import Entry, live_state
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import open_tasks, pairs_in
 from memorybank.memory.leftovers import Copy, duplicates
+from memorybank.words.patterns import regex
 from memorybank.words.terms import opens_with
 
 # Cut a file's live text into units that stay or go whole, each knowing what it needs above it.
@@ -203,7 +204,7 @@ def with_needs(units: Sequence[Unit]) -> set[Unit]:
 
 # Say what each part of a file is to `--fit`: protected, history, live state, an open task or reference.
 
-_TASK_LIST = re.compile(r"[\d\W_]*(?:tasks?|todos?|backlog|roadmap)\.md", re.IGNORECASE)
+_TASK_LIST = regex(r"[\d\W_]*(?:tasks?|todos?|backlog|roadmap)\.md", re.IGNORECASE)
 _DIGEST_MARKERS = 70
 """The tokens of a digest's markers and first line."""
 _TASK_LABEL = 20

@@ -16,6 +16,7 @@ from memorybank.errors import MbError
 from memorybank.git.repository import ask_git
 from memorybank.git.revisions import Repository, find_submodule, need_repository
 from memorybank.markdown.lines import ending, line_end, split_lines
+from memorybank.words.patterns import regex
 
 # Where a pre-commit hook must go so that it runs, lasts, and touches no other repository.
 
@@ -148,7 +149,7 @@ _KEPT = "pre-commit.before-mb"
 """Where a hook goes that is no shell script, and so cannot be given a line."""
 _NEW_HOOK = "#!/bin/sh\n# Made by mb connect git --hooks.\n"
 _RUN_KEPT = f'exec "$(dirname "$0")/{_KEPT}" "$@"\n'
-_SHELL = re.compile(r"#!.*[/ ](?:ba|da|k|z)?sh\b")
+_SHELL = regex(r"#!.*[/ ](?:ba|da|k|z)?sh\b")
 """`#!/bin/sh` or `#!/usr/bin/env bash`."""
 
 

@@ -13,6 +13,7 @@ from memorybank.features.connect.recipe import (
     RuleFile,
     ServerFile,
 )
+from memorybank.words.patterns import regex
 
 # How each host is told to run `mb hook`, and how mb knows those lines again.
 #
@@ -22,7 +23,7 @@ _SH = "command -v mb >/dev/null 2>&1 && {} || true"
 _POWERSHELL = "if (Get-Command mb -ErrorAction SilentlyContinue) {{ {} }}"
 _BEFORE_SH, _AFTER_SH = "echo \\' >/dev/null; ", " # ' | Out-Null; "
 """To sh, an escaped quote and then a comment. To PowerShell, the two ends of a string that it throws away."""
-_PLAIN_COMMAND = re.compile(r"[\w ./-]+(?:'[\w ./-]+')?")
+_PLAIN_COMMAND = regex(r"[\w ./-]+(?:'[\w ./-]+')?")
 """One that both shells read alike: `mb hook claude start --bank 'my notes'`."""
 _LINE_KEYS = ("command", "bash", "powershell", "commandWindows")
 

@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 from memorybank.errors import MbError, newer_format
 from memorybank.markdown.lines import ending, is_filler, line_end, split_lines, with_line_end
+from memorybank.words.patterns import regex
 
 # Know mb's own Markdown again after a formatter, such as Prettier or mdformat, has laid it out anew.
 
-_LINE_MARK = re.compile(r"\A\s*(?:[-*+]|#+)\s")
+_LINE_MARK = regex(r"\A\s*(?:[-*+]|#+)\s")
 """A bullet, or a heading's hashes: mdformat takes front matter for an underlined heading."""
-_ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")
+_ESCAPE = regex(r"\\(?=[^\w\s]|_)")
 r"""The backslash in `\[` or `\_`."""
 
 

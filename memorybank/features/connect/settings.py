@@ -11,20 +11,21 @@ from memorybank.errors import MbError
 from memorybank.features.connect.host_edits import WHOLE
 from memorybank.features.connect.marked_blocks import appended, cut
 from memorybank.markdown.lines import line_end
+from memorybank.words.patterns import regex
 
 # JSON with comments, edited by splicing: `drop` undoes `add` byte for byte.
 
 _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 """`// to the end of the line`, or `/* over any lines */`."""
 _STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
-_GAP = re.compile(rf"(?>(?:[ \t\r\n]+|{_COMMENT})*)", re.DOTALL)
+_GAP = regex(rf"(?>(?:[ \t\r\n]+|{_COMMENT})*)", re.DOTALL)
 """The space and the comments between two tokens."""
-_SCALAR = re.compile(rf"{_STRING}|[\w.+-]+")
+_SCALAR = regex(rf"{_STRING}|[\w.+-]+")
 """`"text"`, `-1.5e+3`, `true`."""
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|({_COMMENT})", re.DOTALL)
-_REST_OF_LINE = re.compile(rf"(?P<comments>(?>(?:[ \t]*(?:{_COMMENT}))*))[ \t]*[\r\n]", re.DOTALL)
+_STRING_OR_COMMENT = regex(rf"{_STRING}|({_COMMENT})", re.DOTALL)
+_REST_OF_LINE = regex(rf"(?P<comments>(?>(?:[ \t]*(?:{_COMMENT}))*))[ \t]*[\r\n]", re.DOTALL)
 """The end of a line that has nothing more on it but comments, such as ` // why`."""
-_INDENTED_KEY = re.compile(r'[\r\n](?P<indent>[ \t]+)"')
+_INDENTED_KEY = regex(r'[\r\n](?P<indent>[ \t]+)"')
 _CLOSERS = {"{": "}", "[": "]"}
 _DEEPEST = 100
 

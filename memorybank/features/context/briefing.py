@@ -14,7 +14,6 @@
 import enum
 import functools
 import itertools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -28,11 +27,12 @@ from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.passages import PassageKind
 from memorybank.memory.appraisal import signs_in_name, signs_in_passage
 from memorybank.words.display import printable, shorten
+from memorybank.words.patterns import regex
 from memorybank.words.worth import Head, chance, log_odds, signs_in_leads
 
 # Print points as Markdown, in the order of their files.
 
-_ITEM_OR_ROW = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s|\|)")
+_ITEM_OR_ROW = regex(r"\s*(?:(?:[-*+]|\d+[.)])\s|\|)")
 """`- item`, `2. item` or `| row |`."""
 
 

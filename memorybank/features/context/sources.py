@@ -21,6 +21,7 @@ from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_e
 from memorybank.memory.filters import Filter
 from memorybank.memory.lookup import address_of
 from memorybank.words.display import printable, shorten
+from memorybank.words.patterns import regex
 from memorybank.words.terms import normal_words
 from memorybank.words.worth import Head, chance, log_odds
 
@@ -113,7 +114,7 @@ def _judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
 # An unchanged file is not parsed. Of a changed one, only the passages that are new or have moved far are
 # scored. Old history that could not get into the context is only counted.
 
-_OPENS_A_STATEMENT = re.compile(r"^[ \t]*(?:[-*+] |\d+[.)] |\|)|^\r?\n(?=[^\s#|*+-])", re.MULTILINE)
+_OPENS_A_STATEMENT = regex(r"^[ \t]*(?:[-*+] |\d+[.)] |\|)|^\r?\n(?=[^\s#|*+-])", re.MULTILINE)
 """A bullet, a number or a `|`; or a blank line that text follows."""
 
 

@@ -28,6 +28,7 @@ from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.health import overflow
 from memorybank.memory.lookup import Unfolded, end_of
 from memorybank.memory.memory import Memory, looks_like_id
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 from memorybank.words.terms import normal_words
 
@@ -39,7 +40,7 @@ from memorybank.words.terms import normal_words
 #     - [ ] Renew it                                 the bullet, the box and the nested items stay
 #     - 2025/03/17 - Decision: RSA (by: cline)       the date, the category and the author stay too
 
-_INDENT = re.compile(r"[ \t>]*")
+_INDENT = regex(r"[ \t>]*")
 
 
 class Worded(NamedTuple):
@@ -147,7 +148,7 @@ def _new_section(tree: Tree, title: str, text: str) -> Worded:
 
 # `mb edit`: replace one block, one section's body, or one exact piece of text.
 
-_ID_IN_MARGIN = re.compile(r"^([0-9a-f]{8})  ", re.MULTILINE)
+_ID_IN_MARGIN = regex(r"^([0-9a-f]{8})  ", re.MULTILINE)
 
 
 @dataclass(frozen=True)

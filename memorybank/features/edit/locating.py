@@ -114,7 +114,7 @@ class Exchange(NamedTuple):
 # Find the section or the piece of text that was named. Where that is in doubt, list the candidates.
 
 _MOST_LISTED = 8
-_NUMBER = re.compile(r"^\W*\d+(?:\.\d+)*[.)]? ")
+_NUMBER = regex(r"^\W*\d+(?:\.\d+)*[.)]? ")
 
 
 def _is_like(title: str, name: str, conventions: Conventions) -> bool:
@@ -231,9 +231,9 @@ _MOST_PLACES_OF_A_WORD = 10
 """One word in more places than this is the project's vocabulary, and not one fact."""
 
 _STATUS_TOPICS = ("cue.done", "cue.pending", "status.past", "work.finished", "work.open", "work.ongoing")
-_LOG_NAME = re.compile(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
-_DATE_OR_SMALL_NUMBER = re.compile(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\W*")
-_SIGN_OF_A_NAME = re.compile(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
+_LOG_NAME = regex(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
+_DATE_OR_SMALL_NUMBER = regex(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\W*")
+_SIGN_OF_A_NAME = regex(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
 
 
 class _Place(NamedTuple):

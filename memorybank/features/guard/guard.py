@@ -1,18 +1,24 @@
-"""The guard: what a commit had that is now neither live nor archived."""
+"""The guard: what a commit had that is now neither live nor archived.
+
+`mb status` asks each time, and mostly nothing is lost. So the parser is imported only when it is needed.
+"""
 
 import contextlib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import decode
 from memorybank.errors import Finding, MbError
-from memorybank.features.guard.held import Held, grouped, held_from_json, outermost
 from memorybank.git.repository import ignored_files
 from memorybank.git.revisions import Repository, Snapshot, find_repository, is_blob
 from memorybank.markdown.lines import only_grew
 from memorybank.memory.memory import Memory
 from memorybank.words.display import shorten
+
+if TYPE_CHECKING:
+    from memorybank.features.guard.held import Held
 
 LOST = "lost-entry"
 
@@ -52,7 +58,7 @@ def _only_grew(memory: Memory, repository: Repository, snapshot: Snapshot) -> bo
     return True
 
 
-def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
+def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> list["Held"]:
     """The snapshot's blocks that the memory has lost, each at the place that it had.
 
     The files that have changed are compared first. The others can only show that what seems lost is a copy.
@@ -77,16 +83,21 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
     return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
 
 
-def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> list[Held]:
+def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> list["Held"]:
     """As `compare_with`, but with a cache, and with no parsing where the files have only grown."""
 
-    def compare() -> list[Held]:
+    def compare() -> list["Held"]:
         return [] if _only_grew(memory, repository, snapshot) else compare_with(memory, repository, snapshot)
 
-    return list(map(held_from_json, memory.bank.per_memory("lost", compare, snapshot))) if snapshot else []
+    rows = memory.bank.per_memory("lost", compare, snapshot) if snapshot else []
+    if not rows:
+        return []
+    from memorybank.features.guard.held import held_from_json
+
+    return list(map(held_from_json, rows))
 
 
-def described(block: Held) -> str:
+def described(block: "Held") -> str:
     return " ".join(filter(None, (block.id, block.date, shorten(block.title, 60))))
 
 
@@ -96,8 +107,12 @@ def lost_since_head(memory: Memory) -> Iterator[Finding]:
     if repository := find_repository(memory.bank.workspace):
         with contextlib.suppress(MbError, OSError):  # `mb check` says why a commit cannot be read
             if snapshot := repository.snapshot("HEAD"):
-                lost = outermost(lost_since(memory, repository, snapshot))
-    for path, (first, *others) in grouped(lost, lambda block: block.file).items():
+                lost = lost_since(memory, repository, snapshot)
+    if not lost:
+        return
+    from memorybank.features.guard.held import grouped, outermost
+
+    for path, (first, *others) in grouped(outermost(lost), lambda block: block.file).items():
         more = f" and {len(others):,} more" if others else ""
         message = f"Lost since the last commit: {described(first)}{more}."
         yield Finding(LOST, path, 1, message, "mb check --repair, or mb forget ID if that was meant")

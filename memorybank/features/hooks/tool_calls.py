@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import with_line_end
+from memorybank.words.patterns import regex
 
 # The patches of the `apply_patch` tool that Codex, Cline and Copilot give to OpenAI's models.
 #
@@ -23,13 +23,13 @@ from memorybank.markdown.lines import with_line_end
 # *** End Patch
 
 _BEGINNING = "*** Begin Patch"
-_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
+_WORD = regex(r"[^\W\u0e00-\U0010ffff]+|\w")
 """In a script that has no spaces, each character is one."""
 _ALIKE = 0.5
 """The share of its words that a text has in common with its nearest match, at least."""
 _LONG = 2000
 """In words. In a longer text the commonest are passed over, or matching would take seconds."""
-_HEADER = re.compile(r"\s?\*\*\* (Add File|Delete File|Update File|Move to): (.+)")
+_HEADER = regex(r"\s?\*\*\* (Add File|Delete File|Update File|Move to): (.+)")
 
 
 @dataclass

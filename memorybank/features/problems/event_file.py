@@ -10,16 +10,17 @@ import yaml  # type: ignore[import-untyped,unused-ignore]
 from memorybank.errors import MbError, newer_format
 from memorybank.features.problems.problem import MOVES, NOTE_TYPES, START, STATE, VERIFICATION, Event
 from memorybank.markdown.lines import short_hash, with_line_end
+from memorybank.words.patterns import regex
 
 _FORMAT = 1
 
-_FRONT_MATTER = re.compile(
+_FRONT_MATTER = regex(
     r"""---[ \t]*\n
     (?P<yaml>.{0,20000}?\n)
     ---[ \t]*(?:\n|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT")
+_TIME = regex(r"\d{4}-\d\d-\d\dT")
 """The start of `2025-03-17T09:30:00+01:00`."""
 _OPTIONAL_STRINGS = ("by", "key", "state", "kind", "result", "command", "commit")
 _NOT_IN_FRONT_MATTER = ("text", "id", "path")

@@ -37,6 +37,7 @@ from memorybank.features.problems.show import ProblemReport, find_problem, recal
 from memorybank.features.problems.store import new_id, read_problems, stage_event
 from memorybank.git.repository import ask_git, head
 from memorybank.words.display import harmless, shorten
+from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, is_secret_name, redact, refuse_secrets, secret_values
 
 # `mb problem start`, `add` and `set`: each appends one event.
@@ -198,7 +199,7 @@ _LONGEST_COMMAND = 1000
 _SHORTEST_SECRET = 4
 _SWITCHES = ("true", "false", "none", "null")
 """As in `USE_AUTH=true`."""
-_TERMINAL_ESCAPE = re.compile(
+_TERMINAL_ESCAPE = regex(
     r"""\x1b (?:
         \[ [0-?]* [ -/]* [@-~]                # a colour or a move of the cursor: ESC [31m
       | \] [^\x07\x1b\n]* (?:\x07|\x1b\\)     # a window title or a link: ESC ]0;title BEL

@@ -17,6 +17,7 @@ from memorybank.bank.files import read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.search.index import with_database
+from memorybank.words.patterns import regex
 
 # Find the user's embedding model, and run it with ONNX Runtime. No repository has a say in which it is.
 
@@ -139,7 +140,7 @@ class Embedder:
 # How close each passage is in meaning to a query. Vectors are kept by content, so each is made once.
 
 _FORMAT = "1"
-_MARKUP = re.compile(r"[*`#|>]|\[[ xX]\]|^\s*[-+] ")
+_MARKUP = regex(r"[*`#|>]|\[[ xX]\]|^\s*[-+] ")
 """Emphasis, heading and table marks, a task's box and a bullet."""
 _SAVED_TOGETHER = 100
 

@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ from memorybank.markdown.notes import (
 from memorybank.markdown.outline import Conventions, Entry, latest_day, section_kind
 from memorybank.markdown.splice import Draft, as_body, splice
 from memorybank.memory.memory import Memory, Record
+from memorybank.words.patterns import regex
 from memorybank.words.terms import unescaped
 
 # Turn a request into drafts, and choose the file and the section for each.
@@ -139,7 +139,7 @@ class Drafter:
 
 # Splice drafts into the bank's files one after another, in memory.
 
-_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z]|brief)")  # active|Context, project|brief
+_BETWEEN_WORDS = regex(r"(?<=[a-z])(?=[A-Z]|brief)")  # active|Context, project|brief
 
 
 class Written(NamedTuple):
@@ -203,7 +203,7 @@ class Insertions:
 
 # Recognise a draft that the bank already has, so that running an update twice writes it once.
 
-_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
+_LIST_MARKER = regex(r"^\s*(?:[-*+]|\d+[.)])\s+")
 
 
 def _body_of(record: Record) -> str:
