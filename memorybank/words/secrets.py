@@ -4,7 +4,6 @@ Some are known by their shape, such as `ghp_…`. Any other is known by its labe
 """
 
 import dataclasses
-import functools
 import itertools
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -243,17 +242,14 @@ def _of_form(form: _SecretForm, text: str, lowered: str) -> Iterator[FoundSecret
                 yield FoundSecret(*match.span("secret"), form.kind)
 
 
-@functools.cache
-def _any_hint() -> re.Pattern[str]:
-    """Every line of output is searched, and most have no hint at all."""
-    hints = [hint for form in _FORMS for hint in form.hints.split("|")]
-    return re.compile("|".join(map(re.escape, hints)))
+_HINTS = tuple(hint for form in _FORMS for hint in form.hints.split("|"))
+"""Every line of output is searched, and most have none of these."""
 
 
 def find_secrets(text: str) -> list[FoundSecret]:
     """Every credential in the text, from left to right. Two may overlap."""
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    if not _any_hint().search(lowered):
+    if not any(hint in lowered for hint in _HINTS):
         return []
     found = []
     if "private key" in lowered:

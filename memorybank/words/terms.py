@@ -163,16 +163,14 @@ class Term(NamedTuple):
     end: int
 
 
-@functools.cache
-def _unspaced_runs() -> re.Pattern[str]:
-    return re.compile(f"([{_UNSPACED}]+)")
+_UNSPACED_RUN = regex(f"([{_UNSPACED}]+)")
 
 
 def words_of(text: str) -> list[str]:
     """All of the words, in lower case. In scripts that have no spaces, each character counts as one."""
     text = normal_form(text).casefold()
     if not text.isascii():
-        text = _unspaced_runs().sub(lambda run: f" {' '.join(run[0])} ", text.replace("’", "'"))
+        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text.replace("’", "'"))
     return _WORD.findall(text)
 
 
@@ -215,7 +213,7 @@ def _spaced_terms(word: str, language: str | None) -> Iterator[Term]:
 @functools.lru_cache(maxsize=50_000)
 def _terms_of_word(word: str, language: str | None) -> tuple[Term, ...]:
     """A word may mix scripts, as `JWT認証` does."""
-    runs = _unspaced_runs().split(word) if max(word) >= _UNSPACED[0] else [word]
+    runs = _UNSPACED_RUN.split(word) if max(word) >= _UNSPACED[0] else [word]
     found, offset = [], 0
     for index, run in enumerate(runs):
         if run:
