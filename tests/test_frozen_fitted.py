@@ -1,4 +1,4 @@
-"""What `--fit` stored in version 2 of the archive. These same bytes must open in every later release."""
+"""What `--fit` stored in versions 2 and 3 of the archive. These same bytes must open in every later release."""
 
 import shutil
 
@@ -26,6 +26,24 @@ def test_thinned_text_digests_and_whole_files_restore_to_the_same_bytes(frozen, 
         frozen.mb("compress", "--fit", "--budget", 400)
     frozen.mb("restore")
     assert files_in(frozen.bank) == files_in(FROZEN / "restored")
+
+
+def test_version_3_restores_to_the_same_bytes(project):
+    shutil.copytree(FROZEN.with_name("version-3") / "project", project.root, dirs_exist_ok=True)
+    project.mb("check")
+    assert "Errand 3" in project.titles("--archived")
+    project.mb("restore")
+    assert files_in(project.bank) == files_in(FROZEN.with_name("version-3") / "restored")
+
+
+def test_an_old_archive_that_forget_writes_again_restores_the_rest(frozen):
+    frozen.mb("forget", "ef140727")
+    assert any(b'"from":2' in data for data in frozen.snapshot(".mb/archive").values())
+    frozen.mb("restore")
+    restored, expected = files_in(frozen.bank), files_in(FROZEN / "restored")
+    (changed,) = [path for path in expected if restored[path] != expected[path]]
+    lost = set(expected[changed].splitlines()) - set(restored[changed].splitlines())
+    assert len(lost) == 1 and b"The list screen 2" in lost.pop()
 
 
 @pytest.mark.parametrize(

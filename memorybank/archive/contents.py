@@ -1,17 +1,16 @@
 """What an archive holds: originals, and for each digest which of them it stands for."""
 
 import enum
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memorybank.markdown.lines import fingerprint, short_hash, split_lines, with_gap, with_line_end
+from memorybank.markdown.lines import fingerprint, short_hash, split_lines
 from memorybank.markdown.outline import Entry, entry_from_json
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact_values
 from memorybank.words.terms import without_markup
 
-VERSION = 2
+VERSION = 3
 NAME = regex(r"[0-9a-f]{8}")
 UNDATED = "undated"
 """The `form` of an original that is no entry."""
@@ -52,7 +51,7 @@ class Retirement(NamedTuple):
     id: str = ""
     """The id that the block had, which its text no longer gives if a credential in it was masked."""
     key: str = ""
-    """Likewise its fingerprint. Empty where copies of it in other originals are not closed with it."""
+    """Before version 3, the fingerprint by which its copies in other originals were closed with it."""
     superseded: str = ""
     """For a plan, the ids of the earlier plans that it had closed, with spaces between."""
     ids: str = ""
@@ -83,6 +82,8 @@ class Piece(NamedTuple):
     within: str = ""
     """Both as its entry had them, since only its file could say. See `markdown.outline.Entry`."""
     retired: Retirement | None = None
+    erased: bool = False
+    """Whether `mb forget` has taken text out of it, which a digest from another branch may still quote."""
     damage: Damage = Damage.NONE
 
     def with_text(self, text: str) -> "Piece":
@@ -98,10 +99,8 @@ class Piece(NamedTuple):
         return reduced._replace(copy=self.copy + int(short_hash(self.key, 5), 16))
 
     def without_credentials(self, values: Collection[str]) -> "Piece":
-        text, scope = redact_values(self.text, values), [redact_values(line, values) for line in self.scope]
-        if text == self.text and scope == list(self.scope):
-            return self
-        return self.reduced_to(text)._replace(scope=scope)
+        text = redact_values(self.text, values)
+        return self if text == self.text else self.reduced_to(text)
 
 
 FORGOTTEN_PIECE = Piece("", fingerprint([]), copy=0)
@@ -121,18 +120,43 @@ class Ref(NamedTuple):
     at: int
 
 
-class Anchor(NamedTuple):
-    """A place in the live text: so many lines from the nth line with this hash, counted from the digest."""
+class Neighbour(NamedTuple):
+    """A live block beside some archived text."""
+
+    words: str
+    """A hash that no formatter changes."""
+    nth: int
+    """How many blocks with those words come before it in the section."""
+    offset: int
+    """The lines between the two, which are blank or rules."""
+
+
+class LineAnchor(NamedTuple):
+    """A place before version 3: so many lines from the nth live line with this hash, from the digest."""
 
     line: str
     nth: int
     offset: int
 
 
-class Slot(NamedTuple):
-    """An original, and where it goes back: at the first anchor that is found, or with none at the digest."""
+class Place(NamedTuple):
+    """Where archived text stood among the live text."""
 
-    anchors: tuple[Anchor, ...]
+    level: int = 0
+    """That of the archived heading which it is or stands under, if any."""
+    under: tuple[str, ...] | None = None
+    """The live headings above it, but for the title. None if it stood where its digest stands."""
+    above: Neighbour | None = None
+    below: Neighbour | None = None
+    holds: bool = False
+    """Whether live text stood under its heading."""
+    anchors: tuple[LineAnchor, ...] = ()
+
+
+class Slot(NamedTuple):
+    """An original, and where it goes back."""
+
+    place: Place
     ref: Ref
     turn: int = 0
     """Where originals of several digests go back to one place, the lower turn comes first."""
@@ -147,18 +171,11 @@ class Borrowed(NamedTuple):
     end: int
 
 
-class Cited(NamedTuple):
-    """The block that begins so many lines into an original."""
-
-    ref: Ref
-    line: int
-
-
 class WrittenLine(NamedTuple):
-    """A line that a digest was written with, and the blocks that it came from."""
+    """A line that a digest was written with, and the originals that it came from."""
 
     hash: str
-    sources: tuple[Cited, ...] = ()
+    sources: tuple[Ref, ...] = ()
 
 
 class StandsFor(enum.StrEnum):
@@ -180,6 +197,10 @@ class Part(NamedTuple):
     """The addresses of the digests that it replaced. The lines written for those count as its own."""
     files: Sequence[str] = ()
     """The archives of the files that it lists."""
+    headings: Sequence[str] = ()
+    """A hash of each live heading, which tells a renamed one from the others. Empty if they are as before."""
+    room: int = 0
+    """If it was rebuilt, the tokens that its statements first had, so that it does not shrink each time."""
 
 
 class Archive(NamedTuple):
@@ -194,15 +215,19 @@ class Archive(NamedTuple):
     byte_order_mark: str = ""
     """In hex, that of a file that went whole."""
     version: int = VERSION
+    """That in which it was first written, which says what its hashes are of."""
 
+    def with_headings(self, changed: Callable[[str], str]) -> "Archive":
+        """With each heading that is named in its places and scopes changed so."""
 
-# Closed and edited text, and how it is kept from coming back.
-#
-# A branch that did not know of a closure may have archived the same text behind a digest. After a merge,
-# `mb restore` would revive it. So an original is read without the text that a retirement covers.
-#
-# The same words can be written again, though, and are then open. The two are told apart by `Piece.copy`:
-# a retirement covers copies up to its own number, and whoever archives the words later numbers them higher.
+        def slot_now(slot: Slot | Borrowed) -> Slot | Borrowed:
+            if isinstance(slot, Borrowed) or not slot.place.under:
+                return slot
+            return slot._replace(place=slot.place._replace(under=tuple(map(changed, slot.place.under))))
+
+        pieces = [piece._replace(scope=tuple(map(changed, piece.scope))) for piece in self.pieces]
+        parts = [part and part._replace(slots=list(map(slot_now, part.slots))) for part in self.parts]
+        return self._replace(pieces=pieces, parts=parts)
 
 
 class Retired(NamedTuple):
@@ -213,6 +238,7 @@ class Retired(NamedTuple):
     text: str
     """With LF line ends."""
     copy: int
+    """Counts up where the same words are closed again."""
     entry: Entry
     """What stands for it in lists, with the id that it had."""
     retirement: Retirement
@@ -225,65 +251,10 @@ def retired_from_json(row: Sequence[Any]) -> Retired:
     return Retired(Ref(*ref), file, text, copy, entry_from_json(entry), Retirement(*retirement), place_id)
 
 
-def _lines_in(piece: Piece, retired: Retired) -> range:
-    """Where a retired block is in an undated original, which may hold several blocks."""
-    from memorybank.markdown.ids import Origin
-    from memorybank.markdown.tree import fragment_tree
-
-    tree = fragment_tree(piece.text, origin=Origin(piece.scope, piece.twins))
-    for block in tree.blocks:
-        if tree.place_ids[block] == retired.place_id and tree.text(block).split() == retired.text.split():
-            return with_gap(split_lines(piece.text), block.start, block.end)
-    return range(0)
+_ARCHIVE_NAME = regex(r"`mb show [0-9a-f.]+`")
 
 
-class Coverage:
-    """Says which retirements cover an original."""
-
-    def __init__(self, retired: Iterable[Retired]) -> None:
-        self._by_key: dict[tuple[str, str], list[Retired]] = defaultdict(list)
-        self._by_id: dict[str, list[Retired]] = defaultdict(list)
-        self._by_first_line: dict[tuple[str, str], list[Retired]] = defaultdict(list)
-        for each in retired:
-            if each.retirement.key:  # one with no key hides no archived copy
-                self._by_key[each.file, each.retirement.key].append(each)
-                if not each.retirement.ids:  # an earlier release closed a block's duplicates with it
-                    self._by_id[each.entry.id].append(each)
-                if each.entry.form == UNDATED:
-                    self._by_first_line[each.file, each.text.partition("\n")[0].strip()].append(each)
-
-    def __bool__(self) -> bool:
-        return bool(self._by_key)
-
-    def _of_whole(self, file: str, piece: Piece) -> list[Retired]:
-        """Those of the original itself, or of the block that it was archived as a duplicate of."""
-        own = self._by_key.get((file, piece.key), []) if piece.form != UNDATED else []
-        return own + self._by_id.get(piece.copy_of, [])
-
-    def _of_parts(self, file: str, piece: Piece) -> Iterator[tuple[Retired, range]]:
-        if piece.form == UNDATED and self._by_first_line:
-            for line in dict.fromkeys(with_line_end(piece.text).split("\n")):
-                for retired in self._by_first_line.get((file, line.strip()), ()):
-                    if lines := _lines_in(piece, retired):
-                        yield retired, lines
-
-    def last_covered_copy(self, file: str, piece: Piece) -> int:
-        """The highest number with which this original would lose any text; 0 if it is not covered."""
-        covering = self._of_whole(file, piece) + [retired for retired, _ in self._of_parts(file, piece)]
-        return max((retired.copy for retired in covering), default=0)
-
-    def covered_lines(self, file: str, piece: Piece) -> set[int]:
-        """Those of the original's lines that have been closed or edited."""
-        if piece.retired:
-            return set()
-        if any(piece.copy <= retired.copy for retired in self._of_whole(file, piece)):
-            return set(range(len(split_lines(piece.text))))
-        covering = (lines for retired, lines in self._of_parts(file, piece) if piece.copy <= retired.copy)
-        return set().union(*covering)
-
-    def remainder(self, file: str, piece: Piece) -> Piece:
-        """The original, less what has been closed or edited."""
-        if not (gone := self.covered_lines(file, piece)):
-            return piece
-        text = "".join(line for at, line in enumerate(split_lines(piece.text)) if at not in gone)
-        return piece.with_text(text) if text.strip() else FORGOTTEN_PIECE
+def line_hash(text: str, version: int = VERSION) -> str:
+    """The same whichever archive a digest's first line names, and from version 2 whatever the form."""
+    words = _ARCHIVE_NAME.sub("", " ".join(text.split()))
+    return short_hash(words if version == 1 else without_markup(words), 8)

@@ -1,9 +1,10 @@
 """Put the originals back in place of a file's digests. `folding.py` does the opposite."""
 
 import bisect
+import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.lineage import (
@@ -12,15 +13,17 @@ from memorybank.archive.lineage import (
     Lineage,
     Original,
     Originals,
-    Skeleton,
     live_copies,
     read_body,
 )
+from memorybank.archive.old_formats import AnchoredLines
 from memorybank.markdown.lines import (
     ending,
+    has_open_box,
     heading_level,
-    is_open_task,
+    is_filler,
     line_end,
+    shared_start,
     split_lines,
     task_box,
     with_box,
@@ -30,8 +33,10 @@ from memorybank.words.patterns import regex
 from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
+    from memorybank.archive.places import Skeleton
     from memorybank.markdown.spans import Located
-
+_NO_HEADING = 7
+"""Lower than any heading's level."""
 _MAY_OPEN_A_BLOCK = regex(r"```|~~~|<[!?a-zA-Z]")
 """Text with none of these is not parsed."""
 
@@ -62,6 +67,8 @@ class Expansion(NamedTuple):
     placed: Sequence[Placed] = ()
     """In order."""
     digests: Sequence[Expanded] = ()
+    origins: Sequence[int] = ()
+    """For each line, its number in the live file. Archived lines have -1."""
 
     @property
     def text(self) -> str:
@@ -72,42 +79,34 @@ def _task_words(text: str) -> str:
     return without_markup(with_box(text, " "))
 
 
-def _task_as_archived(line: BodyLine, lines: Sequence[str], originals: Sequence[Original]) -> set[str]:
-    """The ways in which the first line of a digest's task may read in the originals."""
-    forms = {_task_words(lines[line.start]), _task_words("".join(lines[line.start : line.end]))}
-    cited = {source.ref: source.line for sources in line.tellings for source in sources}
-    for original in originals if line.end > line.start + 1 else ():
-        if original.ref in cited:
-            at = cited[original.ref]
-            forms.update(map(_task_words, split_lines(original.text)[at : at + 1]))
-    return forms
+def _ticked(original: Original, boxes: Mapping[str, str]) -> Original:
+    from memorybank.markdown.tree import fragment_tree, open_tasks
+
+    lines, tree = split_lines(original.text), fragment_tree(original.text)
+    for task in open_tasks(tree, 0, len(tree.lines)):
+        if box := boxes.get(_task_words(task.text)) or boxes.get(_task_words(lines[task.line])):
+            lines[task.line] = with_box(lines[task.line], box)
+    return original._replace(text="".join(lines))
 
 
 def _with_ticks(body: Sequence[BodyLine], lines: Sequence[str], originals: list[Original]) -> list[Original]:
     """The originals, with the boxes that their open tasks now have in the digest."""
-    boxes: dict[str, str] = {}
+    boxes = {}
     for line in body:
         box = task_box(lines[line.start])
         if box.strip() and not line.is_added:
-            boxes |= dict.fromkeys(_task_as_archived(line, lines, originals), box)
-
-    def ticked(text: str) -> str:
-        box = boxes.get(_task_words(text)) if is_open_task(text) else None
-        return with_box(text, box) if box else text
-
-    if not boxes:
-        return originals
-    return [each._replace(text="".join(map(ticked, split_lines(each.text)))) for each in originals]
+            boxes[_task_words("".join(lines[line.start : line.end]))] = box
+    return [_ticked(each, boxes) if boxes and has_open_box(each.text) else each for each in originals]
 
 
-def _added_text(body: Sequence[BodyLine], lines: Sequence[str], end: str) -> list[str]:
-    """The lines that someone has put into a digest, with a blank line after each stretch of them."""
-    added = []
+def _typed_lines(body: Sequence[BodyLine], lines: Sequence[str]) -> list[int]:
+    """The lines that someone has put into a digest, and the blank line after any of them."""
+    typed = []
     for line in body:
         if line.is_added:
-            added.append(lines[line.start])
-            added += [after for after in lines[line.end : line.end + 1] if not after.strip()]
-    return [*added, end] if added and added[-1].strip() else added
+            is_spaced = line.end < len(lines) and not lines[line.end].strip()
+            typed += [line.start, line.end] if is_spaced else [line.start]
+    return typed
 
 
 def _ended(lines: Sequence[str], end: str) -> list[str]:
@@ -162,33 +161,49 @@ def _with_last_closed(expansion: Expansion) -> Expansion:
         each._replace(line=each.line + (each.line >= last.end), placed=list(map(moved, each.placed)))
         for each in expansion.digests
     ]
-    return Expansion(
-        _ended(lines, expansion.line_end), expansion.line_end, list(map(moved, expansion.placed)), digests
-    )
+    origins = [*expansion.origins[: last.end], -1, *expansion.origins[last.end :]]
+    end = expansion.line_end
+    return Expansion(_ended(lines, end), end, list(map(moved, expansion.placed)), digests, origins)
+
+
+class _Due(NamedTuple):
+    """An original on its way back."""
+
+    position: int
+    digest: Digest
+    original: Original
+    missing: tuple[str, ...]
+    """The headings that must be written again above it."""
 
 
 class _LiveText:
     """A file without its digests, and the places in it where originals go."""
 
     def __init__(self, lines: Sequence[str], outline: Outline) -> None:
-        kept: list[str] = []
+        self.numbers: list[int] = []
+        """Those that its lines have in the file."""
         self.position_of: dict[Digest, int] = {}
         done = 0
         for digest in outline.digests:
-            kept += lines[done : digest.start]
-            self.position_of[digest], done = len(kept), digest.end
-        self.skeleton = Skeleton([*kept, *lines[done:]])
-
-        starts = [digest.start for digest in outline.digests]
-        removed = [0, *itertools.accumulate(digest.end - digest.start for digest in outline.digests)]
+            self.numbers += range(done, digest.start)
+            self.position_of[digest], done = len(self.numbers), digest.end
+        self.numbers += range(done, len(lines))
+        self.lines = [lines[at] for at in self.numbers]
         written_by_update = (entry for entry in outline.entries if entry.own)
-        self._own_entries = {e.start - removed[bisect.bisect(starts, e.start)]: e for e in written_by_update}
+        self._own_entries = {bisect.bisect_left(self.numbers, e.start): e for e in written_by_update}
+        self._anchored = AnchoredLines(self.lines)
+
+    @functools.cached_property
+    def _skeleton(self) -> "Skeleton":
+        from memorybank.archive.places import Skeleton
+
+        return Skeleton(self.lines)
 
     def _clear_of_new_entries(self, position: int, run: Sequence[Original]) -> int:
         """The position, moved past newer entries, which a returning heading would take for its body."""
         headed = [original for original in run if original.piece.form == "heading" and original.piece.date]
         level = heading_level(headed[-1].text) if headed else 0
-        lines, start = self.skeleton.lines, position
+        lines, start = self.lines, position
         while level:
             below = next((at for at in range(position, len(lines)) if lines[at].strip()), len(lines))
             entry = self._own_entries.get(below)
@@ -197,53 +212,109 @@ class _LiveText:
             position = below + entry.end - entry.start
         return position
 
-    def places(self, digest: Digest, originals: Sequence[Original]) -> Iterator[tuple[int, Original]]:
-        """Where each original goes. One whose anchors are all gone follows the one before it."""
+    def places(self, digest: Digest, record: DigestRecord, originals: Sequence[Original]) -> Iterator[_Due]:
+        elsewhere = dict.fromkeys(each.place for each in originals if each.place.under is not None)
+        found = self._skeleton.find(elsewhere, set(record.headings)) if elsewhere else {}
         home = position = self.position_of[digest]
-        for anchors, together in itertools.groupby(originals, key=lambda original: original.anchors):
+        for place, together in itertools.groupby(originals, key=lambda original: original.place):
             run = list(together)
-            found = self.skeleton.find(anchors, home) if anchors else home
-            position = self._clear_of_new_entries(position if found is None else found, run)
-            yield from ((position, original) for original in run)
+            missing: tuple[str, ...] = ()
+            if place in found:
+                position, missing = found[place]
+            else:
+                anchored = self._anchored.find(place.anchors, home) if place.anchors else home
+                position = self._clear_of_new_entries(position if anchored is None else anchored, run)
+            yield from (_Due(position, digest, original, missing) for original in run)
+
+
+def _by_position(returning: Iterable[_Due], lines: Sequence[str]) -> dict[int, list[_Due]]:
+    """Between two live blocks, a heading comes after all that it must not take for its own."""
+    text_above = [0, *itertools.accumulate(not is_filler(line) for line in lines)]
+    sections: dict[tuple[str, ...], int] = {}
+
+    def order(each: _Due) -> tuple[object, ...]:
+        above = (each.missing[: depth + 1] for depth in range(len(each.missing)))
+        within = [sections.setdefault(headings, len(sections)) for headings in above]
+        own_level = each.original.place.level or _NO_HEADING
+        level = heading_level(each.missing[0]) if each.missing else own_level
+        return text_above[each.position], -level, within, -own_level, each.position, each.original.turn
+
+    found, position = defaultdict(list), 0
+    for each in sorted(returning, key=order):
+        position = max(position, each.position)
+        found[position].append(each)
+    return found
+
+
+class _Assembly:
+    """The expansion, as it is put together from the top down."""
+
+    def __init__(self, end: str) -> None:
+        self.lines: list[str] = []
+        self.origins: list[int] = []
+        self.placed: dict[Digest, list[Placed]] = defaultdict(list)
+        self._end = end
+
+    def add(self, line: str, origin: int = -1) -> None:
+        self.lines.append(line)
+        self.origins.append(origin)
+
+    def add_gap(self) -> None:
+        if self.lines and self.lines[-1].strip():
+            self.add(self._end)
+
+    def add_originals(self, returning: Sequence[_Due]) -> None:
+        above = returning[0].original.place.above
+        if above and above.offset > 0 and self.lines and not is_filler(self.lines[-1]):
+            self.add_gap()  # it had one, and has moved
+        written: tuple[str, ...] = ()
+        for _, digest, original, missing in returning:
+            for heading in missing[shared_start(missing, written) :]:
+                self.add_gap()
+                self.add(heading + self._end)
+                if original.text.lstrip("\r\n") == original.text:
+                    self.add_gap()
+            written, start = missing, len(self.lines)
+            self.lines += split_lines(original.text)
+            self.origins += [-1] * (len(self.lines) - start)
+            self.placed[digest].append(Placed(start, len(self.lines), original))
 
 
 def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
     """The text as if it had never been compressed, with every later edit kept."""
     lines = split_lines(text)
     if not outline.digests:
-        return Expansion(lines, line_end(text))
+        return Expansion(lines, line_end(text), origins=range(len(lines)))
     end = ending(lines[outline.digests[0].start]) or line_end(text)
     live, source = _LiveText(lines, outline), Originals(lineage, live_copies(lines, outline))
     records = {digest: lineage.of_digest(digest) for digest in outline.digests}
-
-    added: dict[int, list[str]] = defaultdict(list)
-    returning: dict[int, list[tuple[Digest, Original]]] = defaultdict(list)
+    typed: dict[int, list[int]] = defaultdict(list)
+    due: list[_Due] = []
     for digest in _widest_first(records):
         body = list(read_body(lines, digest, records[digest]))
         originals = _with_ticks(body, lines, list(source.of(records[digest], ending(lines[digest.start]))))
-        # Above the originals, where it cannot be taken for the body of the last one.
-        added[live.position_of[digest]] += _added_text(body, lines, end)
-        for position, original in live.places(digest, originals):
-            returning[position].append((digest, original))
+        typed[live.position_of[digest]] += _typed_lines(body, lines)
+        due += live.places(digest, records[digest], originals)
 
-    result: list[str] = []
-    placed: dict[Digest, list[Placed]] = defaultdict(list)
-    line_at_position = []
-    for position in range(len(live.skeleton.lines) + 1):
-        result += added.get(position, ())
-        line_at_position.append(len(result))
-        for digest, original in sorted(returning.get(position, ()), key=lambda pair: pair[1].turn):
-            start = len(result)
-            result += split_lines(original.text)
-            placed[digest].append(Placed(start, len(result), original))
-        result += live.skeleton.lines[position : position + 1]
-
+    returning, result, line_at_position = _by_position(due, live.lines), _Assembly(end), []
+    for position in range(len(live.lines) + 1):
+        # Typed text goes above the originals, where it cannot be taken for the body of the last one.
+        if typed.get(position):
+            for at in typed[position]:
+                result.add(lines[at], at)
+            result.add_gap()
+        line_at_position.append(len(result.lines))
+        if position in returning:
+            result.add_originals(returning[position])
+        if position < len(live.lines):
+            result.add(live.lines[position], live.numbers[position])
     last = outline.digests[-1]
-    if result and last.end == len(lines) and not ending(lines[-1]) and not records[last].slots:
-        result[-1] = result[-1].rstrip("\r\n")  # its line end was added only to make way for the digest
+    if result.lines and last.end == len(lines) and not ending(lines[-1]) and not records[last].slots:
+        result.lines[-1] = result.lines[-1].rstrip("\r\n")  # its line end only made way for the digest
+    placed = result.placed
     expanded = [Expanded(d, records[d], line_at_position[live.position_of[d]], placed[d]) for d in records]
     in_order = sorted(itertools.chain(*placed.values()), key=lambda each: (each.start, each.end))
-    return _with_last_closed(Expansion(_ended(result, end), end, in_order, expanded))
+    return _with_last_closed(Expansion(_ended(result.lines, end), end, in_order, expanded, result.origins))
 
 
 def _widest_first(records: dict[Digest, DigestRecord]) -> list[Digest]:

@@ -5,7 +5,6 @@ All line numbers are those of the expansion: the file as if it had never been co
 
 import bisect
 import functools
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,19 +12,20 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import (
     UNDATED,
-    VERSION,
     Archive,
-    Cited,
     Damage,
     Part,
     Piece,
+    Place,
     Ref,
     Slot,
     StandsFor,
     WrittenLine,
+    line_hash,
 )
 from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
-from memorybank.archive.lineage import BodyLine, Skeleton, as_difference, line_hash, live_copies, read_body
+from memorybank.archive.lineage import BodyLine, as_difference, live_copies, read_body
+from memorybank.archive.places import Skeleton
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, read_text
@@ -50,7 +50,6 @@ class Cuts(NamedTuple):
     starts: Collection[int] = ()
     """Undated blocks that are to be originals of their own, as entries are."""
     closed: Collection[int] = ()
-    duplicates: Collection[int] = ()
 
 
 class PieceCutter:
@@ -67,8 +66,8 @@ class PieceCutter:
         self._ref_at: dict[int, Ref] = {}
         """By the line that each original starts on."""
 
-    def refs(self, stretch: range) -> Iterator[Ref]:
-        """The originals that make up these lines."""
+    def refs(self, stretch: range) -> Iterator[tuple[int, Ref]]:
+        """The originals that make up these lines, each with its first line."""
         start = stretch.start
         while start < stretch.stop:
             old = self._stored.get(start)
@@ -76,13 +75,12 @@ class PieceCutter:
                 old = None  # part of it has been restored
             end = old.end if old else self._piece_end(start, stretch.stop)
             self._ref_at[start] = self._stored_again(old) if old else self._store(self._new_piece(start, end))
-            yield self._ref_at[start]
+            yield start, self._ref_at[start]
             start = end
 
-    def cited(self, line: int) -> Cited:
-        """The block on this line, as an archive names it. Call this after all calls of `refs`."""
-        start = self._starts[bisect.bisect(self._starts, line) - 1]
-        return Cited(self._ref_at[start], line - start)
+    def cited(self, line: int) -> Ref:
+        """The original that has this line. Call this after all calls of `refs`."""
+        return self._ref_at[self._starts[bisect.bisect(self._starts, line) - 1]]
 
     @functools.cached_property
     def _starts(self) -> list[int]:
@@ -97,12 +95,12 @@ class PieceCutter:
         piece, text = old.original.piece, "".join(self._lines[old.start : old.end])
         passes_for_live = not piece.apart and piece.copy <= self._live[piece.key]
         is_unchanged = text.splitlines() == piece.text.splitlines() and text == old.original.text
-        if is_unchanged and not passes_for_live:
+        if is_unchanged and not passes_for_live and not piece.erased:
             return old.original.ref
         if piece.damage is not Damage.NONE:
             piece = piece.with_text(text)
         copy = self._next_copy(piece.key) if passes_for_live else piece.copy
-        return self._store(piece._replace(text=text, copy=copy))
+        return self._store(piece._replace(text=text, copy=copy, erased=False))
 
     def _next_copy(self, key: str) -> int:
         """Identical texts are numbered after those that stay live, so that each comes back exactly once."""
@@ -198,20 +196,6 @@ class DigestLine(NamedTuple):
     """The first lines of the blocks that it comes from. One that only groups others has none."""
 
 
-def without_empty_groups(body: Sequence[DigestLine]) -> list[DigestLine]:
-    """A line with no source, such as `- 2025-03-17` or `- Queue:`, only groups those nested in it."""
-
-    def depth(line: DigestLine) -> int:
-        return len(line.text) - len(line.text.lstrip())
-
-    kept: list[DigestLine] = []
-    for line in reversed(body):
-        is_group = line.text.lstrip().startswith("- ") and not line.sources
-        if not is_group or (kept and depth(kept[-1]) > depth(line)):
-            kept.append(line)
-    return list(itertools.dropwhile(lambda line: not line.text, kept))[::-1]
-
-
 class Fold(NamedTuple):
     """One digest that is to be written, and the text that it replaces."""
 
@@ -224,6 +208,7 @@ class Fold(NamedTuple):
     """Its first line, without the `mb show` at its end."""
     body: Sequence[DigestLine] = ()
     files: Sequence[str] = ()
+    room: int = 0
 
     def lines(self, address: str) -> list[DigestLine]:
         body = [line._replace(text=digests.escape_markers(line.text)) for line in self.body]
@@ -276,52 +261,70 @@ class Folded:
             found[self._position(stretch.start)].append(stretch)
         return found
 
-    def _ties_to_next(self, stretch: range) -> bool:
-        """Whether text that is added in the stretch's place should come above it once it is restored.
+    @functools.cached_property
+    def _level_changes(self) -> list[tuple[int, int]]:
+        """Lines, each with the level of the highest heading that is archived since the last live text.
 
-        It must if the stretch opens with a heading, or it would become that heading's body. At the end of
-        the file there is no next line to tie to, so what is added there stays last.
+        Blank lines go with the heading below them.
         """
-        position = self._position(stretch.start)
-        for fold in self.folds:
-            if fold.kind is StandsFor.HISTORY and self._position(fold.line) == position:
-                return fold.line < stretch.start  # on the side of that digest where it stood
-        return self.expansion.lines[self._touching[position][0].start].startswith("#")
+        lines, changes, done = self.expansion.lines, [(0, 0)], 0
+        for stretch in self._stretches:
+            if not all(map(is_filler, lines[done : stretch.start])):
+                changes.append((stretch.start, 0))
+            for block in self._tree.blocks_from(stretch.start, stretch.stop):
+                if 0 < block.level < (changes[-1][1] or block.level + 1):
+                    start = block.start
+                    while start > stretch.start and is_filler(lines[start - 1]):
+                        start -= 1
+                    changes.append((start, block.level))
+            done = stretch.stop
+        return changes
 
-    def _slots(self, fold: Fold, cutter: PieceCutter, skeleton: Skeleton) -> list[Slot]:
-        home, slots = self._position(fold.line), []
+    def _level_at(self, line: int) -> int:
+        changes = self._level_changes
+        return changes[bisect.bisect(changes, line, key=lambda change: change[0]) - 1][1]
+
+    @functools.cached_property
+    def _skeleton(self) -> Skeleton:
+        return Skeleton([self.expansion.lines[at] for at in self.kept])
+
+    def _slots(self, fold: Fold, cutter: PieceCutter) -> Iterator[Slot]:
+        """The marker for thinned text is no part of any section, so nothing goes back to where that is."""
+        home = self._position(fold.line) if fold.kind is StandsFor.HISTORY else None
+        place = functools.cache(self._place)
         for stretch in fold.stretches:
             position = self._position(stretch.start)
             turn = bisect.bisect_left(self._touching[position], stretch.start, key=lambda other: other.start)
-            anchors = (
-                ()
-                if position == home
-                else skeleton.anchors(position, home, to_next=self._ties_to_next(stretch))
-            )
-            slots += [Slot(anchors, ref, turn) for ref in cutter.refs(stretch)]
-        return slots
+            for start, ref in cutter.refs(stretch):
+                level = self._level_at(start)
+                yield Slot(Place(level) if position == home else place(position, level), ref, turn)
+
+    def _place(self, position: int, level: int) -> Place:
+        return self._skeleton.place(position, level)
 
     def archive(self, bank: str, file: str, live: Counter[str], cuts: Cuts) -> Archive:
         """The new originals, and what each digest stands for. `live` is the `live_copies` of `text()`."""
         cutter = PieceCutter(self.expansion, self._tree, set(self.kept), live, cuts)
-        skeleton = Skeleton([self.expansion.lines[at] for at in self.kept])
-        slots = [self._slots(fold, cutter, skeleton) for fold in self.folds]
+        slots = [list(self._slots(fold, cutter)) for fold in self.folds]
         replaced = [expanded.record for expanded in self.expansion.digests]
         parts = []
         for fold, own_slots in zip(self.folds, slots, strict=True):
             written = [
-                WrittenLine(line_hash(line.text, VERSION), tuple(map(cutter.cited, line.sources)))
+                WrittenLine(line_hash(line.text), tuple(dict.fromkeys(map(cutter.cited, line.sources))))
                 for line in fold.lines(digests.COSTLIEST_NAME)
                 if line.text.strip()
             ]
-            parts.append(as_difference(Part(own_slots, written, fold.kind, files=fold.files), replaced))
+            has_places = any(slot.place.under is not None for slot in own_slots)
+            headings = self._skeleton.headings if has_places else ()
+            part = Part(own_slots, written, fold.kind, files=fold.files, headings=headings, room=fold.room)
+            parts.append(as_difference(part, replaced))
         return Archive(bank, file, self.expansion.line_end, cutter.pieces, parts)
 
 
 def _whole_file_archive(expansion: Expansion, tree: Tree, bank: str, file: str, cuts: Cuts) -> Archive:
     """The archive of a file that leaves the bank."""
     cutter = PieceCutter(expansion, tree, set(), Counter(), cuts)
-    slots = [Slot((), ref) for ref in cutter.refs(range(len(expansion.lines)))]
+    slots = [Slot(Place(), ref) for _, ref in cutter.refs(range(len(expansion.lines)))]
     return Archive(bank, file, expansion.line_end, cutter.pieces, [Part(slots)], whole_file=True)
 
 
@@ -336,7 +339,7 @@ def stretches_of(lines: Iterable[int]) -> list[range]:
     return stretches
 
 
-# Read a live digest back as the fold that made it, so that it can be written again as it is.
+# Read a live digest back as the fold that made it, so that it stays as it is while another is rebuilt.
 
 _POINTER = regex(r"\s*\(`mb\s+show\s+[0-9a-f.]+`\)\s*$")
 
@@ -346,11 +349,9 @@ def _body(written: Sequence[BodyLine], live: Sequence[str], expanded: Expanded) 
     for line in written:
         if not live[line.start - 1].strip():
             yield DigestLine("")
-        tellings = [sources for sources in line.tellings if sources and all(s.ref in starts for s in sources)]
-        sources = tuple(starts[ref] + at for ref, at in tellings[0]) if tellings else ()
-        if expanded.record.version == 1:  # it could be from any of them
-            sources = tuple(placed.start for placed in expanded.placed if placed.end > placed.start)
-        yield DigestLine(with_line_end("".join(live[line.start : line.end])).rstrip("\n"), sources)
+        sources = next((refs for refs in line.tellings if refs and starts.keys() >= set(refs)), ())
+        text = with_line_end("".join(live[line.start : line.end])).rstrip("\n")
+        yield DigestLine(text, tuple(starts[ref] for ref in sources))
 
 
 def fold_of(expanded: Expanded, live: Sequence[str]) -> Fold:
@@ -365,7 +366,19 @@ def fold_of(expanded: Expanded, live: Sequence[str]) -> Fold:
         _POINTER.sub("", first) if has_lead else "Archived text",
         list(_body(written[1:] if has_lead else written, live, expanded)),
         expanded.record.part.files,
+        expanded.record.part.room,
     )
+
+
+def file_lists(folds: Sequence[Fold], unlisted: Collection[str]) -> list[Fold]:
+    """One list of archived files for these, less the `unlisted` archives, or none. A merge may leave two."""
+    files = list(dict.fromkeys(name for fold in folds for name in fold.files if name not in unlisted))
+    if not files:
+        return []
+    lines = sorted({line for fold in folds for line in fold.body if line.text})
+    body = [line for line in lines if not any(name in line.text for name in unlisted)]
+    lead = digests.files_lead(len(files), len(body))
+    return [folds[0]._replace(files=files, lead=lead, body=[DigestLine(""), *body] if body else [])]
 
 
 # Keep an archive as private, or as shared, as the file that it came from.

@@ -1,25 +1,37 @@
-"""The archive file: a header, a marker for each digest, and the originals as readable Markdown.
+"""The archive file. docs/formats.md says what each field means.
 
-Each marker is read by itself, so that damage to one original or one digest spares all the others.
+    <!-- mb:archive {"version":3,"bank":"memory-bank","file":"progress.md"} -->
+
+    ```text
+    digest {"n":1,"runs":[{"level":3,"of":[["",0,1]]}],"lines":{"":"0b1f5c3e","0":"77aa01d9"}}
+    original {"n":0,"form":"heading","date":"2025-03-17","words":"23779d"}
+    | ### 2025-03-17 - Add login
+    |
+    ```
+
+Formatters leave a fence alone. With `|` before each line, git never takes an archive for a renamed file, and
+no text can pass for a field. Each item is read by itself, so that damage to one spares the others.
 """
 
 import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from memorybank.archive.contents import (
     MISSING_PIECE,
+    UNDATED,
     VERSION,
-    Anchor,
     Archive,
     Borrowed,
-    Cited,
     Damage,
+    LineAnchor,
+    Neighbour,
     Part,
     Piece,
+    Place,
     Ref,
     Retirement,
     Slot,
@@ -27,14 +39,44 @@ from memorybank.archive.contents import (
     WrittenLine,
     words_hash,
 )
+from memorybank.archive.old_formats import old_items, old_run
 from memorybank.errors import MbError, newer_format
 from memorybank.markdown.lines import ending, fingerprint, split_lines, with_line_end
 from memorybank.words.patterns import regex
 
-# A digest's record as the JSON of a `stands-for` marker. docs/formats.md says what each field means.
-
 MOST_SLOTS = 2_000_000
 """No digest stands for more originals. A forged one could ask for enough to exhaust the memory."""
+
+_HEADER = regex(r"^<!-- mb:archive (.*) -->[ \t]*$", re.MULTILINE)
+_ITEM = regex(r"^(original|digest) (.*)\n?", re.MULTILINE)
+_FENCE = regex(r"^ *(?:`{3,}\w*)? *$\n?", re.MULTILINE)
+"""Or a blank line beside it."""
+_BAR = regex(r"^\| ?", re.MULTILINE)
+_LETTER_OF_END = {"\n": "n", "\r\n": "w", "\r": "r", "": "-"}
+_END_OF_LETTER = {letter: end for end, letter in _LETTER_OF_END.items()}
+_UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
+"""What reading an item raises if its JSON is not as it was written."""
+
+Fields = dict[str, Any]
+Item = TypeVar("Item")
+
+
+def damaged(name: str, why: str) -> MbError:
+    return MbError(
+        f".mb/archive/{name}.md is damaged: {why}.", "Get it back from git: git checkout -- .mb/archive"
+    )
+
+
+# Writing. What has its default value is left out.
+
+
+def _json(fields: Fields) -> str:
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).replace(">", "\\u003e")
+
+
+def _unusual(record: Piece | Place | Retirement) -> Fields:
+    defaults = record._field_defaults
+    return {name: value for name, value in record._asdict().items() if value != defaults.get(name)}
 
 
 def _ranges(refs: Iterable[Ref], own: str) -> list[list[str | int]]:
@@ -49,72 +91,135 @@ def _ranges(refs: Iterable[Ref], own: str) -> list[list[str | int]]:
     return ranges
 
 
-def _runs(slots: Sequence[Slot | Borrowed], own: str, version: int) -> Iterator[object]:
-    """Slots that go to one place make one run: `[anchors, ranges]`, and then their turn if they have one."""
+def _runs(slots: Sequence[Slot | Borrowed], own: str) -> Iterator[object]:
+    """Slots that go to one place make one run."""
 
-    def place_of(slot: Slot | Borrowed) -> tuple[tuple[Anchor, ...], int] | None:
-        return (slot.anchors, slot.turn) if isinstance(slot, Slot) else None
+    def place_of(slot: Slot | Borrowed) -> tuple[Place, int] | None:
+        return (slot.place, slot.turn) if isinstance(slot, Slot) else None
 
-    for place, group in itertools.groupby(slots, key=place_of):
-        if place is None:
+    for shared, group in itertools.groupby(slots, key=place_of):
+        if shared is None:
             yield from group
             continue
-        anchors, turn = place
-        flat = list(itertools.chain(*(anchors[:1] if version == 1 else anchors)))
-        ranges = _ranges((slot.ref for slot in group if isinstance(slot, Slot)), own)
-        yield [flat or None, ranges, turn] if turn else [flat or None, ranges]
+        place, turn = shared
+        run = _unusual(place) | {"of": _ranges((slot.ref for slot in group if isinstance(slot, Slot)), own)}
+        yield run | {"turn": turn} if turn else run
 
 
-def _citation(cited: Cited, own: str) -> str:
-    """`9f3a61c2/4:2` is line 2 of that archive's original 4, and `4:2` the same in this archive."""
-    archive = "" if cited.ref.archive in (own, "") else f"{cited.ref.archive}/"
-    return f"{archive}{cited.ref.at}:{cited.line}"
+def _citation(ref: Ref, own: str) -> str:
+    """`9f3a61c2/4` is that archive's original 4, and `4` this archive's."""
+    return str(ref.at) if ref.archive in (own, "") else f"{ref.archive}/{ref.at}"
 
 
-def _part_fields(part: Part, own: str, version: int) -> dict[str, Any]:
+def _part_fields(part: Part, own: str) -> Fields:
     """`own` is the name of the archive that the part is in, if it has one yet."""
-    runs = list(_runs(part.slots, own, version))
-    if version == 1:
-        return {"lines": " ".join(line.hash for line in part.written), "runs": runs}
     by_sources: dict[str, list[str]] = defaultdict(list)
     for line in part.written:
-        by_sources[" ".join(_citation(cited, own) for cited in line.sources)].append(line.hash)
+        by_sources[" ".join(_citation(ref, own) for ref in line.sources)].append(line.hash)
     fields = {
         "kind": "" if part.kind is StandsFor.HISTORY else part.kind,
         "after": list(part.after),
         "files": list(part.files),
-        "runs": runs,
+        "runs": list(_runs(part.slots, own)),
+        "headings": " ".join(part.headings),
+        "room": part.room,
         "lines": {sources: " ".join(hashes) for sources, hashes in by_sources.items()},
     }
     return {name: value for name, value in fields.items() if value}
 
 
+def _piece_fields(piece: Piece, line_end: str) -> Fields:
+    fields = _unusual(piece._replace(damage=Damage.NONE))
+    lines = split_lines(fields.pop("text"))
+    if piece.words and piece.key == fingerprint(lines):
+        del fields["key"]
+    if piece.erased:  # so that two branches which forget different lines of it write the same here
+        fields.pop("words", None)
+    if piece.retired:
+        fields["retired"] = _unusual(piece.retired)
+    # Git may convert this file's line ends, so the true ones are written out.
+    if any(ending(line) != line_end for line in lines):
+        fields["ends"] = "".join(_LETTER_OF_END[ending(line)] for line in lines)
+    return fields
+
+
+def _header(archive: Archive) -> str:
+    fields: Fields = {"version": VERSION, "bank": archive.bank, "file": archive.file}
+    if archive.line_end != "\n":
+        fields["ends"] = _LETTER_OF_END[archive.line_end]
+    if archive.whole_file:
+        fields |= {"whole_file": True, "bom": archive.byte_order_mark}
+    if archive.version != VERSION:
+        fields["from"] = archive.version
+    return f"<!-- mb:archive {_json(fields)} -->"
+
+
+def _item(kind: str, number: int, fields: Fields) -> str:
+    return f"{kind} {_json({'n': number} | fields)}"
+
+
+def render_archive(archive: Archive, name: str = "") -> str:
+    """`name` is that of an archive which is written again, with text taken out."""
+    lines = []
+    # The digests come first, where they outlast the file's being cut short.
+    for number, part in enumerate(archive.parts, 1):
+        lines.append(_item("digest", number, _part_fields(part, name) if part else {"runs": None}))
+    for number, piece in enumerate(archive.pieces):
+        if piece.damage is not Damage.MISSING:
+            lines.append(_item("original", number, _piece_fields(piece, archive.line_end)))
+            bare = (line.rstrip("\r\n") for line in split_lines(piece.text))
+            lines += [f"| {line}" if line else "|" for line in bare]
+    text = "".join(f"{line}\n" for line in lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])  # as formatters have it
+    return f"{_header(archive)}\n\n{fence}text\n{text}{fence}\n"
+
+
+# Reading.
+
+
+def _items(text: str) -> Iterator[tuple[str, str, str]]:
+    """The kind, the JSON and the text of each. A line that has lost its `|` is text all the same."""
+    _, *split = _ITEM.split(text)
+    for kind, fields, body in zip(split[::3], split[1::3], split[2::3], strict=True):
+        yield kind, fields, _BAR.sub("", _FENCE.sub("", body))
+
+
+def _neighbour(fields: Sequence[Any] | None) -> Neighbour | None:
+    return Neighbour(str(fields[0]), int(fields[1]), int(fields[2])) if fields else None
+
+
 def _read_slots(runs: list[Any], own: str) -> Iterator[Slot | Borrowed]:
     for run in runs:
-        if isinstance(run[0], int):
+        if isinstance(run, list) and isinstance(run[0], int):
             yield Borrowed(*map(int, run))
             continue
-        place, ranges, turn = run[0] or [], run[1], int(run[2]) if run[2:] else 0
-        anchors = tuple(
-            Anchor(str(place[at]), int(place[at + 1]), int(place[at + 2])) for at in range(0, len(place), 3)
+        fields = old_run(run) if isinstance(run, list) else run
+        place = Place(
+            level=int(fields.get("level", 0)),
+            under=tuple(map(str, fields["under"])) if "under" in fields else None,
+            above=_neighbour(fields.get("above")),
+            below=_neighbour(fields.get("below")),
+            holds=bool(fields.get("holds")),
+            anchors=tuple(
+                LineAnchor(str(line), int(n), int(by)) for line, n, by in fields.get("anchors", ())
+            ),
         )
-        for archive, first, end in ranges:
-            yield from (Slot(anchors, Ref(str(archive) or own, at), turn) for at in range(first, end))
+        turn = int(fields.get("turn", 0))
+        for archive, first, end in fields["of"]:
+            yield from (Slot(place, Ref(str(archive) or own, at), turn) for at in range(first, end))
 
 
-def _read_citation(text: str, own: str) -> Cited:
-    archive, _, place = text.rpartition("/")
-    at, line = place.split(":")
-    return Cited(Ref(archive or own, int(at)), int(line))
+def _read_citation(text: str, own: str) -> Ref:
+    archive, _, at = text.rpartition("/")
+    return Ref(archive or own, int(at.partition(":")[0]))  # version 2 adds a line
 
 
-def _read_part(fields: dict[str, Any], own: str, version: int) -> Part:
-    """Raises one of Python's own errors if the fields are not those of a digest."""
+def _read_part(fields: Fields, own: str) -> Part:
     slots = list(itertools.islice(_read_slots(fields.get("runs", []), own), MOST_SLOTS + 1))
     if len(slots) > MOST_SLOTS:
         raise ValueError("too many originals")
-    written = []
-    for citations, hashes in ({"": fields["lines"]} if version == 1 else fields.get("lines", {})).items():
+    lines, written = fields.get("lines", {}), []
+    for citations, hashes in ({"": lines} if isinstance(lines, str) else lines).items():
         sources = tuple(_read_citation(citation, own) for citation in citations.split())
         written += [WrittenLine(hashed, sources) for hashed in hashes.split()]
     return Part(
@@ -123,63 +228,9 @@ def _read_part(fields: dict[str, Any], own: str, version: int) -> Part:
         StandsFor(fields.get("kind", StandsFor.HISTORY)),
         after=tuple(map(str, fields.get("after", ()))),
         files=tuple(map(str, fields.get("files", ()))),
+        headings=tuple(fields.get("headings", "").split()),
+        room=int(fields.get("room", 0)),
     )
-
-
-# An original as it stands in an archive file: a marker, and its text in a fence that formatters leave alone.
-#
-#     <!-- mb:original {"n":0,"key":"5d0c1e7a9b42","words":"a1b2c3","form":"heading","date":"2025-03-17"} -->
-#
-#     ```text
-#     ### 2025-03-17 - Add login
-#     ```
-#
-# Version 1 has the text right below the marker, with no fence.
-
-_LETTER_OF_END = {"\n": "n", "\r\n": "w", "\r": "r", "": "-"}
-_END_OF_LETTER = {letter: end for end, letter in _LETTER_OF_END.items()}
-
-_LOOKS_LIKE_A_MARKER = regex(r"^(\\*<!-- mb:)", re.MULTILINE)
-_ESCAPED_MARKER = regex(r"^\\(\\*<!-- mb:)", re.MULTILINE)
-_OPENING_FENCE = regex(r"\s*(`{3,}|~{3,})[^\n`]*\n")
-_FIELDS_IN_VERSION_1 = ("key", "copy", "form", "date", "section", "apart")
-
-
-def _piece_fields(piece: Piece, line_end: str, version: int) -> dict[str, Any]:
-    """What the marker says: all that differs from the defaults."""
-    names = _FIELDS_IN_VERSION_1 if version == 1 else set(Piece._fields) - {"text", "damage"}
-    defaults = Piece._field_defaults
-    fields = {k: v for k, v in piece._asdict().items() if k in names and v != defaults.get(k)}
-    if piece.retired:
-        fields["retired"] = {name: value for name, value in piece.retired._asdict().items() if value}
-    # Git may convert this file's line ends, so the true ones are written out.
-    ends = [ending(line) for line in split_lines(piece.text)]
-    if any(end != line_end for end in ends):
-        fields["ends"] = "".join(_LETTER_OF_END[end] for end in ends)
-    return fields
-
-
-def _piece_body(piece: Piece, version: int) -> str:
-    """What stands below the marker."""
-    text = "".join(line.rstrip("\r\n") + "\n" for line in split_lines(piece.text))
-    text = _LOOKS_LIKE_A_MARKER.sub(r"\\\1", text)
-    if version == 1:
-        return text
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
-    return f"\n{fence}text\n{text}{fence}\n" if text else ""
-
-
-def _out_of_fence(body: str) -> str:
-    """The text in the fence. Where the fence is damaged, no word around it is dropped."""
-    opening = _OPENING_FENCE.match(body)
-    if not opening:
-        return body.lstrip("\n")
-    text = body[opening.end() :]
-    closing = re.search(rf"^{opening[1]}{opening[1][0]}*[ \t]*$\n?", text, re.MULTILINE)
-    if not closing:
-        return text
-    stray = text[closing.end() :]
-    return text[: closing.start()] + (stray if stray.strip() else "")
 
 
 def _with_ends(text: str, letters: str, usual: str) -> str:
@@ -189,157 +240,95 @@ def _with_ends(text: str, letters: str, usual: str) -> str:
     return "".join(line + _END_OF_LETTER[letter] for line, letter in zip(lines, letters, strict=True))
 
 
-def _damage(piece: Piece) -> Damage:
-    if fingerprint(split_lines(piece.text)) == piece.key:
-        return Damage.NONE
-    if not piece.words:
-        return Damage.REFORMATTED_OR_CHANGED
-    return Damage.NONE if words_hash(piece.text) == piece.words else Damage.CHANGED
+def _damage(piece: Piece, key: str) -> Damage:
+    """`key` is the one that is stored, if any."""
+    if piece.words:
+        return Damage.NONE if words_hash(piece.text) == piece.words else Damage.CHANGED
+    return Damage.NONE if fingerprint(split_lines(piece.text)) == key else Damage.REFORMATTED_OR_CHANGED
 
 
-def _read_piece(fields: dict[str, Any], body: str, line_end: str, version: int) -> Piece:
-    """Raises one of Python's own errors if the fields are not those of an original."""
-    text = body if version == 1 else _out_of_fence(body)
-    if version == 1 and fields.get("form") and "ends" not in fields:
-        text = text.lstrip("\n")  # a formatter puts a blank line below the marker
-    if "<!-- mb:" in text:
-        text = _ESCAPED_MARKER.sub(r"\1", text)
-    retired = fields.get("retired")
+def _read_piece(fields: Fields, body: str, line_end: str) -> Piece:
+    text, retired = _with_ends(body, fields.get("ends", ""), line_end), fields.get("retired")
+    key = str(fields.get("key", ""))
     piece = Piece(
-        text=_with_ends(text, fields.get("ends", ""), line_end),
-        key=str(fields["key"]),
+        text=text,
+        key=key or fingerprint(split_lines(text)),
         copy=int(fields.get("copy", 1)),
         form=str(fields.get("form", "")),
         date=str(fields["date"]) if fields.get("date") else None,
         section=str(fields.get("section", "")),
         apart=bool(fields.get("apart")),
-        words=str(fields.get("words", "")),
+        words=words_hash(text) if fields.get("erased") else str(fields.get("words", "")),
         scope=tuple(map(str, fields.get("scope", ()))),
         twins={int(line): int(order) for line, order in fields.get("twins", {}).items()},
         copy_of=str(fields.get("copy_of", "")),
         aliases=tuple(map(str, fields.get("aliases", ()))),
         within=str(fields.get("within", "")),
         retired=Retirement(*(str(retired.get(name, "")) for name in Retirement._fields)) if retired else None,
+        erased=bool(fields.get("erased")),
     )
     if piece.date and not re.fullmatch(r"\d{4}-\d\d(?:-\d\d)?", piece.date):
         raise ValueError(piece.date)
-    return piece._replace(damage=_damage(piece))
+    return piece._replace(damage=_damage(piece, key))
 
 
-def _unlabelled_piece(body: str, line_end: str, version: int) -> Piece:
-    """The text below a marker that cannot be read."""
-    piece = _read_piece({"key": "", "form": "undated", "apart": True}, body, line_end, version)
-    return piece.with_text(piece.text)._replace(damage=Damage.CHANGED)
+def _unlabelled_piece(body: str, line_end: str) -> Piece:
+    """The text below fields that cannot be read."""
+    piece = Piece("", "", form=UNDATED, apart=True).with_text(_with_ends(body, "", line_end))
+    return piece._replace(damage=Damage.CHANGED)
 
 
-# The archive file: a header, a marker for each digest, and the originals as readable Markdown.
-
-_MARKER = regex(r"^<!-- mb:(archive|original|stands-for|end)(?: (.*))? -->[ \t]*$\n?", re.MULTILINE)
-_UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
-"""What reading a marker raises if its JSON is not as it was written."""
-
-
-class _Marked(NamedTuple):
-    """A marker, and the text up to the next one."""
-
-    name: str
-    fields: str
-    body: str
-
-
-def damaged(name: str, why: str) -> MbError:
-    return MbError(
-        f".mb/archive/{name}.md is damaged: {why}.", "Get it back from git: git checkout -- .mb/archive"
-    )
-
-
-def _marker(name: str, fields: dict[str, Any]) -> str:
-    data = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).replace(">", "\\u003e")
-    return f"<!-- mb:{name} {data} -->\n"
-
-
-def _header(archive: Archive) -> str:
-    fields: dict[str, Any] = {"version": archive.version, "bank": archive.bank, "file": archive.file}
-    fields["ends"] = _LETTER_OF_END[archive.line_end]
-    if archive.whole_file:
-        fields |= {"whole_file": True, "bom": archive.byte_order_mark}
-    return _marker("archive", fields)
-
-
-def render_archive(archive: Archive, name: str = "") -> str:
-    """In the archive's own version, since `mb forget` rewrites old ones. `name` is that of such a one."""
-    version = archive.version
-    digests, originals = [], []
-    for number, part in enumerate(archive.parts, 1):
-        fields = _part_fields(part, name, version) if part else {"runs": None}
-        digests.append(_marker("stands-for", fields if version == 1 else {"n": number} | fields))
-    for number, piece in enumerate(archive.pieces):
-        if piece.damage is not Damage.MISSING:
-            fields = _piece_fields(piece, archive.line_end, version)
-            marker = _marker("original", fields if version == 1 else {"n": number} | fields)
-            originals.append(marker + _piece_body(piece, version))
-    file = " ".join(archive.file.split())
-    if version == 1:
-        notice = f"Archived from `{file}`. Do not edit: `mb restore` reads it back.\n\n"
-        return "".join([_header(archive), notice, *originals, *digests, "<!-- mb:end -->\n"])
-    # The digests come first, where they outlast the file's being cut short.
-    return "\n".join([_header(archive), f"Originals from `{file}`. Do not edit.\n", *digests, *originals])
-
-
-def _in_order(numbered: dict[int, Any], first: int, absent: object) -> list[Any]:
-    return [numbered.get(number, absent) for number in range(first, max(numbered, default=first - 1) + 1)]
-
-
-def _number(fields: dict[str, Any], following: int, most: int) -> int:
-    """A marker's own number, so that losing one does not shift the others. Version 1 has none."""
-    number = int(fields.get("n", following))
-    if not following <= number <= most:
-        raise ValueError(number)
-    return number
-
-
-def _read_pieces(markers: list[_Marked], line_end: str, version: int, most: int) -> list[Piece]:
-    pieces: dict[int, Piece] = {}
-    number = -1
-    for marked in markers:
+def _numbered(
+    items: Iterable[tuple[str, str]],
+    numbers: range,
+    read: Callable[[Fields, str], Item],
+    salvage: Callable[[str], Item],
+    absent: Item,
+) -> list[Item]:
+    """Each item has its own number, so that losing one does not shift the others."""
+    found: dict[int, Item] = {}
+    following = numbers.start
+    for json_text, body in items:
         try:
-            fields = json.loads(marked.fields)
-            piece = _read_piece(fields, marked.body, line_end, version)
-            number = _number(fields, number + 1, most)
+            fields = json.loads(json_text)
+            number = int(fields.get("n", following))
+            if not following <= number < numbers.stop:
+                raise ValueError(number)
+            found[number] = read(fields, body)
         except _UNREADABLE:
-            piece, number = _unlabelled_piece(marked.body, line_end, version), number + 1
-        pieces[number] = piece
-    return _in_order(pieces, 0, MISSING_PIECE)
-
-
-def _read_parts(markers: list[_Marked], name: str, version: int, most: int) -> list[Part | None]:
-    parts: dict[int, Part | None] = {}
-    number = 0
-    for marked in markers:
-        try:
-            fields = json.loads(marked.fields)
-            part: Part | None = _read_part(fields, name, version)
-            number = _number(fields, number + 1, most)
-        except _UNREADABLE:
-            part, number = None, number + 1
-        parts[number] = part
-    return _in_order(parts, 1, None)
+            number = following
+            found[number] = salvage(body)
+        following = number + 1
+    return [found.get(number, absent) for number in range(numbers.start, following)]
 
 
 def parse_archive(name: str, text: str) -> Archive:
     """Raises only if the header is damaged, or is of a later version."""
-    _, *split = _MARKER.split(with_line_end(text))
-    markers = [_Marked(*split[at : at + 3]) for at in range(0, len(split), 3)]
-    if not markers or markers[0].name != "archive":
+    text = with_line_end(text)
+    if not (marker := _HEADER.search(text)):
         raise damaged(name, "its first line is gone")
     try:
-        header = json.loads(markers[0].fields)
+        header = json.loads(marker[1])
         if (version := int(header["version"])) > VERSION:
             raise newer_format(f".mb/archive/{name}.md", version)
-        bank, file, line_end = str(header["bank"]), str(header["file"]), _END_OF_LETTER[header["ends"]]
+        bank, file, end = str(header["bank"]), str(header["file"]), _END_OF_LETTER[header.get("ends", "n")]
         byte_order_mark = bytes.fromhex(header.get("bom", "")).hex()
+        first_version = int(header.get("from", version))
     except _UNREADABLE:
         raise damaged(name, "its first line has been changed") from None
-    pieces = _read_pieces([m for m in markers if m.name == "original"], line_end, version, len(text))
-    parts = _read_parts([m for m in markers if m.name == "stands-for"], name, version, len(text))
-    return Archive(bank, file, line_end, pieces, parts, "whole_file" in header, byte_order_mark, version)
+    items = list(_items(text) if version == VERSION else old_items(text, version))
+    pieces = _numbered(
+        ((fields, body) for kind, fields, body in items if kind == "original"),
+        range(len(text)),
+        read=lambda fields, body: _read_piece(fields, body, end),
+        salvage=lambda body: _unlabelled_piece(body, end),
+        absent=MISSING_PIECE,
+    )
+    parts: list[Part | None] = _numbered(
+        ((fields, body) for kind, fields, body in items if kind == "digest"),
+        range(1, len(text)),
+        read=lambda fields, _: _read_part(fields, name),
+        salvage=lambda _: None,
+        absent=None,
+    )
+    return Archive(bank, file, end, pieces, parts, "whole_file" in header, byte_order_mark, first_version)

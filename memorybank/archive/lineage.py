@@ -1,6 +1,5 @@
 """What a digest stands for, from its own archive and from those of the digests before it."""
 
-import bisect
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -8,16 +7,16 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import (
     MISSING_PIECE,
-    Anchor,
     Archive,
     Borrowed,
-    Cited,
     Damage,
     Part,
     Piece,
+    Place,
     Ref,
     Slot,
     WrittenLine,
+    line_hash,
 )
 from memorybank.archive.format import MOST_SLOTS, damaged
 from memorybank.errors import MbError, newer_format
@@ -27,84 +26,11 @@ from memorybank.markdown.lines import (
     BULLET,
     OPEN_BOXES,
     fingerprint,
-    short_hash,
     task_box,
     with_box,
     with_line_end,
 )
 from memorybank.markdown.outline import Digest, Outline
-from memorybank.words.patterns import regex
-from memorybank.words.terms import without_markup
-
-# Remember where archived text stood, by the live lines around it.
-
-_ARCHIVE_NAME = regex(r"`mb show [0-9a-f.]+`")
-_ANCHOR_DIGITS = 6
-"""Version 1 has 8, by which its anchors are told apart."""
-
-
-def line_hash(text: str, version: int, digits: int = 8) -> str:
-    """The same whichever archive a digest's first line names, and from version 2 whatever the form."""
-    words = _ARCHIVE_NAME.sub("", " ".join(text.split()))
-    return short_hash(words if version == 1 else without_markup(words), digits)
-
-
-class Skeleton:
-    """The live lines alone, with no digest. A position is the index of the line that comes after it."""
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
-        self._by_hash: dict[int, dict[str, list[int]]] = {}
-
-    def _hash(self, at: int, version: int) -> str:
-        return line_hash(self.lines[at], version, 8 if version == 1 else _ANCHOR_DIGITS)
-
-    def _lines_like(self, hashed: str) -> list[int]:
-        version = 2 if len(hashed) == _ANCHOR_DIGITS else 1
-        if version not in self._by_hash:
-            self._by_hash[version] = defaultdict(list)
-            for at, line in enumerate(self.lines):
-                if line.strip():
-                    self._by_hash[version][self._hash(at, version)].append(at)
-        return self._by_hash[version][hashed]
-
-    def _anchor(self, side: range, position: int, digest: int, version: int) -> Anchor | None:
-        """The anchor on the first line of that side that is not blank."""
-        for at in side:
-            if self.lines[at].strip():
-                hashed = self._hash(at, version)
-                like = self._lines_like(hashed)
-                nth = bisect.bisect_left(like, at) - bisect.bisect_left(like, digest)
-                return Anchor(hashed, nth, position - at)
-        return None
-
-    def anchors(self, position: int, digest: int, *, to_next: bool, version: int = 2) -> tuple[Anchor, ...]:
-        """Tie a position to the text on both sides, so that an edit to one side does not lose it.
-
-        With `to_next` the text below counts first: what is added at the position then stays above it.
-        """
-        above = self._anchor(range(position - 1, -1, -1), position, digest, version)
-        below = self._anchor(range(position, len(self.lines)), position, digest, version)
-        return tuple(anchor for anchor in ((below, above) if to_next else (above, below)) if anchor)
-
-    def find(self, anchors: Sequence[Anchor], digest: int) -> int | None:
-        """Where the first anchor points whose line is still there."""
-        for anchor in anchors:
-            like = self._lines_like(anchor.line)
-            index = bisect.bisect_left(like, digest) + anchor.nth
-            if 0 <= index < len(like):
-                return self._beside(like[index], anchor.offset)
-        return None
-
-    def _beside(self, line: int, offset: int) -> int:
-        """The position so many lines from this one, or as far that way as the lines are blank."""
-        position = line + 1 if offset > 0 else line
-        while position < min(line + offset, len(self.lines)) and not self.lines[position].strip():
-            position += 1
-        while position > max(line + offset, 0) and not self.lines[position - 1].strip():
-            position -= 1
-        return position
-
 
 # A digest's whole record, from what its own archive says and what the digests before it did.
 #
@@ -120,6 +46,7 @@ class DigestRecord:
 
     def __init__(self, address: str, version: int, part: Part, earlier: Sequence["DigestRecord"]) -> None:
         self.address, self.version, self.part, self._earlier = address, version, part, earlier
+        self.headings: Sequence[str] = part.headings or (earlier[0].headings if earlier else ())
         self.slots: list[Slot] = []
         """Its originals, in the order in which they stood."""
         for slot in part.slots:
@@ -131,7 +58,7 @@ class DigestRecord:
                 raise damaged(digests.split_address(address)[0], "the marker of a digest has been changed")
 
     @functools.cached_property
-    def written(self) -> dict[str, list[tuple[Cited, ...]]]:
+    def written(self) -> dict[str, list[tuple[Ref, ...]]]:
         """By its hash, each line that was ever written for the digest, with its sources each time."""
         found = defaultdict(list)
         seen, waiting = {self.address}, [self]
@@ -219,6 +146,7 @@ def as_difference(part: Part, replaced: Sequence[DigestRecord]) -> Part:
         slots=list(_borrowing(slots, earlier)),
         written=[line for line in dict.fromkeys(part.written) if not is_known(line)],
         after=[record.address for record in earlier],
+        headings=() if earlier and earlier[0].headings == part.headings else part.headings,
     )
 
 
@@ -228,7 +156,7 @@ def as_difference(part: Part, replaced: Sequence[DigestRecord]) -> Part:
 class Original(NamedTuple):
     piece: Piece
     ref: Ref
-    anchors: tuple[Anchor, ...]
+    place: Place
     turn: int
     text: str
     """As it goes back: with the line ends that the live file has now, and the ticks made in the digest."""
@@ -252,13 +180,13 @@ class Originals:
 
     def of(self, record: DigestRecord, line_end: str = "") -> Iterator[Original]:
         """`line_end` is that of the digest, which git may have converted since."""
-        for anchors, ref, turn in record.slots:
+        for place, ref, turn in record.slots:
             piece = self._lineage.piece(ref)
             if piece.damage is Damage.MISSING or self._is_new(piece):
                 self._given.add((piece.key, piece.copy))
                 converted = line_end not in ("", self._lineage.load(ref.archive).line_end)
                 text = with_line_end(piece.text, line_end) if converted else piece.text
-                yield Original(piece, ref, anchors, turn, text)
+                yield Original(piece, ref, place, turn, text)
 
 
 # Tell the lines that a digest was written with from those that someone has added, whatever their form.
@@ -273,7 +201,7 @@ class BodyLine(NamedTuple):
     start: int
     end: int
     is_added: bool
-    tellings: Sequence[tuple[Cited, ...]] = ()
+    tellings: Sequence[tuple[Ref, ...]] = ()
     """Each time that it was written, its sources. Version 1 does not know them."""
 
 
@@ -286,7 +214,7 @@ def _as_first_written(text: str) -> Iterator[str]:
             yield from (with_box(line, box) for box in OPEN_BOXES)
 
 
-def _tellings(text: str, record: DigestRecord) -> Sequence[tuple[Cited, ...]] | None:
+def _tellings(text: str, record: DigestRecord) -> Sequence[tuple[Ref, ...]] | None:
     for spelling in _as_first_written(text) if record.version == 1 or task_box(text) else [text]:
         if tellings := record.written.get(line_hash(spelling, record.version)):
             return tellings

@@ -11,23 +11,24 @@ from memorybank.archive.contents import (
     NAME,
     UNDATED,
     Archive,
-    Coverage,
     Piece,
     Ref,
     Retired,
     retired_from_json,
 )
+from memorybank.archive.old_formats import Coverage
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
-from memorybank.bank.files import Change, TextFile, read_text
+from memorybank.bank.files import Change, TextFile, decode, read_text
 from memorybank.bank.tombstones import lift_tombstone
 from memorybank.errors import MbError
 from memorybank.markdown.lines import line_end, short_hash, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
-from memorybank.words.secrets import find_secrets
+from memorybank.words.secrets import find_secrets, redact_values
 
 if TYPE_CHECKING:
     from memorybank.archive.lineage import Lineage
+    from memorybank.archive.old_formats import Coverage
     from memorybank.markdown.tree import Tree
 
 
@@ -78,6 +79,10 @@ class Archives:
             self._files[name] = read_text(path, f".mb/archive/{name}.md", LARGEST_BANK)
         return self._files[name]
 
+    def supply(self, name: str, data: bytes | None) -> None:
+        """Read an archive that is not on disk from these bytes."""
+        self._files[name] = TextFile(self.file(name).path, data, decode(data or b"", name))
+
     def key(self, name: str) -> str:
         """Changes whenever the archive does."""
         on_disk = name not in self._files and self._bank.archive_keys.get(f"{name}.md")
@@ -125,7 +130,12 @@ class Archives:
         return [each for each in found if each.entry.id not in self.forgotten]
 
     @functools.cached_property
-    def coverage(self) -> Coverage:
+    def coverage(self) -> "Coverage | None":
+        """The closures that versions 1 and 2 stored, if there are any."""
+        if not any(each.retirement.key for each in self.retired):
+            return None
+        from memorybank.archive.old_formats import Coverage
+
         return Coverage(self.retired)
 
     def load(self, name: str) -> Archive:
@@ -137,29 +147,18 @@ class Archives:
             return self.stored(name)
         if name not in self._loaded:
             stored = self.stored(name)
-            pieces = [self.coverage.remainder(stored.file, piece) for piece in stored.pieces]
+            pieces = [self.coverage.remainder(stored, p) if self.coverage else p for p in stored.pieces]
             for at, entry in enumerate(self.entries(name) if self.forgotten else ()):
                 if entry and self.forgotten.intersection(entry.all_ids) and is_named_whole(stored.pieces[at]):
-                    pieces[at] = FORGOTTEN_PIECE
+                    pieces[at] = FORGOTTEN_PIECE._replace(erased=True)
             self._loaded[name] = stored._replace(pieces=pieces)
         return self._loaded[name]
-
-    def _renumbered(self, archive: Archive) -> Archive:
-        """Words that were closed and then written again get a number that the closure does not cover."""
-        pieces = list(archive.pieces)
-        for at, piece in enumerate(pieces):
-            covered = 0 if piece.retired else self.coverage.last_covered_copy(archive.file, piece)
-            if 0 < piece.copy <= covered:
-                known = itertools.chain(pieces, *(other.pieces for other in self._parsed.values()))
-                taken = [other.copy for other in known if other.key == piece.key]
-                pieces[at] = piece._replace(copy=max(covered, *taken) + 1)
-        return archive._replace(pieces=pieces)
 
     def add(self, archive: Archive) -> tuple[str, Change]:
         """The archive's name, which comes from its content, and the change that stores it."""
         from memorybank.archive.format import parse_archive, render_archive
 
-        text = render_archive(self._renumbered(archive) if self.coverage else archive)
+        text = render_archive(archive)
         for salt in itertools.count():
             name = short_hash(text + "\n" * salt, 8)
             file = self.file(name)
@@ -169,13 +168,6 @@ class Archives:
         change = file.changed_to(file.text or text)
         self._files[name] = TextFile(file.path, change.after, file.text or text)
         return name, change
-
-    def with_added(self) -> "Archives":
-        """The archives as they will be read once those that were added here are stored."""
-        later = Archives(self._bank)
-        later._files, later._parsed = self._files, self._parsed
-        later.names = list(dict.fromkeys([*self.names, *self._parsed]))
-        return later
 
     def remembering(self, ids: Iterable[str]) -> list[Change]:
         """The changes that lift any tombstones on text which is written again."""
@@ -199,8 +191,9 @@ class Archives:
             with contextlib.suppress(MbError):
                 archive = self.stored(name)
                 pieces = [piece.without_credentials(values) for piece in archive.pieces]
-                if self.is_own(archive) and pieces != list(archive.pieces):
-                    change = self.rewrite(name, archive._replace(pieces=pieces))
+                masked = archive._replace(pieces=pieces).with_headings(lambda h: redact_values(h, values))
+                if self.is_own(archive) and masked != archive:
+                    change = self.rewrite(name, masked)
                     changes[name] = change._replace(before=changes.get(name, change).before)
         return list(changes.values())
 

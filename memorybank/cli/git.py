@@ -164,7 +164,7 @@ def merge_driver_command(
 
     Prints "merged", or "conflict" and exits 1.
     """
-    from memorybank.features.merge.merge import merge_files
+    from memorybank.features.merge.driver import merge_files
 
     conflicts = merge_files(base, ours, theirs, path, bank)
     # The line in users' git config reads these two words.

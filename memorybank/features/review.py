@@ -17,7 +17,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.edit.close import remove, why_closed
-from memorybank.features.edit.revision import Revision, Why
+from memorybank.features.edit.revision import Revision
 from memorybank.git.history import Deletions, LineAge, commit_ages, line_ages
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import is_prompt, plain, task_box
@@ -34,6 +34,7 @@ from memorybank.memory.leftovers import (
 )
 from memorybank.memory.lookup import Lookup, Target
 from memorybank.memory.memory import Memory, Record
+from memorybank.memory.replacements import Why
 from memorybank.words.display import shorten
 from memorybank.words.likeness import SAME_SUBJECT, likeness
 from memorybank.words.patterns import regex

@@ -11,13 +11,14 @@ from memorybank.bank.files import Change, TextFile, decode, read_bytes
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import PastWrite, current_branch, last_write, write
 from memorybank.errors import CONFLICT, Finding, MbError
-from memorybank.features.edit.revision import Revision, Why, replacements_between
-from memorybank.features.merge.diff3 import Versions, merge_lines
+from memorybank.features.edit.revision import Revision
+from memorybank.features.merge.diff3 import Style, Versions, merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.markdown.lines import line_end
 from memorybank.memory.leftovers import DISMISSED
 from memorybank.memory.lookup import Unfolded
 from memorybank.memory.memory import Memory
+from memorybank.memory.replacements import Why, replacements_between
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def _taken_back(bank: Bank, file: BankFile, change: Change, past: PastWrite) -> 
         return bank.edited(file, text)._replace(content=TextFile(change.path, change.before, text))
     if file.content.exists and change.after is not None:
         written, earlier = (decode(side or b"", file.path) for side in (change.after, change.before))
-        merged = merge_lines(Versions(written, file.text, earlier), line_end(file.text))
+        merged = merge_lines(Versions(written, file.text, earlier), Style(line_end(file.text)))
         if merged.conflicts:
             merged = merge(written, file.text, earlier, bank.workspace.config.conventions)
         if not merged.conflicts:

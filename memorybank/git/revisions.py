@@ -219,9 +219,10 @@ class Repository(NamedTuple):
                 return self._text_at(base, name) if base else None
         return None
 
-    def last_version(self, name: str) -> bytes | None:
-        """The file as the latest commit to write it, on any branch, has it."""
-        latest_write = ("--all", "-1", "--diff-filter=AM", "--", name)
+    def last_version(self, name: str, commits: Sequence[str] = (), *, as_added: bool = False) -> bytes | None:
+        """The file as the latest commit to write it has it, on any branch or before these commits."""
+        kinds = "A" if as_added else "AM"
+        latest_write = ("--all", *filter(str.isalnum, commits), "-1", f"--diff-filter={kinds}", "--", name)
         commit = (self.ask("log", "--no-show-signature", "--format=%H", *latest_write) or "").strip()
         object_name = f"{commit}:{name}"
         return self.read([object_name]).get(object_name) if commit else None

@@ -65,7 +65,7 @@ def _written(block: Block, lines: Sequence[str]) -> str:
     return "".join(lines[block.start : end])
 
 
-def _bare_words(block: Block, lines: Sequence[str]) -> str:
+def bare_words(block: Block, lines: Sequence[str]) -> str:
     """What no formatter changes of its own text, and no tick."""
     text = _written(block, lines)
     return without_markup(with_box(text, " ") if "[/" in text else text)
@@ -129,7 +129,7 @@ def block_ids(
 ) -> dict[Block, str]:
     """In an entry, ids depend on nothing outside it, so they are the same wherever the entry is read."""
     ids = _given_ids(blocks)
-    words = {block: _bare_words(block, lines) for block in blocks}
+    words = {block: bare_words(block, lines) for block in blocks}
     contents = _contents(blocks, words, left_out)
     path: dict[Block | None, str] = {None: ""}
     home: dict[Block | None, Block | None] = {None: None}

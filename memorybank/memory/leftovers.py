@@ -55,7 +55,7 @@ def closed_in_digests(memory: Memory) -> list[Record]:
         unreadable = {fault.digest for fault in memory.faults}
         for digest in set(memory.bank.outline(file).digests) - unreadable:
             for line in read_body(split_lines(file.text), digest, memory.archives.lineage.of_digest(digest)):
-                quoted.update(source.ref for telling in line.tellings for source in telling)
+                quoted.update(*line.tellings)
     return [record for ref, record in closed.items() if ref in quoted]
 
 

@@ -38,7 +38,10 @@ class Unfolded:
         try:
             self.expansion = self._expand(memory)
         except MbError as error:
-            self.fault, self.expansion = error, Expansion(self.live_lines, line_end(file.text))
+            self.fault = error
+            self.expansion = Expansion(
+                self.live_lines, line_end(file.text), origins=range(len(self.live_lines))
+            )
         self.lines = self.expansion.lines
 
     @functools.cached_property
@@ -63,31 +66,12 @@ class Unfolded:
 
     @functools.cached_property
     def live_line(self) -> dict[int, int]:
-        """For each line that is live and in no digest, its live number."""
-        digests = (expanded.digest for expanded in self.expansion.digests)
-        in_digests = {at for digest in digests for at in range(digest.start, digest.end)}
-        waiting = [at for at in reversed(range(len(self.live_lines))) if at not in in_digests]
-        found = {}
-        for at, line in enumerate(self.lines):
-            # A line that matches none was typed into a digest.
-            if at not in self.archived and waiting and self.live_lines[waiting[-1]].rstrip() == line.rstrip():
-                found[at] = waiting.pop()
-        return found
-
-    @functools.cached_property
-    def typed_line(self) -> dict[int, int]:
-        """Likewise for each line that someone has typed into a digest."""
-        digests = (expanded.digest for expanded in self.expansion.digests)
-        in_digests = (at for digest in digests for at in range(digest.start, digest.end))
-        found = {}
-        for at, line in enumerate(self.lines):
-            if at not in self.archived and at not in self.live_line and line.strip():
-                found[at] = next((live for live in in_digests if self.live_lines[live] == line), -1)
-        return {at: live for at, live in found.items() if live >= 0}
+        """For each line that is live, even if it was typed into a digest, its live number."""
+        return {at: live for at, live in enumerate(self.expansion.origins) if live >= 0}
 
     @functools.cached_property
     def line_of_live(self) -> dict[int, int]:
-        return {live: at for at, live in (self.live_line | self.typed_line).items()}
+        return {live: at for at, live in self.live_line.items()}
 
     @functools.cached_property
     def _line_of_original(self) -> dict[Ref, int]:
@@ -108,8 +92,6 @@ class Unfolded:
         """Where a reader finds a line: its live number from 1, or that of its digest."""
         if line in self.live_line:
             return self.live_line[line] + 1
-        if line in self.typed_line:
-            return self.typed_line[line] + 1
         for expanded in self.expansion.digests:
             if any(placed.start <= line < placed.end for placed in expanded.placed):
                 return expanded.digest.start + 1
@@ -187,7 +169,7 @@ def address_of(line: int, ref: Ref | None = None) -> str:
 
 
 def _addresses(unfolded: Unfolded) -> Iterator[tuple[str, Block]]:
-    live = unfolded.live_line | unfolded.typed_line
+    live = unfolded.live_line
     yield from ((address_of(live[b.start]), b) for b in unfolded.tree.blocks if b.start in live)
     for start, end, original in unfolded.expansion.placed:
         for block in unfolded.tree.blocks_from(start, end):

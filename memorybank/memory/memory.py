@@ -5,6 +5,7 @@ import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.contents import Damage, Piece, Ref
@@ -109,6 +110,16 @@ class Behind(NamedTuple):
     """That of its digest, from 1; or 1 in a file that went whole."""
 
 
+class Listed(NamedTuple):
+    """A file that went whole."""
+
+    path: str
+    host: str
+    """The file that lists it."""
+    is_back: bool
+    """Whether it is live again, while a list from another branch still names it."""
+
+
 class Memory:
     def __init__(
         self, bank: Bank, *, commits: bool = False, without: Collection[str] = (), archived: bool = True
@@ -127,6 +138,8 @@ class Memory:
         """Each original that a live digest stands for."""
         self.damaged: dict[Ref, Damage] = {}
         """Those of them that are not as they were archived."""
+        self.listings: dict[str, Listed] = {}
+        """By the name of its archive."""
         self.archived_files: dict[str, str] = {}
         """By its path, the archive of each file that went whole."""
         self.retired = [
@@ -171,12 +184,35 @@ class Memory:
                 place = Behind(file.path, digest.start + 1)
                 yield from self._archived(originals.of(record), place, bool(outline.newest_first))
                 for name in record.part.files:
-                    path = self.archives.load(name).file
-                    self.archived_files[path] = name
-                    whole = Originals(lineage, Counter()).of(lineage.at(name))
-                    yield from self._archived(whole, Behind(path, 1), newest_first=False)
+                    yield from self._of_whole_file(name, file.path, digest)
             except MbError as error:
                 self.faults.append(Fault(file.path, digest, error))
+
+    def _originals_of_file(self, name: str) -> list["Original"]:
+        from memorybank.archive.lineage import Originals
+
+        return list(Originals(self.archives.lineage, Counter()).of(self.archives.lineage.at(name)))
+
+    def _of_whole_file(self, name: str, host: str, digest: Digest) -> Iterator[Record]:
+        """After a merge, a file may be listed twice, or be live as well."""
+        path, originals = self.archives.load(name).file, self._originals_of_file(name)
+        text = "".join(original.text for original in originals)
+        is_back = False
+        if live := self.bank.files.get(path):
+            from memorybank.words.likeness import SURVIVING, pair_set, share_within
+
+            known = [live.text, *(record.text for record in self.retired if record.file == path)]
+            is_back = share_within(pair_set(text), pair_set("\n".join(known))) > SURVIVING
+        self.listings[name] = Listed(path, host, is_back)
+        if is_back:
+            return
+        if first := self.archived_files.get(path):
+            if text.split() == "".join(each.text for each in self._originals_of_file(first)).split():
+                return
+            error = MbError(f"Two versions of {path} are archived.", f"`mb restore {path}` merges them.")
+            self.faults.append(Fault(host, digest, error))
+        self.archived_files.setdefault(path, name)
+        yield from self._archived(originals, Behind(path, 1), newest_first=False)
 
     def _archived(
         self, originals: Iterable["Original"], place: Behind, newest_first: bool
@@ -229,6 +265,15 @@ class Memory:
         if path in self.archived_files and path not in self.bank.files:
             return BankFile(path, None, TextFile(self.bank.workspace.bank / path, None), "")
         return self.bank.file_at(path)
+
+    def returning(self, path: str) -> BankFile:
+        """What a file that went whole is written over: nothing, or its byte order mark."""
+        name = self.archived_files[path]
+        pure = PurePosixPath(path)
+        if pure.is_absolute() or ".." in pure.parts or pure.suffix.lower() != ".md":
+            raise MbError(f".mb/archive/{name}.md names a file outside the bank.", "Get it back from git.")
+        file, mark = self.bank.file_at(path), bytes.fromhex(self.archives.load(name).byte_order_mark)
+        return file if file.content.exists else file._replace(content=TextFile(file.content.path, mark))
 
     def expand(self, file: BankFile) -> "Expansion":
         from memorybank.archive.expansion import expand

@@ -211,12 +211,12 @@ _FORMS = (
 _PRIVATE_KEY = regex(
     r"""
     -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
-    (?: (?> (?: [\w\s+/=:,>\\]++ | -(?!----) )+ ) -----END[ ][A-Z ]{1,40}-----  # to its last line,
-      | (?: (?:\s|\\n)+ [A-Za-z0-9+/=]{16,} )+                                  # or as far as it was pasted
+    (?: (?> (?: [\w\s+/=:,>|\\]++ | -(?!----) )+ ) -----END[ ][A-Z ]{1,40}-----  # to its end,
+      | (?: (?:[\s|]|\\n)+ [A-Za-z0-9+/=]{16,} )+                                 # or as far as it was pasted
     )
     # Or its end alone: after a blank line the rest is a block of its own, which can be archived apart.
-    | ^ (?: [ \t>]* [A-Za-z0-9+/=]{1,100} \r?\n ){1,120}
-      [ \t>]* -----END[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
+    | ^ (?: [ \t>|]* [A-Za-z0-9+/=]{1,100} \r?\n ){1,120}
+      [ \t>|]* -----END[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}-----
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -106,9 +106,9 @@ def test_changed_words_are_reported_and_the_rest_is_whole(project, archive):
 @pytest.mark.parametrize(
     "harm",
     [
-        lambda text: re.sub(r'<!-- mb:original \{"n":5,.*\n', "", text),
-        lambda text: text.replace('{"n":5,"key"', '{"n":5,key'),
-        lambda text: text.replace("\n```\n", "\n", 2),
+        lambda text: re.sub(r'original \{"n":5,.*\n', "", text),
+        lambda text: text.replace('{"n":5,"form"', '{"n":5,form'),
+        lambda text: text.replace("\n| ###", "\n###", 2),
         lambda text: re.sub(r"`+text\n", "", text, count=2),
     ],
 )
@@ -120,7 +120,7 @@ def test_a_broken_marker_or_fence_loses_no_words(project, archive, harm):
 
 def test_an_archive_that_is_cut_short_gives_back_what_it_has(project, archive):
     whole = archive.read_text()
-    archive.write_text(whole[: whole.index('<!-- mb:original {"n":21,')])
+    archive.write_text(whole[: whole.index('original {"n":21,')])
     assert "went missing" in project.mb("compress", "--budget", 300, code=1).err
     assert "went missing" in project.mb("restore", code=1).err
     assert project.get(FILE).startswith(f"# Progress\n\n## Log\n\n{QUEUE}{chores(20)}")

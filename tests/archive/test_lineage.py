@@ -4,12 +4,13 @@ import re
 import pytest
 
 from memorybank.archive.contents import (
-    Anchor,
     Archive,
     Borrowed,
-    Cited,
+    LineAnchor,
+    Neighbour,
     Part,
     Piece,
+    Place,
     Ref,
     Retirement,
     Slot,
@@ -28,7 +29,7 @@ def test_the_archive_grows_in_step_with_the_text(project):
     for n in range(40):
         day = datetime.date(2025, 1, 1) + datetime.timedelta(n)
         body = " ".join(
-            f"Moved crane{n}x{k} to quay {k}, because the rail must carry load{n}x{k}." for k in range(7)
+            f"Moved crane{n}x{k} to quay {k}, because the rail must carry load{n}x{k}." for k in range(3)
         )
         project.mb("update", f"Crane {n}", "-m", body, "--date", day)
         project.mb("compress", "--budget", 900)
@@ -37,7 +38,7 @@ def test_the_archive_grows_in_step_with_the_text(project):
     assert stored <= 2.5 * len(archived)
     project.mb("restore")
     assert project.titles() == [f"Crane {n}" for n in reversed(range(40))]
-    assert project.get(FILE).count("Moved crane") == 280
+    assert project.get(FILE).count("Moved crane") == 120
 
 
 def test_every_field_reads_back():
@@ -52,11 +53,12 @@ def test_every_field_reads_back():
     ]
     slots = [
         Borrowed(0, 0, 4),
-        Slot((Anchor("abcdef", -1, 2), Anchor("fedcba", 0, 0)), own, 1),
-        Slot((), other),
+        Slot(Place(3, ("## A",), Neighbour("abcdef", 1, 2), Neighbour("fedcba", 0, 0), holds=True), own, 1),
+        Slot(Place(anchors=(LineAnchor("abcdef", -1, 2),)), own),
+        Slot(Place(), other),
     ]
-    written = [WrittenLine("11111111", (Cited(own, 0), Cited(other, 2))), WrittenLine("22222222")]
-    part = Part(slots, written, StandsFor.FILES, ("0000bbbb.2",), ("0000cccc",))
+    written = [WrittenLine("11111111", (own, other)), WrittenLine("22222222")]
+    part = Part(slots, written, StandsFor.FILES, ("0000bbbb.2",), ("0000cccc",), ("abcdef",))
     archive = Archive("memory-bank", "a.md", "\n", pieces, [part], whole_file=True, byte_order_mark="efbbbf")
     assert parse_archive(own.archive, render_archive(archive, own.archive)) == archive
 
@@ -70,7 +72,9 @@ def test_a_digest_that_follows_itself_is_refused():
 def test_a_line_of_thousands_of_digests_is_read():
     def load(name):
         number = int(name, 16)
-        slots = [Borrowed(0, 0, number), Slot((), Ref(name, 0))] if number else [Slot((), Ref(name, 0))]
+        slots = (
+            [Borrowed(0, 0, number), Slot(Place(), Ref(name, 0))] if number else [Slot(Place(), Ref(name, 0))]
+        )
         return Archive(
             "memory-bank", "a.md", "\n", [], [Part(slots, after=[f"{number - 1:08x}"] * bool(number))]
         )

@@ -11,7 +11,7 @@ from memorybank.bank.bank import BankFile
 from memorybank.errors import MbError
 from memorybank.features.forget.erase import unquoted
 from memorybank.features.guard.held import Held
-from memorybank.features.merge.diff3 import Versions
+from memorybank.features.merge.diff3 import Style, Versions
 from memorybank.features.merge.merge import reads_back, with_ended_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
@@ -93,7 +93,7 @@ def _put_back_entries(old: str, now: str, starts: Collection[int], conventions: 
     old_nodes = _OldFile(old_file, ours, starts)
     base = Node(NodeKind.FILE, children=list(old_nodes.children(old_file, with_lost=False)))
     theirs = Node(NodeKind.FILE, children=list(old_nodes.children(old_file, with_lost=True)))
-    merged = merge_nodes(Versions(base, ours, theirs), end)
+    merged = merge_nodes(Versions(base, ours, theirs), Style(end))
     return merged.render() if reads_back(merged, conventions) else now
 
 

@@ -7,9 +7,17 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from memorybank.archive.contents import VERSION, Archive, Cited, Part, Piece, Ref, Slot, WrittenLine
+from memorybank.archive.contents import (
+    Archive,
+    Part,
+    Piece,
+    Place,
+    Ref,
+    Slot,
+    WrittenLine,
+    line_hash,
+)
 from memorybank.archive.format import parse_archive
-from memorybank.archive.lineage import line_hash
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, decode
 from memorybank.bank.workspace import Workspace
@@ -115,7 +123,7 @@ def _old_digests(memory: Memory, path: str) -> Iterator[list[list[Orphan]]]:
             for number in range(1, len(archive.parts) + 1):
                 slots = memory.archives.lineage.at(digests.address(name, number)).slots
                 runs = []
-                for _, together in itertools.groupby(slots, key=lambda slot: slot.anchors):
+                for _, together in itertools.groupby(slots, key=lambda slot: slot.place._replace(level=0)):
                     runs.append([Orphan(slot.ref, memory.piece(slot.ref)) for slot in together])
                 yield runs
 
@@ -158,21 +166,21 @@ def _lead(name: str, group: Group) -> str:
     return digests.with_pointer(digests.history_lead(level, entries, dates), name)
 
 
-def _tasks(group: Group) -> dict[str, Cited]:
+def _tasks(group: Group) -> dict[str, Ref]:
     """The open tasks, which the digest carries, each with where it is from."""
-    tasks: dict[str, Cited] = {}
+    tasks: dict[str, Ref] = {}
     for ref, piece in group:
         tree = fragment_tree(piece.text)
         for task in open_tasks(tree, 0, len(tree.lines)):
-            tasks.setdefault(digests.escape_markers(task.text), Cited(ref, task.line))
+            tasks.setdefault(digests.escape_markers(task.text), ref)
     return tasks
 
 
 def _part(group: Group) -> Part:
     """What the archive says of the digest. A line's hash does not depend on the archive that it names."""
-    written = [WrittenLine(line_hash(_lead(digests.COSTLIEST_NAME, group), VERSION))]
-    written += [WrittenLine(line_hash(task, VERSION), (source,)) for task, source in _tasks(group).items()]
-    return Part([Slot((), ref) for ref, _ in group], written)
+    written = [WrittenLine(line_hash(_lead(digests.COSTLIEST_NAME, group)))]
+    written += [WrittenLine(line_hash(task), (source,)) for task, source in _tasks(group).items()]
+    return Part([Slot(Place(), ref) for ref, _ in group], written)
 
 
 def _digest(name: str, group: Group) -> str:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from memorybank.archive.folding import Cuts, store_whole_file
-from memorybank.bank.config import FITTED_SHARE
 from memorybank.errors import Finding
 from memorybank.features.compress.history import outermost
 from memorybank.features.compress.layout import lay_out
@@ -270,9 +269,9 @@ class _Fit:
     def __init__(self, work: Workload, summarise: Summarise | None) -> None:
         self._work, self._summarise, self._count, self._sizes = work, summarise, work.bank.count, work.before
         everything = _classified_files(work)
-        room = self._bank_room()
+        room = self._work.aim
         # Where cutting each file to its own budget is enough, the others are not touched and none goes whole.
-        own_sizes = sum(min(size, self._limit(path) or size) for path, size in self._sizes.items())
+        own_sizes = sum(min(size, self._work.aims.get(path) or size) for path, size in self._sizes.items())
         self._bank_is_tight = room is not None and own_sizes > room
         self._files = {
             f.path: f for f in everything if self._bank_is_tight or self._is_over_its_limit(f.path)
@@ -292,16 +291,6 @@ class _Fit:
 
     def _is_over_its_limit(self, path: str) -> bool:
         return self._sizes[path] > (self._work.limits[path] or self._sizes[path])
-
-    def _limit(self, path: str) -> int | None:
-        limit = self._work.limits[path]
-        return int(limit * FITTED_SHARE) if limit and self._is_over_its_limit(path) else limit
-
-    def _bank_room(self) -> int | None:
-        budget = self._work.budget
-        if budget is None or self._work.request.budget or sum(self._sizes.values()) <= budget:
-            return budget
-        return int(budget * FITTED_SHARE)
 
     def _listed_in(self, path: str, gone: Sequence[ClassifiedFile]) -> Sequence[ClassifiedFile]:
         return gone if path == self._staying[0] else []
@@ -333,11 +322,15 @@ class _Fit:
         listed = dict.fromkeys(self._listed_in(file.path, gone), COSTLIEST_NAME)
         wanted = sum(self._count(f"{line.text}\n") for line in list_lines(file, listed))
         return int(
-            min(wanted, _LIST_SHARE * room, _LIST_SHARE_OF_ITS_FILE * (self._limit(file.path) or room))
+            min(
+                wanted, _LIST_SHARE * room, _LIST_SHARE_OF_ITS_FILE * (self._work.aims.get(file.path) or room)
+            )
         )
 
     def _select(self, room: int, floors: Mapping[str, int]) -> Selection:
-        limits = {path: max(limit, floors[path]) for path in self._files if (limit := self._limit(path))}
+        limits = {
+            path: max(limit, floors[path]) for path in self._files if (limit := self._work.aims.get(path))
+        }
         selection = Selection(room, limits)
         for path, file in self._files.items():
             file.units.base.tokens = floors[path]
@@ -399,7 +392,7 @@ class _Fit:
         floor = min(sum(floors[path] for path in self._staying) + self._untouched, sum(self._sizes.values()))
         if refusals := list(self._refusals(floors, floor)):
             return Outcome({}, [], refusals, floor)
-        room = max(floor, self._bank_room() or 0) if self._bank_is_tight else sum(self._sizes.values())
+        room = max(floor, self._work.aim or 0) if self._bank_is_tight else sum(self._sizes.values())
         selection = self._select(room - self._untouched, floors)
 
         going = [file for file in self._side_files if not selection.has(file.units.base)]
@@ -422,7 +415,7 @@ class _Fit:
 
 
 def _archived(work: Workload, file: ClassifiedFile) -> GoneFile:
-    history, cuts = file.history, Cuts(closed=file.history.closed, duplicates=file.duplicates)
+    history, cuts = file.history, Cuts(closed=file.history.closed)
     name, change = store_whole_file(
         work.bank, work.memory.archives, file.file, history.expansion, history.tree, cuts
     )

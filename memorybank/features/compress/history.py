@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from memorybank.archive.contents import UNDATED, StandsFor
 from memorybank.archive.expansion import Expansion, Placed
-from memorybank.archive.folding import Fold, fold_of
+from memorybank.archive.folding import Fold, file_lists, fold_of
 from memorybank.bank.roles import LAYER_OF
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.entry_bounds import is_footer
@@ -173,19 +173,29 @@ def _turn(source: Source) -> tuple[object, ...]:
 class History:
     """A file with its digests expanded. All line numbers are the expansion's."""
 
-    def __init__(self, live_text: str, expansion: Expansion, tree: Tree, closed: Collection[int]) -> None:
-        """`closed` are the first lines of the closed entries."""
+    def __init__(
+        self,
+        live_text: str,
+        expansion: Expansion,
+        tree: Tree,
+        closed: Collection[int],
+        unlisted: Collection[str] = (),
+    ) -> None:
+        """`closed` are the first lines of the closed entries. The `unlisted` files are live again."""
         self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
         self.gone = {at for placed in expansion.placed for at in range(placed.start, placed.end)}
         """The lines that are in the archive already."""
         self.in_digests: list[Placed] = []
         self.other_folds: list[Fold] = []
         """What `--fit` has left: the marker for thinned text, and the list of archived files."""
+        lists: list[Fold] = []
         for expanded in expansion.digests:
             if expanded.record.part.kind is StandsFor.HISTORY:
                 self.in_digests += expanded.placed
             else:
-                self.other_folds.append(fold_of(expanded, split_lines(live_text)))
+                fold = fold_of(expanded, split_lines(live_text))
+                (lists if fold.kind is StandsFor.FILES else self.other_folds).append(fold)
+        self.other_folds += file_lists(lists, unlisted)
         self._headings = _heading_of_each_line(tree)
         self.archived = outermost(map(self.source, self._digested_entries()))
         """What the file's digests stand for."""

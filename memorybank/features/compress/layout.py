@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -115,6 +115,7 @@ class DigestPlace(NamedTuple):
     stretches: list[range]
     sources: list[Source]
     """Oldest first."""
+    room: int = 0
 
 
 @dataclass
@@ -189,6 +190,14 @@ def _by_section(history: History, stretches: Sequence[_Stretch]) -> list[list[_S
     return groups
 
 
+def oldest_first(history: History, sources: Iterable[Source]) -> list[Source]:
+    def age(source: Source) -> tuple[str, int]:
+        runs_upwards = history.outline.newest_first and source.entry.date
+        return source.entry.date or "", -source.entry.start if runs_upwards else source.entry.start
+
+    return sorted(sources, key=age)
+
+
 def _placement(history: History, stretches: list[_Stretch]) -> DigestPlace:
     """The digest stands where most of its text was."""
     lines = history.tree.lines
@@ -201,12 +210,10 @@ def _placement(history: History, stretches: list[_Stretch]) -> DigestPlace:
         for s in sorted(stretches, key=lambda stretch: stretch.start)
     ]
 
-    def age(source: Source) -> tuple[str, int]:
-        runs_upwards = history.outline.newest_first and source.entry.date
-        return source.entry.date or "", -source.entry.start if runs_upwards else source.entry.start
-
     level = min((source.entry.level for source in host.sources if source.entry.level), default=0)
-    return DigestPlace(line, level, ranges, sorted((s for each in stretches for s in each.sources), key=age))
+    return DigestPlace(
+        line, level, ranges, oldest_first(history, (s for each in stretches for s in each.sources))
+    )
 
 
 def place_digests(
@@ -226,6 +233,9 @@ def place_digests(
 # One choice of what a file archives, which gives its text for any summary.
 
 
+OPEN_FROM = "Open from"
+
+
 def _task_lines(tree: Tree, sources: Sequence[Source], only: Collection[int] | None) -> Iterator[DigestLine]:
     """The entries' open tasks, each once, under a line that says where they are from."""
     carried: set[str] = set()
@@ -236,7 +246,7 @@ def _task_lines(tree: Tree, sources: Sequence[Source], only: Collection[int] | N
         if tasks:
             title = shorten(entry.title, 50)
             named = f'"{title}"' if title.endswith("…") else title  # the colon is no part of a cut title
-            origin = " ".join(filter(None, ("Open from", entry.date, named)))
+            origin = " ".join(filter(None, (OPEN_FROM, entry.date, named)))
             yield from (DigestLine(""), DigestLine(f"{origin}:", (entry.start,)))
             yield from (DigestLine(task.text, (task.line,)) for task in tasks)
 
@@ -259,14 +269,14 @@ class FileLayout:
         self._tasks = [list(_task_lines(history.tree, each.sources, only_tasks)) for each in placements]
         self.listed_files = [archive for fold in other_folds for archive in fold.files]
         starts = {source.entry.start for source in self.sources}
-        self.cuts = Cuts(starts, history.closed, duplicates)
+        self.cuts, self.duplicates = Cuts(starts, history.closed), duplicates
 
     def _fold(self, placement: DigestPlace, tasks: list[DigestLine], summary: Summary) -> Fold:
         entries = [source.entry for source in placement.sources]
         statements = set_out([said for entry in entries for said in summary.get(entry.start, ())])
         lead = history_lead(placement.level, len(entries), [entry.date for entry in entries if entry.date])
         body = [DigestLine(""), *statements, *tasks] if statements else tasks
-        return Fold(StandsFor.HISTORY, placement.line, placement.stretches, lead, body)
+        return Fold(StandsFor.HISTORY, placement.line, placement.stretches, lead, body, room=placement.room)
 
     def folded(self, summary: Summary) -> Folded:
         folds = [self._fold(*pair, summary) for pair in zip(self.placements, self._tasks, strict=True)]

@@ -178,7 +178,7 @@ class Departures:
         sections = live_state(history.outline) if file.role else []
         self._state = {at for section in sections for at in range(section.start, section.end)}
         self._entries = [entry for entry in history.outline.entries if entry.start in self._going]
-        self._duplicates = layout.cuts.duplicates if layout else ()
+        self._duplicates = layout.duplicates if layout else ()
 
     def entries(self) -> int:
         """An entry counts with those nested in it, and undated history by the units that a digest has."""

@@ -1,29 +1,26 @@
 """`mb restore`: put originals back: all of them, a file's, a digest's, or one block."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from memorybank.archive.contents import Damage, StandsFor
-from memorybank.archive.expansion import Expanded, Expansion, expand_whole_file, with_block_closed
-from memorybank.archive.folding import DigestLine, Fold, Folded, fold_of, stretches_of, without_empty_groups
+from memorybank.archive.contents import Damage
+from memorybank.archive.expansion import Expansion, expand_whole_file, with_block_closed
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import Change, TextFile, decode
+from memorybank.bank.files import Change, decode
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.compress.thinning import thinned_lead
+from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Block
-from memorybank.markdown.digests import address, files_lead, history_lead
-from memorybank.markdown.lines import heading_level, is_filler, split_lines
+from memorybank.markdown.digests import address
 from memorybank.markdown.tree import Tree
 from memorybank.memory.health import damaged_originals, overflow
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, looks_like_id
-
-# Bring back some of what a file has archived, and leave its digests as they are but for that.
+from memorybank.memory.replacements import Replacements
 
 
 def _with_blank_lines(lines: Sequence[str], returning: range, archived: Collection[int]) -> Iterator[int]:
@@ -47,50 +44,6 @@ def _lines_of(block: Block, tree: Tree, archived: set[int]) -> set[int]:
         if not archived.isdisjoint(lines):
             returning.update(_with_blank_lines(tree.lines, lines, archived - returning))
     return returning & archived
-
-
-def _body_without(body: Sequence[DigestLine], returning: Collection[int]) -> list[DigestLine]:
-    """Without the lines whose sources are all live again."""
-    staying = [line for line in body if not line.sources or any(at not in returning for at in line.sources)]
-    return without_empty_groups(staying)
-
-
-def _list_without(fold: Fold, archives: Collection[str]) -> Fold | None:
-    files = [name for name in fold.files if name not in archives]
-    body = [line for line in fold.body if line.text and not any(name in line.text for name in archives)]
-    lead = files_lead(len(files), len(body))
-    return (
-        fold._replace(files=files, lead=lead, body=[DigestLine(""), *body] if body else []) if files else None
-    )
-
-
-def _fold_without(fold: Fold, expanded: Expanded, tree: Tree, returning: Collection[int]) -> Fold | None:
-    left = set().union(*fold.stretches).difference(returning)
-    if all(is_filler(tree.lines[at]) for at in left):
-        return None
-    if len(left) == sum(map(len, fold.stretches)):
-        return fold
-    if fold.kind is StandsFor.THINNED:
-        lead = thinned_lead(tree, left, with_names=True)
-    else:
-        pieces = [placed.original.piece for placed in expanded.placed if placed.start in left]
-        dates = [piece.date for piece in pieces if piece.date]
-        lead = history_lead(heading_level(fold.lead), sum(bool(piece.form) for piece in pieces), dates)
-    return fold._replace(stretches=stretches_of(left), lead=lead, body=_body_without(fold.body, returning))
-
-
-def _refolded(
-    live: Sequence[str], expansion: Expansion, tree: Tree, returning: Collection[int], files: Collection[str]
-) -> Folded:
-    """The file with these lines of its expansion live again, and these archives' files off its list."""
-    folds = []
-    for expanded in expansion.digests:
-        fold = fold_of(expanded, live)
-        if fold.kind is StandsFor.FILES:
-            folds.append(_list_without(fold, files))
-        else:
-            folds.append(_fold_without(fold, expanded, tree, returning))
-    return Folded(expansion, tree, [fold for fold in folds if fold])
 
 
 # Work out what `mb restore NAME...` is to bring back. Nothing is written here.
@@ -125,12 +78,19 @@ class Wanted:
             for expanded in self.expansion(file.path).digests:
                 self.files |= dict.fromkeys(expanded.record.part.files)
 
+    def _add_whole_file(self, archive: str) -> None:
+        """With any other version of it."""
+        listings = self._memory.listings
+        self.files |= dict.fromkeys(
+            name for name in listings if listings[name].path == listings[archive].path
+        )
+
     def add(self, name: str) -> None:
         """A file, live or archived, or else an id."""
         inside = name.removeprefix(f"{self._bank.workspace.bank_name}/")
         archived = self._memory.archived_files
         if archive := archived.get(inside) or archived.get(f"{inside}.md"):
-            self.files[archive] = None
+            self._add_whole_file(archive)
         elif looks_like_id(name) and f"{name}.md" not in self._bank.files:
             self._add_id(name)
         else:
@@ -160,15 +120,15 @@ class Wanted:
     def _add_id(self, typed: str) -> None:
         memory, lookup = self._memory, self._lookup
         id = lookup.full_id(typed)
-        if id in memory.archived_files.values():
-            self.files[id] = None
+        if id in memory.listings:
+            self._add_whole_file(id)
             return
         if self._add_digest(id):
             return
         targets = lookup.targets(id) or lookup.by_former_id(id)
         for target in targets:
             if target.unfolded.went_whole:
-                self.files[memory.archived_files[target.file]] = None
+                self._add_whole_file(memory.archived_files[target.file])
             else:  # a live section may have lost some of its text
                 self._add_block_at(target.file, target.block.start)
         if not targets:
@@ -207,54 +167,43 @@ class _Restorer:
     def __init__(self, memory: Memory, wanted: Wanted) -> None:
         self._memory, self._bank, self._wanted = memory, memory.bank, wanted
 
-    def _whole_file(self, name: str) -> tuple[Change, Restored]:
+    def _whole_file(self, path: str, names: Sequence[str]) -> tuple[Change, Restored]:
         """A file that has been made under its name since goes below the text that comes back."""
-        archive = self._memory.archives.load(name)
-        path = PurePosixPath(archive.file)
-        if path.is_absolute() or ".." in path.parts or path.suffix.lower() != ".md":
-            raise MbError(f".mb/archive/{name}.md names a file outside the bank.", "Get it back from git.")
-        expansion = expand_whole_file(name, self._memory.archives.lineage)
-        file, text = self._bank.file_at(archive.file), expansion.text
-        restored = Restored(archive.file, _count_originals(expansion), whole_file=True)
-        if not file.content.exists:
-            with_mark = TextFile(file.content.path, bytes.fromhex(archive.byte_order_mark))
-            return with_mark.changed_to(text)._replace(before=None), restored
-        self._wanted.in_full.pop(file.path, None)
-        since = self._wanted.expansion(file.path).text
-        if text not in since:
-            since = with_block_closed(text, expansion.line_end) + expansion.line_end + since
-        return file.content.changed_to(since), restored
+        file = self._memory.returning(path)
+        first, *others = (expand_whole_file(name, self._memory.archives.lineage) for name in names)
+        text, end = first.text, first.line_end
+        for other in others:
+            text = merge_two(text, other.text, end)
+        if path in self._bank.files:
+            self._wanted.in_full.pop(path, None)
+            text = with_block_closed(text, end) + end + self._wanted.expansion(path).text
+        change = file.content.changed_to(text)._replace(before=self._bank.file_at(path).content.data)
+        return change, Restored(path, _count_originals(first), whole_file=True)
+
+    def _whole_files(self) -> Iterator[tuple[Change, Restored]]:
+        names = defaultdict(list)
+        for name in self._wanted.files:
+            self._memory.archives.load(name)  # which says if it is missing
+            if not (listing := self._memory.listings[name]).is_back:
+                names[listing.path].append(name)
+        return itertools.starmap(self._whole_file, names.items())
 
     def _in_part(self, file: BankFile) -> list[Change]:
-        from memorybank.archive.folding import Cuts, Sharing, store_folded
+        from memorybank.archive.folding import Sharing
+        from memorybank.features.compress.rebuild import Alteration, live_file
 
-        expansion, tree = self._wanted.expansion(file.path), self._wanted.unfolded(file.path).tree
-        folded = _refolded(
-            split_lines(file.text), expansion, tree, self._wanted.lines[file.path], self._wanted.files
+        unfolded = self._wanted.unfolded(file.path)
+        alteration = Alteration(
+            Replacements([]), unfolded.tree, self._wanted.lines[file.path], self._wanted.files
         )
-        if not folded.folds:
-            return [file.content.changed_to(expansion.text)]
-        stored = store_folded(self._bank, self._memory.archives, file, folded, Cuts())
-        if not stored:
-            raise MbError(
-                f"That part of {file.path} cannot come back alone.", f"Run `mb restore {file.path}`."
-            )
-        private = Sharing(self._bank.workspace, {stored.archive.path: file.path}).keeping_private()
-        return [*private, stored.archive, file.content.changed_to(stored.file.text)]
-
-    def _lists_any_returning_file(self, file: BankFile) -> bool:
-        if not self._wanted.files or not self._bank.outline(file).digests:
-            return False
-        listed = (
-            name
-            for expanded in self._wanted.expansion(file.path).digests
-            for name in expanded.record.part.files
-        )
-        return any(name in self._wanted.files for name in listed)
+        after, archives = live_file(self._memory, unfolded, alteration)
+        private = Sharing(self._bank.workspace, {each.path: file.path for each in archives}).keeping_private()
+        return [*private, *archives, file.content.changed_to(after.text)]
 
     def changes(self) -> tuple[list[Change], list[Restored]]:
         """Files come back before the list of them goes, so that a crash leaves none of them nowhere."""
-        returning = [self._whole_file(name) for name in self._wanted.files]
+        returning = list(self._whole_files())
+        hosts = {self._memory.listings[name].host for name in self._wanted.files}
         changes, restored = [change for change, _ in returning], []
         for path, file in self._bank.files.items():
             if path in self._wanted.in_full:
@@ -263,7 +212,7 @@ class _Restorer:
             elif lines := self._wanted.lines.get(path):
                 changes += self._in_part(file)
                 restored.append(Restored(path, _count_originals(self._wanted.expansion(path), lines)))
-            elif self._lists_any_returning_file(file):
+            elif path in hosts:
                 changes += self._in_part(file)
         return changes, restored + [each for _, each in returning]
 

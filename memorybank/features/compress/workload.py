@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import Damage
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.config import FITTED_SHARE
 from memorybank.bank.files import Change
 from memorybank.errors import Finding, MbError
 from memorybank.features.compress.history import History, Policy, Source, holds_history, movable
@@ -259,6 +260,10 @@ def _chosen_files(bank: Bank, request: CompressRequest) -> list[BankFile]:
     return files
 
 
+def _aim(size: int, budget: int | None) -> int | None:
+    return int(budget * FITTED_SHARE) if budget and size > budget else budget
+
+
 class Workload:
     """One request, against one reading of the bank."""
 
@@ -272,8 +277,11 @@ class Workload:
         """The budget of each file, unless one was given for them all."""
         self.budget = request.budget or (None if request.files else config.bank_budget)
         self.before = bank.tokens(files)
+        # Some room is left for the next updates, or each of them would be followed by a new archive.
+        is_exact = request.budget and not any(bank.outline(file).digests for file in files)
+        self.aim = self.budget if is_exact else _aim(sum(self.before.values()), self.budget)
+        self.aims = {path: _aim(self.before[path], limit) for path, limit in self.limits.items()}
         self.summariser = Summariser(bank.count)
-
         needed = files if self.cutoff or self.over(self.before) else []
         self.memory = Memory(bank)
         self.warnings = list(_skipped(self.memory, files))
@@ -299,7 +307,10 @@ class Workload:
             if index < len(own):
                 path, entry = own[index]
                 closed[path].add(entry.start)
-        return {f.path: History(f.text, expansions[f.path], trees[f.path], closed[f.path]) for f in files}
+        back = [name for name, listing in memory.listings.items() if listing.is_back]
+        return {
+            f.path: History(f.text, expansions[f.path], trees[f.path], closed[f.path], back) for f in files
+        }
 
     def over(self, tokens: Mapping[str, int]) -> list[str]:
         """The files that keep a budget from being met, the largest first."""
@@ -356,9 +367,16 @@ def fit_history(work: Workload, summarise: Summarise | None) -> Outcome:
 
     others = sum(size for path, size in work.before.items() if path not in fitters)
     budget = None if work.budget is None else work.budget - others
+    if budget is not None and budget >= (floor := sum(fitter.floor for fitter in fitters.values())):
+        budget = max(floor, (work.aim or 0) - others)
+    limits = {
+        path: limit and min(limit, max(fitters[path].floor, work.aims[path] or 0))
+        for path, limit in work.limits.items()
+        if path in fitters
+    }
     fitted, done, total = {}, 0, sum(fitter.size for fitter in fitters.values())
     work.progress("Summarising", done, total)
-    for path, result in _fit_together(fitters, work.limits, budget, summarise):
+    for path, result in _fit_together(fitters, limits, budget, summarise):
         if result:
             fitted[path] = result
         done += fitters[path].size

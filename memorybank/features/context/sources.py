@@ -223,8 +223,9 @@ class ClosedLines:
         return any(closed in words for closed in self._closed_words)
 
     def _is_closed(self, ref: Ref) -> bool:
-        """Or is a copy of closed text, which a branch that did not know has archived. That loads as empty."""
-        return ref in self._closed_originals or not self._memory.archives.lineage.piece(ref).text.strip()
+        """Or has lost text that a branch which did not know has quoted."""
+        piece = self._memory.piece(ref)
+        return ref in self._closed_originals or piece.erased or not piece.text.strip()
 
     def _in_digest(self, lines: list[str], digest: Digest) -> set[int]:
         """A digest may have been written before its entries were closed."""
@@ -232,7 +233,7 @@ class ClosedLines:
 
         closed: set[int] = set()
         for line in read_body(lines, digest, self._memory.archives.lineage.of_digest(digest)):
-            sources = {cited.ref for telling in line.tellings for cited in telling}
+            sources = set().union(*line.tellings)
             closed_sources = set(filter(self._is_closed, sources))
             if sources and len(closed_sources) in (0, len(sources)):
                 is_closed = bool(closed_sources)

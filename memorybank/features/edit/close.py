@@ -11,11 +11,12 @@ from memorybank.bank.files import Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.edit.revision import Replacement, Revision, Why
+from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import first_line_title, is_open_task, with_box, with_spacing
 from memorybank.memory.lookup import Target, Unfolded, end_of
 from memorybank.memory.memory import Memory
+from memorybank.memory.replacements import Replacement, Why
 from memorybank.words.secrets import refuse_secrets
 
 

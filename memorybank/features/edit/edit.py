@@ -15,7 +15,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.edit.locating import Exchange, occurrences, old_words, only_occurrence, section_named
-from memorybank.features.edit.revision import Replacement, Revision, Why, replacements_between
+from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.dates import after_date
 from memorybank.markdown.digests import escape_markers
@@ -28,6 +28,7 @@ from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.health import overflow
 from memorybank.memory.lookup import Unfolded, end_of
 from memorybank.memory.memory import Memory, looks_like_id
+from memorybank.memory.replacements import Replacement, Why, replacements_between
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
 from memorybank.words.terms import normal_words

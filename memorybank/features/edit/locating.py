@@ -236,7 +236,7 @@ _DATE_OR_SMALL_NUMBER = regex(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\
 _SIGN_OF_A_NAME = regex(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
 
 
-class _Place(NamedTuple):
+class _Mention(NamedTuple):
     file: BankFile
     at: Occurrence
 
@@ -269,7 +269,7 @@ def _past_lines(memory: Memory, file: BankFile) -> set[int]:
     return past
 
 
-def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Place]:
+def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Mention]:
     """The first occurrence on each line that speaks of the present."""
     for file in (memory.bank.files | {edited.path: edited}).values():
         is_log = not file.role and (file.date or _LOG_NAME.search(file.path.lower()))
@@ -279,10 +279,10 @@ def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Place]:
         for at in occurrences(split_lines(file.text), old):
             if at.start not in passed:
                 passed.add(at.start)
-                yield _Place(file, at)
+                yield _Mention(file, at)
 
 
-def _finding(memory: Memory, place: _Place, exchange: Exchange) -> Finding:
+def _finding(memory: Memory, place: _Mention, exchange: Exchange) -> Finding:
     file, at = place
     lines = split_lines(file.text)
     fix = exchange.for_live_text(Unfolded(memory, file), at)

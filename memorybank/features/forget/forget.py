@@ -1,48 +1,42 @@
 """`mb forget`: the one deliberate deletion, which leaves only the id."""
 
-import contextlib
 import functools
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
-from memorybank.archive.contents import UNDATED, Coverage, How, Piece, Ref, Retired
-from memorybank.archive.folding import stretches_of
-from memorybank.archive.lineage import DigestRecord, Lineage, read_body
+from memorybank.archive.contents import UNDATED, How, Piece, Ref, Retired
+from memorybank.archive.folding import Sharing, stretches_of
+from memorybank.archive.old_formats import Coverage
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change
 from memorybank.bank.tombstones import delete_copies, lay_tombstone
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import locked, write
 from memorybank.errors import Finding, MbError
-from memorybank.features.forget.erase import (
-    Unsummarised,
-    WordJudge,
-    archive_without,
-    emptied_groups,
-    reanchored,
-    rebuilt,
-    tells_of,
-    unquoted,
-)
+from memorybank.features.compress.rebuild import Alteration, live_file, returning_files
+from memorybank.features.forget.erase import archive_without, unquoted
 from memorybank.features.guard.held import Holdings, holdings, holdings_in, outermost
 from memorybank.features.guard.losses import find_lost
 from memorybank.git.revisions import base_snapshot
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.digests import MODEL_WRITTEN, split_address
+from memorybank.markdown.digests import split_address
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
 from memorybank.markdown.ids import Identity, identities
-from memorybank.markdown.lines import BULLET, split_lines, with_gap, with_spacing
-from memorybank.markdown.outline import Digest, Entry
+from memorybank.markdown.lines import BULLET, heading_level, split_lines, with_gap, with_spacing
+from memorybank.markdown.notes import FORGOTTEN
+from memorybank.markdown.outline import Entry
 from memorybank.markdown.tree import Tree
 from memorybank.memory.closures import find_closed, typo_likeness
 from memorybank.memory.health import credentials_left, unread
-from memorybank.memory.lookup import Lookup, Target, end_of
+from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of
 from memorybank.memory.memory import Memory, with_current_ids
+from memorybank.memory.replacements import Replacement, Replacements, Why
 from memorybank.words.display import shorten
 from memorybank.words.likeness import EDITED, SURVIVING, likeness, line_set, share_within, word_set
 from memorybank.words.secrets import secret_values
+from memorybank.words.terms import without_markup
 
 # Work out all the text that forgetting some ids must take: live lines, and lines of originals.
 
@@ -59,8 +53,8 @@ class Targets:
     def __init__(self, lookup: Lookup, ids: Sequence[str], earlier_ids: Sequence[str] = ()) -> None:
         """`earlier_ids` are those that the same text had in a commit."""
         self._lookup, self._memory = lookup, lookup.memory
-        self.live: dict[str, set[int]] = defaultdict(set)
-        """By file, the lines that go."""
+        self.lines: dict[str, set[int]] = defaultdict(set)
+        """By file, the lines of its expansion that go."""
         self.erased: dict[Ref, set[int]] = defaultdict(set)
         ids = [*ids, *sorted(with_current_ids(ids, lookup.memory.aliases).difference(ids))]
         named = {id: lookup.to_change(id) for id in ids}
@@ -107,9 +101,8 @@ class Targets:
                 self._going[block] = target if block is target.block else Target(unfolded, block)
                 if not target.block.entry:
                     self._ids[tree.ids[block]] = None
-        live = unfolded.live_line | unfolded.typed_line
-        for stretch in stretches_of(live[at] for at in lines if at in live):
-            self.live[target.file].update(with_spacing(unfolded.live_lines, stretch.start, stretch.stop))
+        for stretch in stretches_of(lines):
+            self.lines[target.file].update(with_spacing(unfolded.lines, stretch.start, stretch.stop))
         for start, end, original in unfolded.expansion.placed:
             if going := [at - start for at in range(start, end) if at in lines]:
                 self._erase(original.ref, going)
@@ -118,7 +111,8 @@ class Targets:
         """`going` count the original's lines as it is read, which is without any that were closed."""
         archive = self._memory.archives.stored(ref.archive)
         lines = split_lines(archive.pieces[ref.at].text)
-        closed = self._memory.archives.coverage.covered_lines(archive.file, archive.pieces[ref.at])
+        coverage = self._memory.archives.coverage
+        closed = coverage.covered_lines(archive, archive.pieces[ref.at]) if coverage else ()
         read = [at for at in range(len(lines)) if at not in closed]
         for stretch in stretches_of(read[at] for at in going if at < len(read)):
             self.erased[ref].update(with_gap(lines, stretch.start, stretch.stop))
@@ -156,8 +150,8 @@ class Targets:
         if not self._lookup.targets(retired.entry.id):
             self._ids[retired.entry.id] = None
 
-    def _words_that_go(self) -> dict[str, set[Identity]]:
-        """By file, the undated blocks of which it keeps no twin."""
+    def _words_that_go(self) -> tuple[dict[str, set[Identity]], set[str]]:
+        """By file, the undated blocks of which it keeps no twin. And the words that those files keep."""
         going: dict[str, set[Identity]] = defaultdict(set)
         for ref in self._earlier:
             tree = self._lookup.tree_of(ref)
@@ -165,16 +159,19 @@ class Targets:
             found = list(identities(tree.blocks, tree.lines, scope))
             going[tree.file].update(identity for block, identity in found if block.start in self.erased[ref])
         files = {*going, *(target.file for target in self.named)}
+        kept_words: set[str] = set()
         for path in files.intersection([*self._memory.bank.files, *self._memory.archived_files]):
             tree = self._lookup.unfolded(path).tree
             found = list(identities(tree.blocks, tree.lines))
+            kept = {identity for block, identity in found if block not in self._going}
             going[path].update(identity for block, identity in found if block in self._going)
-            going[path].difference_update(identity for block, identity in found if block not in self._going)
-        return going
+            going[path] -= kept
+            kept_words.update(identity.words for identity in kept)
+        return going, kept_words
 
     def _add_copies_on_the_shelf(self) -> None:
         """An original stays in its archive when it is restored, edited or stored again."""
-        words, ids = self._words_that_go(), set(self.ids)
+        (words, kept_words), ids = self._words_that_go(), set(self.ids)
         of_any_file = set().union(*words.values())
         known = {record.entry.id for record in self._memory.records}
         for ref, piece in self._lookup.shelved_originals():
@@ -184,24 +181,27 @@ class Targets:
             if entry and piece.form != UNDATED and self._is_meant(piece, entry, ids, known):
                 self.erased[ref].update(range(len(split_lines(piece.text))))
             elif wanted := of_any_file if is_renamed else words.get(file):
-                tree = self._lookup.tree_of(ref)
-                copies = {
-                    block
-                    for block, words in identities(tree.blocks, tree.lines, piece.scope)
-                    if words in wanted
-                }
-                for block in copies:
-                    if block.kind is not Kind.SECTION or copies.issuperset(block.descendants()):
-                        self.erased[ref].update(with_gap(tree.lines, block.start, block.own_end))
+                self._erase_copies(ref, piece, wanted, kept_words)
+
+    def _erase_copies(self, ref: Ref, piece: Piece, wanted: Set[Identity], kept_words: Set[str]) -> None:
+        """In a spare copy the words are enough, since the heading above them may have changed since."""
+        tree = self._lookup.tree_of(ref)
+        found = dict(identities(tree.blocks, tree.lines, piece.scope))
+        copies = {block for block, identity in found.items() if identity in wanted}
+        by_words = set() if piece.retired else {identity.words for identity in wanted} - kept_words
+        for block, identity in found.items():
+            is_whole = block.kind is not Kind.SECTION or copies.issuperset(block.descendants())
+            if identity.words in by_words or (block in copies and is_whole):
+                self.erased[ref].update(with_gap(tree.lines, block.start, block.own_end))
 
     def _add_closed_copies(self) -> None:
-        """An original is read without closed text for only as long as the archive has that closure."""
+        """An old original is read without closed text only while the archive has that closure."""
         archives = self._memory.archives
         coverage = Coverage(retired for retired in archives.retired if retired.ref in self.erased)
-        for name in self._lookup.own_archives() if coverage else ():
+        for name in self._lookup.own_archives() if archives.coverage else ():
             archive = archives.stored(name)
             for at, piece in enumerate(archive.pieces):
-                if lines := coverage.covered_lines(archive.file, piece):
+                if lines := coverage.covered_lines(archive, piece):
                     self.erased[Ref(name, at)].update(lines)
 
     def _is_meant(self, piece: Piece, entry: Entry, ids: Set[str], known: Set[str]) -> bool:
@@ -238,13 +238,14 @@ class Targets:
                 quotes[id] = meant
         return quotes
 
-    def credentials(self) -> set[str]:
-        """Those in the text that goes."""
+    @functools.cached_property
+    def texts(self) -> list[str]:
+        """All that goes."""
         texts = [target.unfolded.tree.own_text(block) for block, target in self._going.items()]
         for ref, gone in self.erased.items():
             lines = split_lines(self._memory.archives.stored(ref.archive).pieces[ref.at].text)
             texts.append("".join(line for at, line in enumerate(lines) if at in gone))
-        return {value for text in texts for value in secret_values(text)}
+        return texts
 
 
 # `mb forget`: the one deliberate deletion, which leaves only the id.
@@ -260,74 +261,46 @@ class ForgetReport:
     diff: str | None = None
 
 
-class _Eraser:
-    """Makes the new text of each file and each archive."""
+def _replacements(unfolded: Unfolded, targets: Targets) -> Iterator[Replacement]:
+    """The lines that go, and those on which a closure quotes forgotten words."""
+    why, going = Why(How.CLOSED), targets.lines.get(unfolded.file.path, set())
+    yield from (Replacement(stretch.start, stretch.stop, [], why) for stretch in stretches_of(going))
+    for at, line in enumerate(unfolded.lines):
+        if at not in going and (changed := unquoted(line, targets.quotes)) != line:
+            yield Replacement(at, at + 1, [changed], why)
 
-    def __init__(self, lookup: Lookup, targets: Targets) -> None:
-        memory = lookup.memory
-        self._memory, self._targets = memory, targets
-        self._lineage = Lineage(memory.archives.stored)
-        self._archives = {name: memory.archives.stored(name) for name in lookup.own_archives()}
-        self.gaps: dict[str, dict[str, Unsummarised]] = defaultdict(dict)
-        """By file and address, the digests that lose lines which a model wrote."""
 
-    def _word_judge(self, record: DigestRecord) -> WordJudge:
-        erased, kept = [], []
-        for slot in record.slots:
-            piece, gone = self._lineage.piece(slot.ref), self._targets.erased.get(slot.ref, set())
-            lines = split_lines(piece.text)
-            if gone:
-                erased.append(
-                    "".join(line for at, line in enumerate(lines) if at in gone) + (piece.date or "")
-                )
-            if len(gone) < len(lines):
-                kept.append(
-                    "".join(line for at, line in enumerate(lines) if at not in gone) + (piece.date or "")
-                )
-        return WordJudge(erased, kept)
+def _files_without(
+    lookup: Lookup, targets: Targets, unlisted: Collection[str]
+) -> Iterator[tuple[BankFile, list[Change]]]:
+    """Each live file as it will be, with the archive of any digest that is rebuilt."""
+    memory = lookup.memory
+    for path in dict.fromkeys([*memory.bank.files, *targets.lines]):
+        unfolded = lookup.unfolded(path)
+        replacements = Replacements(_replacements(unfolded, targets))
+        if replacements.all or (targets.erased and unfolded.expansion.digests):
+            text = "".join(replacements.applied_to(unfolded.lines))
+            tree = Tree(text, memory.bank.workspace.config.conventions, file=path)
+            alteration = Alteration(replacements, tree, unlisted=unlisted, erased=targets.erased)
+            yield live_file(memory, unfolded, alteration)
+        else:
+            yield unfolded.file, []
 
-    def _lines_to_drop(self, path: str, before: list[str], digest: Digest, record: DigestRecord) -> set[int]:
-        """A line that was changed would be restored as someone's own text, so lines go whole."""
-        body = list(read_body(before, digest, record))
-        judge = self._word_judge(record) if record.version == 1 else None
-        is_by_model = any(MODEL_WRITTEN in line for line in before[digest.start : digest.end])
-        gone: set[int] = set()
-        sources: set[Ref] = set()
-        # The list of archived files quotes their titles, which may be among what is erased.
-        retitled = {ref.archive for ref in self._targets.erased}.intersection(record.part.files)
-        for line in body[1:]:
-            text = "".join(before[line.start : line.end])
-            quotes = unquoted(text, self._targets.quotes) != text
-            told = judge.tells_of_erased(text) if judge else tells_of(line, self._targets.erased, is_by_model)
-            if (told or quotes or any(name in text for name in retitled)) and not line.is_added:
-                gone.update(range(line.start, line.end))
-                sources.update(source.ref for telling in line.tellings for source in telling)
-        gone.update(list(emptied_groups(body, before, gone)))
-        if is_by_model and sources:
-            size = self._memory.bank.count("".join(before[at] for at in sorted(gone)))
-            self.gaps[path][record.address] = Unsummarised(sources, size)
-        return gone
 
-    def text_of(self, file: BankFile) -> str:
-        digests, before = self._memory.bank.outline(file).digests, split_lines(file.text)
-        gone = self._targets.live.get(file.path, set())
-        after = ["" if at in gone else unquoted(line, self._targets.quotes) for at, line in enumerate(before)]
-        for digest in digests:
-            with contextlib.suppress(MbError, KeyError):  # a digest with no archive is among the warnings
-                record = self._lineage.of_digest(digest)
-                for at in self._lines_to_drop(file.path, before, digest, record):
-                    after[at] = ""
-                parts = list(self._archives[digest.archive].parts)
-                parts[digest.part - 1] = reanchored(before, after, digests, digest, record)
-                self._archives[digest.archive] = self._archives[digest.archive]._replace(parts=parts)
-        return "".join(after)
+def _archives_without(lookup: Lookup, targets: Targets, texts: Collection[str]) -> Iterator[Change]:
+    """The changes to the archives that there are. `texts` are those of the live files as they will be."""
+    archives = lookup.memory.archives
+    gone = {without_markup(line) for text in targets.texts for line in split_lines(text)}
+    gone -= {without_markup(line) for text in texts for line in split_lines(text) if heading_level(line)}
 
-    def archive_changes(self) -> Iterator[Change]:
-        """Complete once `text_of` has seen every file."""
-        for name, archive in self._archives.items():
-            after = archive_without(name, archive, self._targets.erased, self._targets.quotes)
-            if after != self._memory.archives.stored(name):
-                yield self._memory.archives.rewrite(name, after)
+    def unless_gone(heading: str) -> str:
+        return f"{'#' * heading_level(heading)} {FORGOTTEN}" if without_markup(heading) in gone else heading
+
+    for name in lookup.own_archives():
+        before = archives.stored(name)
+        after = archive_without(name, before, targets.erased, targets.quotes).with_headings(unless_gone)
+        if after != before:
+            yield archives.rewrite(name, after)
 
 
 def _unread_archives(memory: Memory) -> Iterator[Finding]:
@@ -403,38 +376,36 @@ def forget(
 ) -> ForgetReport:
     """An entry that is already gone can be forgotten too, if `base` or else HEAD has it."""
     repository, snapshot = base_snapshot(workspace, base)
-    gaps: dict[str, dict[str, Unsummarised]] = {}
 
     def plan() -> tuple[list[Change], ForgetReport]:
         memory = Memory(Bank(workspace, dry_run=dry_run), commits=True)
         lookup = Lookup(memory)
         before = holdings_in(snapshot, repository, memory) if repository and snapshot else None
         targets = _targets(lookup, _full_ids(lookup, ids, before), before)
-        credentials = targets.credentials()
+        credentials = {value for text in targets.texts for value in secret_values(text)}
         warnings = [*_reopened(memory, targets.ids), *_said_elsewhere(lookup, targets)]
-        eraser = _Eraser(lookup, targets)
-        files = memory.bank.files
-        texts = {path: eraser.text_of(file) for path, file in files.items()}
+        unlisted, restored = returning_files(memory, targets.lines)
+        rebuilt = list(_files_without(lookup, targets, unlisted))
+        texts = {file.path: file.text for file, _ in rebuilt}
         edits = {
-            path: files[path].content.changed_to(text)
-            for path, text in texts.items()
-            if text != files[path].text
+            file.path: Change(file.content.path, old.data, file.content.data)
+            for file, _ in rebuilt
+            if (old := memory.bank.file_at(file.path).content).data != file.content.data
         }
-        archives = list(eraser.archive_changes())
+        added = {change: file.path for file, changes in rebuilt for change in changes}
+        archives = [*added, *_archives_without(lookup, targets, texts.values())]
         if credentials:
             archives = memory.archives.without_credentials(credentials, archives)
             warnings += credentials_left(credentials, texts)
         changes = [lay_tombstone(workspace, id) for id in targets.ids]
-        changes += [*edits.values(), *archives]
-        names = [change.path.stem for change in archives]
-        warnings = list(dict.fromkeys([*_unread_archives(memory), *warnings]))
-        gaps.update(eraser.gaps)
+        changes += Sharing(workspace, {change.path: path for change, path in added.items()}).keeping_private()
+        changes += [*archives, *edits.values()]
+        names = [change.path.stem for change in archives if change.before]
+        warnings = list(dict.fromkeys([*_unread_archives(memory), *warnings, *restored]))
         return changes, ForgetReport(targets.ids, list(edits), names, warnings)
 
     report, diff = write(workspace, plan, dry_run=dry_run)
     if not dry_run:
         with locked(workspace):
             delete_copies(workspace)
-        if gaps:
-            write(workspace, lambda: (list(rebuilt(Bank(workspace), gaps)), None))
     return replace(report, diff=diff)

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from memorybank.markdown.lines import shared_start, split_lines
+from memorybank.markdown.lines import ending, shared_start, split_lines
 
 # The three versions of anything in a merge.
 
@@ -49,7 +49,7 @@ def _shared_ends(one: Sequence[Hashable], other: Sequence[Hashable]) -> tuple[in
     return head, tail
 
 
-def _unchanged(base: Sequence[Hashable], side: Sequence[Hashable]) -> dict[int, int]:
+def unchanged(base: Sequence[Hashable], side: Sequence[Hashable]) -> dict[int, int]:
     """For each item of the base that the side has left alone, its index in the side."""
     # difflib is slow on long files, and most edits leave the start and the end alone.
     head, tail = _shared_ends(base, side)
@@ -72,7 +72,7 @@ def chunks(items: Versions[list[Item]], keys: Versions[Sequence[Hashable]]) -> I
         ours     a | B   | c |
         theirs   a | b x | c | d
     """
-    in_ours, in_theirs = _unchanged(keys.base, keys.ours), _unchanged(keys.base, keys.theirs)
+    in_ours, in_theirs = unchanged(keys.base, keys.ours), unchanged(keys.base, keys.theirs)
     cuts = []
     for at in sorted(in_ours.keys() & in_theirs.keys()):
         kept = Versions(at, in_ours[at], in_theirs[at])
@@ -88,28 +88,47 @@ def chunks(items: Versions[list[Item]], keys: Versions[Sequence[Hashable]]) -> I
         start = end
 
 
-def conflict(ours: str, theirs: str, end: str) -> str:
-    """The two texts between git's markers. `end` is the file's line end."""
-    return f"<<<<<<< ours{end}{ours}======={end}{theirs}>>>>>>> theirs{end}"
+class Style(NamedTuple):
+    """How a result is written."""
+
+    end: str
+    """The file's line end."""
+    conflicts: str = "merge"
+    """Git's `merge.conflictStyle`: `diff3` and `zdiff3` show the base too."""
 
 
-def _narrow_conflict(ours: list[str], theirs: list[str], end: str) -> str:
-    """A conflict with the lines that both sides begin or end with left outside the markers."""
-    head, tail = _shared_ends(ours, theirs)
-    our_part = "".join(ours[head : len(ours) - tail])
-    their_part = "".join(theirs[head : len(theirs) - tail])
-    return "".join([*ours[:head], conflict(our_part, their_part, end), *ours[len(ours) - tail :]])
+def conflict(texts: Versions[str], style: Style) -> str:
+    """The texts between git's markers."""
+    end = style.end
+    base = f"||||||| base{end}{texts.base}" if style.conflicts in ("diff3", "zdiff3") else ""
+    return f"<<<<<<< ours{end}{texts.ours}{base}======={end}{texts.theirs}>>>>>>> theirs{end}"
 
 
-def merge_lines(texts: Versions[str], end: str) -> Merged:
+def _narrow_conflict(lines: Versions[list[str]], style: Style) -> str:
+    """As in git, the lines that both sides begin or end with stay outside the markers, but for `diff3`."""
+    base, ours, theirs = lines
+    head, tail = (0, 0) if style.conflicts == "diff3" else _shared_ends(ours, theirs)
+    inner = Versions(base, ours[head : len(ours) - tail], theirs[head : len(theirs) - tail])
+    return "".join([*ours[:head], conflict(inner.map("".join), style), *ours[len(ours) - tail :]])
+
+
+def merge_lines(texts: Versions[str], style: Style) -> Merged:
     """Every line must have a line end."""
     lines = texts.map(split_lines)
     parts: list[str] = []
     conflicts = 0
     for chunk in chunks(lines, lines):
         if chunk.clash:
-            parts.append(_narrow_conflict(chunk.ours, chunk.theirs, end))
+            parts.append(_narrow_conflict(chunk, style))
             conflicts += 1
         else:
             parts += chunk.changed
     return Merged("".join(parts), conflicts)
+
+
+def merge_two(one: str, other: str, end: str) -> str:
+    """Two versions whose base is unknown: all that either has, and a conflict where they differ."""
+    one, other = (text if ending(text[-1:]) else text + end for text in (one, other))
+    ours, theirs = split_lines(one), split_lines(other)
+    base = [ours[at] for at in sorted(unchanged(ours, theirs))]
+    return merge_lines(Versions("".join(base), one, other), Style(end)).text

@@ -7,14 +7,9 @@ headings repeat, it may take one section for another.
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from memorybank.bank.files import read_text
-from memorybank.bank.journal import staged_path, write_durably
-from memorybank.bank.workspace import find_workspace
-from memorybank.errors import MbError
-from memorybank.features.merge.diff3 import Merged, Versions, merge_lines
+from memorybank.features.merge.diff3 import Merged, Style, Versions, merge_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
 from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
@@ -89,59 +84,34 @@ def _merged_line_end(texts: Versions[str]) -> str:
     return Versions(base or theirs, ours or theirs, theirs or ours).map(line_end).changed
 
 
-def _merge_ended(texts: Versions[str], end: str, conventions: Conventions) -> Merged:
+def _merge_ended(texts: Versions[str], style: Style, conventions: Conventions) -> Merged:
     files = texts.map(lambda text: read_nodes(text, conventions))
-    by_lines = merge_lines(texts, end)
+    by_lines = merge_lines(texts, style)
     if not by_lines.conflicts:
         merged = read_nodes(by_lines.text, conventions)
         if _is_sound(merged, files) and _keeps_sections_apart(merged, files):
             return by_lines
-    by_nodes = merge_nodes(files, end)
+    by_nodes = merge_nodes(files, style)
     conflicts = sum(node.conflicts for node in by_nodes.below())
     if conflicts or reads_back(by_nodes, conventions):
         return Merged(by_nodes.render(), conflicts)
     return by_lines
 
 
-def merge(base: str, ours: str, theirs: str, conventions: Conventions = USUAL) -> Merged:
+def merge(
+    base: str, ours: str, theirs: str, conventions: Conventions = USUAL, conflict_style: str = "merge"
+) -> Merged:
     """Both sides' entries whole and in date order. What really clashes is left between conflict markers."""
     texts = Versions(base, ours, theirs)
     if not texts.clash:
         return Merged(texts.changed)
     end = _merged_line_end(texts)
-    merged = _merge_ended(texts.map(lambda text: with_ended_lines(text, end)), end, conventions)
+    merged = _merge_ended(
+        texts.map(lambda text: with_ended_lines(text, end)), Style(end, conflict_style), conventions
+    )
     if texts.map(_lacks_last_line_end).changed and not merged.conflicts:
         return Merged(merged.text.removesuffix(end))
     return merged
-
-
-# `mb merge-driver`: what git runs to merge one of the bank's files.
-
-
-def _conventions(path: Path, bank: str | None) -> Conventions:
-    """Those of the bank that the file is in. Its folder may be one that the merge has yet to make."""
-    nearest_folder = next(folder for folder in path.parents if folder.is_dir())
-    named_bank = Path(bank).absolute() if bank else None
-    try:
-        return find_workspace(named_bank, nearest_folder, create=True).config.conventions
-    except MbError:
-        return USUAL  # the config may itself be in the middle of a merge
-
-
-def merge_files(base: Path, ours: Path, theirs: Path, path: Path, bank: str | None = None) -> int:
-    """Merge into `ours`, and say how many conflicts are marked in it. `path` is the file's real name."""
-    files = Versions(base, ours, theirs).map(read_text)
-    for file in files:
-        if not file.exists:
-            raise MbError(f"{file.path} does not exist.", "Git runs this command: see `mb connect git`.")
-    conventions = _conventions(path.absolute(), bank)
-    merged = merge(files.base.text, files.ours.text, files.theirs.text, conventions)
-    # If one side has changed the file's encoding, the result has that one.
-    encoded = files.map(lambda file: file.changed_to(merged.text).after).changed
-    # The files are git's own temporary ones, so they need no lock or journal: only all or nothing.
-    write_durably(staged_path(ours), encoded or b"")
-    staged_path(ours).replace(ours)
-    return merged.conflicts
 
 
 # Resolve the conflict markers that a merge without the driver has left.

@@ -7,22 +7,13 @@
 """
 
 import itertools
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memorybank.features.merge.diff3 import Versions, chunks, conflict, merge_lines
-from memorybank.features.merge.nodes import (
-    Named,
-    Node,
-    NodeKind,
-    NodeName,
-    archived_since,
-    named,
-    paired,
-    renumbered,
-)
+from memorybank.features.merge.diff3 import Style, Versions, chunks, conflict, merge_lines
+from memorybank.features.merge.nodes import Named, Node, NodeKind, NodeName, named, paired, renumbered
 from memorybank.markdown.outline import runs_newest_first
 
 # Choose the blank lines between merged siblings, so that the file keeps its own style.
@@ -267,10 +258,8 @@ def _successors(lines: Sequence[Node], merged: Sequence[Node]) -> dict[Node, Nod
 
 
 class _NodeMerger:
-    def __init__(self, files: Versions[Node], end: str) -> None:
-        self._we_archived = archived_since(files.base, files.ours)
-        self._they_archived = archived_since(files.base, files.theirs)
-        self._end = end
+    def __init__(self, style: Style) -> None:
+        self._style = style
 
     def merge_children(self, parents: Versions[Node | None]) -> list[Node]:
         children = parents.map(lambda parent: parent.children if parent else [])
@@ -295,15 +284,15 @@ class _NodeMerger:
                 names.update(_successors(lines, merged))
 
         rows = children.map(lambda nodes: [Sibling(names.get(node, node), node) for node in nodes])
-        return arrange(kept, rows, self._end)
+        return arrange(kept, rows, self._style.end)
 
     def _pair(self, children: Versions[list[Node]]) -> Versions[Named]:
         base = named(children.base)
         ours, theirs = renumbered(base, children.ours), renumbered(base, children.theirs)
         return Versions(
             base,
-            paired(base, ours, theirs, self._we_archived),
-            paired(base, theirs, ours, self._they_archived),
+            paired(base, ours, theirs),
+            paired(base, theirs, ours),
         )
 
     def _merge_node(self, versions: Versions[Node | None]) -> Node | None:
@@ -322,7 +311,7 @@ class _NodeMerger:
         both_added = versions.base is None
         if both_added and texts.ours.casefold().split() == texts.theirs.casefold().split():
             return replace(ours, children=children)
-        text, conflicts = merge_lines(texts, self._end)
+        text, conflicts = merge_lines(texts, self._style)
         return replace(ours, text=text, children=children, conflicts=conflicts)
 
     def _removed_by_one(self, node: Node, versions: Versions[Node | None]) -> Node | None:
@@ -332,27 +321,18 @@ class _NodeMerger:
         if node.text.split() == texts.base.split():
             # It goes, unless it must hold what this side has added to it.
             return replace(node, children=children) if children else None
-        archived = self._they_archived if node is versions.ours else self._we_archived
-        if versions.base and archived.may_hold(versions.base):
-            return replace(node, children=children)  # the other side's archive lacks this edit
-        text = conflict(texts.ours, texts.theirs, self._end)
-        return replace(node, text=text, children=children, conflicts=1)
+        return replace(node, text=conflict(texts, self._style), children=children, conflicts=1)
 
     def _merge_prose(self, lines: Versions[list[Node]]) -> list[Node]:
         keys = lines.map(_keys)
         if not keys.clash:
             return lines.theirs if keys.ours == keys.base else lines.ours
-        if self._we_archived.until and self._they_archived.until:
-            # Both sides may have archived undated history here, one more of it than the other.
-            shorter, longer = sorted((lines.ours, lines.theirs), key=len)
-            if Counter(_keys(shorter)) <= Counter(_keys(longer)) <= Counter(keys.base):
-                return shorter
-        text = conflict(_joined(lines.ours), _joined(lines.theirs), self._end)
+        text = conflict(lines.map(_joined), self._style)
         first_line = (lines.ours or lines.theirs)[0]
         return [replace(first_line, text=text, conflicts=1)]
 
 
-def merge_nodes(files: Versions[Node], end: str) -> Node:
-    """The merged file. `end` is its line end."""
-    children = _NodeMerger(files, end).merge_children(files)
+def merge_nodes(files: Versions[Node], style: Style) -> Node:
+    """The merged file."""
+    children = _NodeMerger(style).merge_children(files)
     return Node(NodeKind.FILE, files.map(_text_of).changed, children=children)

@@ -142,8 +142,6 @@ def read_nodes(text: str, conventions: Conventions) -> Node:
 
 # Recognise the base's sections, entries and digests in a later version, edited or not.
 
-_AFTER_ANY_DATE = "9"
-
 
 class NodeName(NamedTuple):
     """What one node is called in all three versions."""
@@ -157,34 +155,12 @@ Named = dict[NodeName, Node]
 """The siblings of one version, in order."""
 
 
-class Archived(NamedTuple):
-    """What a side has compressed since the base.
-
-    The archive is out of reach during a merge, so only the dates of the side's new digests can tell.
-    """
-
-    until: str = ""
-    """The last of those dates. Empty if the side has not compressed."""
-
-    def may_hold(self, node: Node) -> bool:
-        return bool(self.until) and node.date[: len(self.until)] <= self.until
-
-
 class NodePair(NamedTuple):
     """A guess that a node of the side is a node of the base. The likeliest sorts first."""
 
     unlikeness: float
     old: NodeName
     new: NodeName
-
-
-def archived_since(base: Node, side: Node) -> Archived:
-    old_digests = {node.key for node in base.below() if node.digest}
-    last_dates = []
-    for node in side.below():
-        if node.digest and node.key not in old_digests:
-            last_dates.append(node.digest.last_date or _AFTER_ANY_DATE)
-    return Archived(max(last_dates, default=""))
 
 
 def named(siblings: Sequence[Node]) -> Named:
@@ -219,9 +195,7 @@ def _words(node: Node) -> set[str]:
     return word_set(node.text if node.entry else node.render())
 
 
-def _possible_edits(
-    base: Named, side: Named, other_side: Collection[NodeName], archived: Archived
-) -> Iterator[NodePair]:
+def _possible_edits(base: Named, side: Named, other_side: Collection[NodeName]) -> Iterator[NodePair]:
     """Each node that the side no longer has, with each new one that it may have become."""
     kept = base.keys() & side.keys()
     gone, new = _places_of(base, kept), _places_of(side, kept)
@@ -232,12 +206,11 @@ def _possible_edits(
     template = set().union(*(_words(side[name]) for name in kept if side[name].kind is NodeKind.SECTION))
     for old_name, old_place in gone.items():
         old = base[old_name]
-        # To take a new entry for an edit of an archived one could fuse it with the other side's.
-        if old.digest or (old.entry and archived.may_hold(old)):
+        if old.digest:
             continue
         old_words = _words(old)
         is_from_update = old.entry and old.entry.own
-        both_rewrote = old_name not in other_side and not archived.until and not is_from_update
+        both_rewrote = old_name not in other_side and not is_from_update
         for name, place in new.items():
             node = side[name]
             if node.kind != old.kind:
@@ -251,13 +224,12 @@ def _possible_edits(
                 yield NodePair(0, old_name, name)
 
 
-def paired(base: Named, side: Named, other_side: Collection[NodeName], archived: Archived) -> Named:
+def paired(base: Named, side: Named, other_side: Collection[NodeName]) -> Named:
     """One side's siblings, with each that is an edit under the name that it had in the base.
 
     So a `## Recent Changes` that we renamed to `## History` still gets the entries that they added to it.
-    `archived` is what this side has archived.
     """
-    old_names = _best_pairs(_possible_edits(base, side, other_side, archived))
+    old_names = _best_pairs(_possible_edits(base, side, other_side))
     return {old_names.get(name, name): node for name, node in side.items()}
 
 

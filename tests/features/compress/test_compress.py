@@ -190,7 +190,7 @@ def test_a_dropped_digest_is_noticed_and_its_text_can_still_be_had(compressed):
         (lambda text: None, "is missing"),
         (lambda text: text[1:], "its first line is gone"),
         (lambda text: text.replace('"runs":[', '"runs":[7,'), "has been changed"),
-        (lambda text: text.replace('"version":2', '"version":3'), "newer than this mb"),
+        (lambda text: text.replace('"version":3', '"version":4'), "newer than this mb"),
     ],
 )
 def test_a_harmed_archive_is_named_and_the_file_left_alone(compressed, harm, cause):

@@ -74,7 +74,9 @@ def test_edits_between_runs_lose_no_line(active, tech, side, shares):
     def lines(text):
         return [line.strip() for line in split_lines(text) if line.strip()]
 
-    assert lines(project.get("techContext.md")) == lines(tech + added)
+    restored = lines(project.get("techContext.md"))
+    assert [line for line in restored if not line.startswith("Typed")] == lines(tech)
+    assert sorted(line for line in restored if line.startswith("Typed")) == lines(added)
     assert project.get("notes/side.md") == side
     assert not Counter(lines(active)) - Counter(lines(project.get(FILE)))
     assert all(f" - New {number}\n" in project.get(FILE).replace("\r", "") for number in range(len(shares)))

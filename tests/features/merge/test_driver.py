@@ -83,6 +83,51 @@ def test_a_clash_in_prose_is_an_ordinary_conflict(repo):
     assert repo.get(FILE) == START.replace("We keep queues.", marked)
 
 
+@pytest.mark.parametrize("style", ["diff3", "zdiff3"])
+def test_a_conflict_has_the_style_that_git_is_set_to(repo, style):
+    connected(repo, START)
+    diverge(repo, *(lambda w=w: repo.put(FILE, START.replace("queues", w)) for w in ("logs", "bees")))
+    repo.git("-c", f"merge.conflictStyle={style}", "merge", "side", code=1)
+    assert "We keep logs.\n||||||| base\nWe keep queues.\n=======\nWe keep bees.\n" in repo.get(FILE)
+
+
+def test_a_correction_by_hand_outlasts_a_compress_on_another_branch(repo):
+    connected(repo, START + chores(20))
+    corrected = START + chores(20).replace("queue 3 ", "queue 333 ")
+    diverge(repo, lambda: repo.mb("compress", "--budget", 400), lambda: repo.put(FILE, corrected))
+    repo.git("merge", "side")
+    repo.mb("check", "--only", "damage")
+    repo.mb("restore")
+    assert repo.get(FILE) == corrected
+
+
+def test_two_edits_of_the_same_archived_words_conflict(repo):
+    connected(repo, START + chores(20)).mb("compress", "--budget", 300)
+    repo.commit()
+    diverge(repo, *(lambda w=w: repo.mb("edit", FILE, "--old", "queue 3", "--new", w) for w in ("it", "all")))
+    repo.git("merge", "side", code=1)
+    assert re.search("<<<<<<< ours\nMoved it .*\n=======\nMoved all ", repo.get(FILE))
+
+
+def test_two_archived_versions_of_one_file_are_damage_until_restored(repo):
+    pumps = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(90))
+    connected(repo, START + pumps).put("side.md", "# Side\n\n- Tidied the footer\n- Tidied the icon\n")
+    repo.commit()
+
+    def fit_after(old, new):
+        repo.put("side.md", repo.get("side.md").replace(old, new))
+        repo.mb("compress", "--fit", "--budget", 300)
+
+    diverge(
+        repo, lambda: fit_after("Side\n", "Side\n\nOurs.\n"), lambda: fit_after("icon\n", "icon\n- Theirs\n")
+    )
+    repo.git("merge", "side")
+    assert "Two versions of side.md" in repo.mb("check", "--only", "damage", code=1).out
+    repo.mb("restore", "side.md")
+    assert repo.get("side.md") == "# Side\n\nOurs.\n\n- Tidied the footer\n- Tidied the icon\n- Theirs\n"
+    repo.mb("check", "--only", "damage")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="The PATH is made of links.")
 @pytest.mark.parametrize("script", [None, "exit 1", "exit 0", "echo Usage; exit 2"])
 def test_a_missing_or_broken_mb_gives_gits_own_merge(repo, tmp_path, monkeypatch, script):

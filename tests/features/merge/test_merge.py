@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorybank.features.merge.diff3 import Versions, merge_lines
+from memorybank.features.merge.diff3 import Style, Versions, merge_lines
 from memorybank.features.merge.merge import merge
 from memorybank.features.merge.nodes import read_nodes
 from memorybank.markdown.outline import USUAL
@@ -115,12 +115,6 @@ def test_both_digests_stay_when_both_sides_compress():
     assert both_ways(log(1, 2, 3), ours, theirs) == HEAD + digest("a", 2) + digest("b", 3) + entry(4) + entry(
         5
     )
-
-
-def test_an_edit_to_what_the_other_side_archived_stays_live():
-    edited = entry(2, body="Did part 2 twice.")
-    merged = both_ways(log(1, 2, 3), HEAD + digest("a", 2) + entry(3), log(1) + edited + entry(3))
-    assert merged == HEAD + digest("a", 2) + edited + entry(3)
 
 
 def test_a_deletion_holds_beside_new_entries():
@@ -245,4 +239,4 @@ def test_no_new_line_is_ever_lost(base, ours, theirs):
 
     new = (words(ours) | words(theirs)) - words(base)
     assert new <= words(merge(base, ours, theirs).text)
-    assert new <= words(merge_lines(Versions(base, ours, theirs), "\n").text)
+    assert new <= words(merge_lines(Versions(base, ours, theirs), Style("\n")).text)

@@ -1,0 +1,47 @@
+"""Thinned text comes back under its own headings, whatever has become of the live text around it."""
+
+import re
+
+import pytest
+
+FILE = "techContext.md"
+RULE = "- Never restart the primary without draining, because orders are lost\n"
+STAGING = "## Staging\n\n- Never run migrations during the day, because QA depends on it\n\n"
+PRODUCTION = (
+    f"## Production\n\n{RULE}- Tidied the marmalade footer\n\n### Icons\n\n- Renamed the quince icon\n\n"
+)
+PUMPS = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(150))
+
+
+def headings_over(project, words):
+    above = re.findall(r"(?m)^(##+) (.*)", project.get(FILE).partition(words)[0])
+    last_section = max(at for at, (marks, _) in enumerate(above) if marks == "##")
+    return [title for _, title in above[last_section:]]
+
+
+@pytest.mark.parametrize(
+    ("change", "section"),
+    [
+        (lambda text: text.replace("## Production", "## Live system"), "Live system"),
+        (lambda text: text.replace("# Tech", "# Technology"), "Production"),
+        (lambda text: text.replace("without draining", "undrained"), "Production"),
+        (lambda text: text.replace(RULE, ""), "Production"),
+        (lambda text: text.replace(f"## Production\n\n{RULE}", ""), "Production"),
+        (lambda text: text.replace("## Production\n\n", ""), "Production"),
+        (lambda text: text.replace(RULE, "").replace("## Pumps\n\n", f"## Pumps\n\n{RULE}"), "Production"),
+        (
+            lambda text: text.replace(f"## Production\n\n{RULE}", "") + f"\n## Production\n\n{RULE}",
+            "Production",
+        ),
+    ],
+)
+def test_archived_lines_stay_with_their_section(project, change, section):
+    project.put(FILE, f"# Tech\n\n{STAGING}{PRODUCTION}## Pumps\n\n{PUMPS}")
+    project.mb("compress", "--fit", "--budget", 700)
+    assert RULE in project.get(FILE) and not re.search("marmalade|quince", project.get(FILE))
+    project.put(FILE, change(project.get(FILE)).replace("depends on it\n", "depends on it\n- Typed later\n"))
+    project.mb("restore")
+    assert headings_over(project, "marmalade") == [section]
+    assert headings_over(project, "quince") == [section, "Icons"]
+    assert headings_over(project, "Typed later") == ["Staging"]
+    assert headings_over(project, "pump149") == ["Pumps"]
