@@ -1,4 +1,4 @@
-"""What `--fit` stored in versions 2 and 3 of the archive. These same bytes must open in every later release."""
+"""What `--fit` stored in versions 2 and 3 of the archive. These bytes must open in every later release."""
 
 import shutil
 
