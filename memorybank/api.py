@@ -24,6 +24,7 @@ from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context as _context
 from memorybank.features.context.request import ContextRequest
+from memorybank.features.distill import distill as _distill
 from memorybank.features.edit import close as _close
 from memorybank.features.edit import edit as _edit
 from memorybank.features.search import search as _search
@@ -198,6 +199,27 @@ def compress(
     """Fit the bank to its budget. One that cannot be met is no error: see `met` and `warnings`."""
     request = CompressRequest(files, budget, keep, None if before is None else str(before), undated, fit)
     return _compress.compress(
+        open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
+    )
+
+
+@_masking
+def distill(
+    *files: str,
+    budget: int | None = None,
+    page: int | None = None,
+    check: bool = False,
+    apply: bool = False,
+    discard: bool = False,
+    allow_secret: bool = False,
+    bank: _Path | None = None,
+    dry_run: bool = False,
+) -> _distill.DistillReport:
+    """Start a draft for a model to write, or check, apply or discard it. A refusal is no error: see `ok`."""
+    request = _distill.DistillRequest(
+        _distill.one_step(check, apply, discard), files, budget, page, allow_secret
+    )
+    return _distill.distill(
         open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
     )
 

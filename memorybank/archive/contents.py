@@ -185,6 +185,8 @@ class StandsFor(enum.StrEnum):
     """A file's one marker for the text that was taken out here and there."""
     FILES = "files"
     """The list of the files that went whole."""
+    DISTILLED = "distilled"
+    """A file's whole text from before `mb distill`. Its `written` are the blocks that replaced that."""
 
 
 class Part(NamedTuple):
@@ -201,6 +203,8 @@ class Part(NamedTuple):
     """A hash of each live heading, which tells a renamed one from the others. Empty if they are as before."""
     room: int = 0
     """If it was rebuilt, the tokens that its statements first had, so that it does not shrink each time."""
+    notes: Sequence[str] = ()
+    """The ids of the notes in commit messages that were distilled with it."""
 
 
 class Archive(NamedTuple):

@@ -329,7 +329,7 @@ def expand_whole_file(name: str, lineage: Lineage) -> Expansion:
     """The text of a file that went whole, from the name of its archive."""
     lines: list[str] = []
     placed = []
-    for original in Originals(lineage, Counter()).of(lineage.at(name)):
+    for original in lineage.originals_of_file(name):
         start = len(lines)
         lines += split_lines(original.text)
         placed.append(Placed(start, len(lines), original))

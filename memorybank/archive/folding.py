@@ -321,11 +321,20 @@ class Folded:
         return Archive(bank, file, self.expansion.line_end, cutter.pieces, parts)
 
 
-def _whole_file_archive(expansion: Expansion, tree: Tree, bank: str, file: str, cuts: Cuts) -> Archive:
-    """The archive of a file that leaves the bank."""
+def whole_file_archive(bank: Bank, file: BankFile, expansion: Expansion, tree: Tree, cuts: Cuts) -> Archive:
+    """The archive of all of a file's text."""
     cutter = PieceCutter(expansion, tree, set(), Counter(), cuts)
     slots = [Slot(Place(), ref) for _, ref in cutter.refs(range(len(expansion.lines)))]
-    return Archive(bank, file, expansion.line_end, cutter.pieces, [Part(slots)], whole_file=True)
+    only_the_mark = file.content.changed_to("").after or b""
+    return Archive(
+        bank.workspace.bank_name,
+        file.path,
+        expansion.line_end,
+        cutter.pieces,
+        [Part(slots)],
+        whole_file=True,
+        byte_order_mark=only_the_mark.hex(),
+    )
 
 
 def stretches_of(lines: Iterable[int]) -> list[range]:
@@ -450,6 +459,4 @@ def store_whole_file(
     bank: Bank, archives: Archives, file: BankFile, expansion: Expansion, tree: Tree, cuts: Cuts
 ) -> tuple[str, Change]:
     """The name of the archive of a file that leaves the bank, and the change that stores it."""
-    archive = _whole_file_archive(expansion, tree, bank.workspace.bank_name, file.path, cuts)
-    only_the_mark = file.content.changed_to("").after or b""
-    return archives.add(archive._replace(byte_order_mark=only_the_mark.hex()))
+    return archives.add(whole_file_archive(bank, file, expansion, tree, cuts))

@@ -123,6 +123,7 @@ def _part_fields(part: Part, own: str) -> Fields:
         "runs": list(_runs(part.slots, own)),
         "headings": " ".join(part.headings),
         "room": part.room,
+        "notes": " ".join(part.notes),
         "lines": {sources: " ".join(hashes) for sources, hashes in by_sources.items()},
     }
     return {name: value for name, value in fields.items() if value}
@@ -230,6 +231,7 @@ def _read_part(fields: Fields, own: str) -> Part:
         files=tuple(map(str, fields.get("files", ()))),
         headings=tuple(fields.get("headings", "").split()),
         room=int(fields.get("room", 0)),
+        notes=tuple(fields.get("notes", "").split()),
     )
 
 

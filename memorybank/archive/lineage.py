@@ -82,6 +82,10 @@ class Lineage:
         pieces = self.load(ref.archive).pieces
         return pieces[ref.at] if 0 <= ref.at < len(pieces) else MISSING_PIECE
 
+    def originals_of_file(self, name: str) -> list["Original"]:
+        """Those of a file that was archived whole, from the name of its archive."""
+        return list(Originals(self, Counter()).of(self.at(name)))
+
     def of_digest(self, digest: Digest) -> DigestRecord:
         if digest.version > digests.VERSION:
             raise newer_format("A digest", digest.version)

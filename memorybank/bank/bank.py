@@ -168,7 +168,7 @@ def _is_on_demand(workspace: Workspace, path: str, text: str) -> bool:
 
 # The bank's files as they are now, with their roles, outlines and token counts.
 
-_MOST_FILES = 5000
+MOST_FILES = 5000
 LARGEST_BANK = 100 * MB
 
 
@@ -217,7 +217,7 @@ class Bank:
         """In reading order: by role, then by path."""
         self._outlines: dict[str, Outline] = {}
         self._parsed: dict[tuple[str, str], Tree] = {}
-        listing = Listing(workspace.bank, _MOST_FILES, LARGEST_BANK)
+        listing = Listing(workspace.bank, MOST_FILES, LARGEST_BANK)
         paths, self._links = listing.paths, listing.links
         self.unreadable = listing.unreadable
         self.passed_over = listing.passed_over

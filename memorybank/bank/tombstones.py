@@ -10,6 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from memorybank.bank.draft import remove_sources
 from memorybank.bank.files import Change, read_bytes, read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -105,5 +106,6 @@ def delete_copies(workspace: Workspace) -> None:
             folder.unlink()
         elif folder.exists():
             shutil.rmtree(folder)
+    remove_sources(workspace)
     seen = "".join(f"{id}\n" for id in read_tombstones(workspace).ids)
     _seen_file(workspace).write_text(seen, encoding="utf-8", errors="replace")

@@ -17,7 +17,7 @@ from memorybank.errors import MbError, from_os_error
 from memorybank.words.secrets import masked
 
 _PANELS = {
-    "Main commands": ("init", "update", "compress", "status"),
+    "Main commands": ("init", "update", "distill", "compress", "status"),
     "Reading": ("context", "search", "log", "show"),
     "Keeping it true": ("edit", "close", "review", "diff", "undo"),
     "Upkeep": ("check", "restore", "forget"),
@@ -51,7 +51,7 @@ def _mb(
 ) -> None:
     """Keep a coding agent's Memory Bank current, within budget and whole.
 
-    mb init, then mb status before work, mb update after it, and mb compress when over budget.
+    mb init, then mb status before work, mb update after it, and mb distill when over budget.
     """
 
 

@@ -13,6 +13,7 @@ from memorybank.features.problems.store import read_problems
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import first_line_title, with_line_end
 from memorybank.markdown.outline import recency
+from memorybank.memory.distilled import without_markers
 from memorybank.memory.filters import Filter
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory, Record, looks_like_id
@@ -98,7 +99,7 @@ def log(
     paths = {bank.resolve(name).path for name in files}
     records = [
         record
-        for record in (*memory.records, *memory.retired)
+        for record in (*memory.records, *memory.retired, *(memory.before_distilling if archived else ()))
         if (archived or _is_current(record))
         and (not only_open or _is_open(record))
         and (not paths or record.file in paths)
@@ -124,7 +125,7 @@ class Closing(NamedTuple):
     """When and why a block was closed."""
 
     how: str
-    """closed, edited, ticked, undone or duplicate."""
+    """closed, edited, ticked, undone, duplicate or distilled."""
     date: str | None
     reason: str
     by: str | None
@@ -258,10 +259,24 @@ def _retired(memory: Memory, id: str) -> ShowReport | None:
     return ShowReport(id, retired.text, entries, closed=_closing_of(memory, retired))
 
 
+def _distilled(memory: Memory, id: str) -> ShowReport | None:
+    """Text that `mb distill` has replaced."""
+    records = [record for record in memory.before_distilling if record.entry.id == id]
+    entries = [_logged(record) for record in records if record.entry.form != UNDATED]
+    closing = Closing("distilled", None, "", None, None, "")
+    if found := _lookup(memory).before_distilling(id):
+        replaced, tree, block = found
+        text = _ended(without_markers("".join(tree.masked_lines[block.start : (block.entry or block).end])))
+        return ShowReport(id, text, entries, [ShownBlock(id, replaced.path, 1, block.kind, True)], closing)
+    return ShowReport(id, records[0].text, entries, closed=closing) if entries else None
+
+
 def _file(memory: Memory, name: str) -> ShowReport:
     """The file, with each block's id in front of its first line."""
     if name in memory.archived_files and name not in memory.bank.files:
         return _digest(memory, memory.archived_files[name]) or ShowReport(name, "", [])
+    if name not in memory.bank.files and name in memory.distilled.removed:
+        return _digest(memory, memory.distilled.removed[name].name) or ShowReport(name, "", [])
     file = memory.bank.resolve(name)
     tree = memory.bank.tree(file)
     ids = {block.start: id for block, id in _lookup(memory).ids_in(tree).items()}
@@ -294,7 +309,7 @@ def show(workspace: Workspace, what: str) -> ShowReport:
         return report
     if report := _entry(memory, id) or _block(memory, id):
         return _with_closing(memory, report)
-    if report := _retired(memory, id):
+    if report := _retired(memory, id) or _distilled(memory, id):
         return report
     if id in memory.forgotten:
         raise MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")

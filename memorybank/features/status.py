@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.config import FITTED_SHARE
+from memorybank.bank.draft import open_draft
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding
 from memorybank.features.connect.connections import Connection, connections
@@ -121,6 +122,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
     findings = leftover_count(memory)
     warnings = [
         *lost_since_head(memory),
+        *open_draft(workspace),
         *health.over_budget(bank, tokens),
         *health.crowding(memory, tokens),
         *health.in_memory(memory),

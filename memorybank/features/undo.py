@@ -91,8 +91,15 @@ def _plan(bank: Bank, past: PastWrite, today: datetime.date) -> tuple[list[Chang
 
     revision = Revision(Memory(bank), today)
     later = _after_undo(workspace, files, dropped)
+    # Taking back a restore loses nothing: a distilled file's marker leads to the restored text again.
+    distilled_now = revision.memory.distilled.replaced
+    archived_again = {
+        each.path for name, each in later.distilled.replaced.items() if name not in distilled_now
+    }
     for path, file in files.items():
         revision.give(file)
+        if path in archived_again:
+            continue
         now = revision.unfolded(path)
         why = Why(How.UNDONE, f"`mb {past.what.split()[0]}` was taken back")
         for replacement in replacements_between(now.lines, Unfolded(later, file).lines, why):

@@ -69,6 +69,7 @@ class Server(MCPServer[Any]):
             (bank.search, _READS),
             (bank.show, _READS),
             (bank.status, _READS),
+            (bank.distill, _CHANGES),
             (bank.compress, _CHANGES),
             (bank.compress_plan, _READS),
             (bank.compress_apply, _CHANGES),

@@ -18,6 +18,8 @@ from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
+from memorybank.features.distill.distill import DistillRequest, Front, Step, distill
+from memorybank.features.distill.writers import as_page, draft_file
 from memorybank.features.edit import close, edit
 from memorybank.features.problems import problem
 from memorybank.features.problems.problem import KINDS, MOVES, NOTE_TYPES, one_of
@@ -162,6 +164,27 @@ class BankTools:
         request = CompressRequest(files, budget, before=before, undated=undated, fit=fit)
         report = compress.compress(self._session.workspace(), request, datetime.date.today(), dry_run=dry_run)
         return _in_brief(report)
+
+    def distill(
+        self,
+        action: Literal["start", "check", "apply", "discard"] = "start",
+        files: Sequence[str] = (),
+        budget: int | None = None,
+        page: int | None = None,
+        file: str | None = None,
+        text: str | None = None,
+    ) -> str:
+        """Rewrite the bank small and true, if asked. Says how."""
+        workspace = self._session.workspace()
+        request = DistillRequest(Step(action), files, budget, page, front=Front.TOOL)
+        if file is None and text is not None:
+            raise MbError("`text` needs `file`, so nothing was done.", "Name the draft's file to write.")
+        if file is not None:
+            written = redact(draft_file(workspace, request, file, text))
+            if request.step is Step.START:
+                return written
+        report = distill(workspace, request, datetime.date.today())
+        return with_warnings(report.text or as_page(report, request), report.warnings)
 
     def compress_plan(
         self,

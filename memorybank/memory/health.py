@@ -61,6 +61,7 @@ _DAMAGE_TO_ORIGINALS = {
     Damage.CHANGED: ("damaged-archive", "had words changed"),
     Damage.REFORMATTED_OR_CHANGED: ("altered-archive", "had form or words changed"),
 }
+_OVER_BUDGET_FIX = "mb distill, for an agent to rewrite it; or with no model, mb compress --fit"
 _CROWDED = 0.5
 """The share of a budget at which standing notes crowd it."""
 _OLDEST_LISTED = 3
@@ -73,10 +74,10 @@ def over_budget(bank: Bank, tokens: Mapping[str, int]) -> Iterator[Finding]:
     for file in sorted(bank.live_files, key=lambda file: -tokens[file.path]):
         if tokens[file.path] > bank.budget(file):
             message = f"It has {over(tokens[file.path], bank.budget(file))}"
-            yield Finding("over-budget", file.path, 1, message, "mb compress --fit")
+            yield Finding("over-budget", file.path, 1, message, _OVER_BUDGET_FIX)
     budget = bank.workspace.config.bank_budget
     if (total := sum(tokens[file.path] for file in bank.live_files)) > budget:
-        yield Finding("over-budget", None, None, f"The bank has {over(total, budget)}", "mb compress --fit")
+        yield Finding("over-budget", None, None, f"The bank has {over(total, budget)}", _OVER_BUDGET_FIX)
 
 
 def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:
@@ -104,7 +105,7 @@ def _broken_links(memory: Memory, file: BankFile) -> Iterator[Finding]:
         try:
             if any(workspace.inside(place).exists() for place in places):
                 continue
-            archived = {workspace.bank / name for name in memory.archived_files}
+            archived = {workspace.bank / name for name in (*memory.archived_files, *memory.distilled.removed)}
             if archived.isdisjoint(place.resolve() for place in places):
                 message = f"The {kind} {shorten(target, 60)} leads nowhere."
                 yield Finding("broken-link", file.path, line + 1, message, f"correct or remove the {kind}")
@@ -137,24 +138,29 @@ def unread(memory: Memory) -> Iterator[Finding]:
         yield Finding("missing-archive", path, digest.start + 1, error.message, error.hint)
 
 
+def files_of_originals(memory: Memory) -> dict[Ref, str]:
+    """Each original that a digest or a distilled file's marker leads to, with the path of its file."""
+    distilled = {ref: replaced.path for ref, replaced in memory.distilled.refs.items()}
+    return distilled | {ref: place.file for ref, place in memory.reachable.items()}
+
+
 def damaged_originals(memory: Memory) -> Iterator[Finding]:
     """One warning for each archive and kind of damage. All else in such an archive is still read."""
-    counts = Counter(
-        (ref.archive, memory.reachable[ref].file, damage) for ref, damage in memory.damaged.items()
-    )
+    files = files_of_originals(memory)
+    counts = Counter((ref.archive, path, memory.piece(ref).damage) for ref, path in files.items())
     for (name, path, damage), count in counts.items():
-        code, happened = _DAMAGE_TO_ORIGINALS[damage]
-        message = f"In .mb/archive/{name}.md, {count:,} of its originals {happened}."
-        fix = f"get the archive back from git; or take what is there with mb restore {shlex.quote(path)}"
-        yield Finding(code, path, 1, message, fix)
+        if damage is not Damage.NONE:
+            code, happened = _DAMAGE_TO_ORIGINALS[damage]
+            message = f"In .mb/archive/{name}.md, {count:,} of its originals {happened}."
+            fix = f"get the archive back from git; or take what is there with mb restore {shlex.quote(path)}"
+            yield Finding(code, path, 1, message, fix)
 
 
 def unshared_archives(memory: Memory) -> Iterator[Finding]:
     """Where git treats an archive otherwise than the file that it came from."""
-    if memory.reachable:
+    if files := {ref.archive: path for ref, path in files_of_originals(memory).items()}:
         from memorybank.archive.folding import Sharing
 
-        files = {ref.archive: place.file for ref, place in memory.reachable.items()}
         sharing = Sharing(memory.bank.workspace, {memory.archives.file(n).path: f for n, f in files.items()})
         yield from sharing.leaks()
         yield from sharing.gaps()
@@ -197,6 +203,8 @@ def forgotten_but_back(memory: Memory) -> list[Record]:
 def in_memory(memory: Memory) -> Iterator[Finding]:
     yield from unread(memory)
     yield from damaged_originals(memory)
+    for path, error in memory.distilled.faults.items():
+        yield Finding("missing-archive", path, 1, error.message, error.hint)
     for path in dict.fromkeys(record.file for record in memory.orphans):
         lost = [record for record in memory.orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
@@ -206,7 +214,7 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
         message = f"The entry {entry.id} was forgotten, but is back{' in an archive' if ref else ''}."
         yield Finding("forgotten-entry", path, line, message, "mb check --repair" if ref else by_hand)
     for record, closure in memory.unmatched:
-        if not record.archived:
+        if not record.archived and all(old.entry.id != closure.id for old in memory.before_distilling):
             message = f"This closes {closure.id}, which matches nothing by id or by words."
             yield Finding(
                 "unmatched-closure", record.file, record.line, message, "find the id with `mb log --archived`"
@@ -301,8 +309,8 @@ class _Budgeted(NamedTuple):
 
     def finding(self, says: str) -> Finding:
         if self.path:
-            return Finding("over-budget", self.path, 1, f"It {says}", "mb compress --fit")
-        return Finding("over-budget", None, None, f"The bank {says}", "mb compress --fit")
+            return Finding("over-budget", self.path, 1, f"It {says}", _OVER_BUDGET_FIX)
+        return Finding("over-budget", None, None, f"The bank {says}", _OVER_BUDGET_FIX)
 
 
 class _Sizes:

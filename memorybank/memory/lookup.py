@@ -13,6 +13,7 @@ from memorybank.archive.contents import UNDATED, How, Piece, Ref, Retired
 from memorybank.archive.expansion import Expansion, expand_whole_file
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import BankFile
+from memorybank.bank.cache import content_key
 from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import split_address
@@ -20,6 +21,7 @@ from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import line_end, short_hash, split_lines
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
+from memorybank.memory.distilled import ReplacedFile
 from memorybank.memory.memory import Memory, Record, complete_id
 from memorybank.words.display import shorten
 
@@ -168,12 +170,16 @@ def address_of(line: int, ref: Ref | None = None) -> str:
     return f"{ref.archive}/{ref.at}:{line}" if ref else f":{line}"
 
 
+def _archived_addresses(expansion: Expansion, tree: Tree) -> Iterator[tuple[str, Block]]:
+    for start, end, original in expansion.placed:
+        for block in tree.blocks_from(start, end):
+            yield address_of(block.start - start, original.ref), block
+
+
 def _addresses(unfolded: Unfolded) -> Iterator[tuple[str, Block]]:
     live = unfolded.live_line
     yield from ((address_of(live[b.start]), b) for b in unfolded.tree.blocks if b.start in live)
-    for start, end, original in unfolded.expansion.placed:
-        for block in unfolded.tree.blocks_from(start, end):
-            yield address_of(block.start - start, original.ref), block
+    yield from _archived_addresses(unfolded.expansion, unfolded.tree)
 
 
 class Lookup:
@@ -181,6 +187,7 @@ class Lookup:
         self.memory, self._bank, self._archives = memory, memory.bank, memory.archives
         self._unfolded: dict[str, Unfolded] = {}
         self._file_ids: dict[str, _FileIds] = {}
+        self._distilled_ids: dict[str, dict[str, str]] = {}
         self.paths = list(dict.fromkeys([*self._bank.files, *memory.archived_files]))
         """Those of the live files, and of those that went whole."""
 
@@ -235,7 +242,8 @@ class Lookup:
 
     def id_of(self, record: Record) -> str:
         """Undated text that is archived goes by its first block."""
-        if record.entry.form != UNDATED or record.ref not in self.memory.reachable:
+        has_a_file = record.ref in self.memory.reachable or record.ref in self.memory.distilled.refs
+        if record.entry.form != UNDATED or not has_a_file:
             return record.entry.id
         return self.id_at(record.file, address_of(0, record.ref)) or record.entry.id
 
@@ -250,6 +258,8 @@ class Lookup:
             yield from (id for id in self._ids_of(path).ids if "." not in id)
         for retired in self._archives.retired:
             yield from retired.retirement.ids.split()
+        for replaced in self.memory.distilled.replaced.values():
+            yield from self._ids_before_distilling(replaced).values()
 
     def full_id(self, typed: str, others: Iterable[str] = ()) -> str:
         """The id that begins as typed. `others` are those of things that are no blocks, such as problems."""
@@ -378,9 +388,25 @@ class Lookup:
         archive = self._archives.stored(ref.archive)
         return piece_tree(archive.pieces[ref.at], self._archives.entries(ref.archive)[ref.at], archive.file)
 
+    def _ids_before_distilling(self, replaced: ReplacedFile) -> dict[str, str]:
+        """By address, the ids that the blocks had in their file."""
+
+        def read() -> dict[str, str]:
+            expansion = self.memory.distilled.expansion(replaced.name)
+            tree = Tree(expansion.text, self._bank.workspace.config.conventions, file=replaced.path)
+            return {address: tree.ids[block] for address, block in _archived_addresses(expansion, tree)}
+
+        if replaced.name not in self._distilled_ids:
+            key = content_key(repr(self._bank.archive_keys))
+            self._distilled_ids[replaced.name] = self._bank.cache.memo("old-ids", replaced.name, key, read)
+        return self._distilled_ids[replaced.name]
+
     def _shelved_ids(self, ref: Ref, tree: Tree | None = None) -> dict[Block, str]:
-        """Retired text keeps the ids that it had. Any other has only its place ids."""
+        """Retired and distilled text keep the ids that they had. Any other has only its place ids."""
         tree = tree or self.tree_of(ref)
+        if replaced := self.memory.distilled.refs.get(ref):
+            by_address = self._ids_before_distilling(replaced)
+            return {block: by_address.get(address_of(block.start, ref), "") for block in tree.blocks}
         retirement = self._archives.stored(ref.archive).pieces[ref.at].retired
         had = retirement.ids.split() if retirement else []
         return dict(zip(tree.blocks, had, strict=True)) if len(had) == len(tree.blocks) else tree.place_ids
@@ -390,6 +416,15 @@ class Lookup:
             tree = self.tree_of(ref)
             ids = self._shelved_ids(ref, tree)
             yield from (Shelved(ref, tree, block) for block in tree.blocks if ids[block] == id)
+
+    def before_distilling(self, id: str) -> tuple[ReplacedFile, Tree, Block] | None:
+        """The block with this id in the text that `mb distill` has replaced, with its file."""
+        for replaced in self.memory.distilled.replaced.values():
+            if id in self._ids_before_distilling(replaced).values():
+                text = self.memory.distilled.expansion(replaced.name).text
+                tree = Tree(text, self._bank.workspace.config.conventions, file=replaced.path)
+                return replaced, tree, next(block for block in tree.blocks if tree.ids[block] == id)
+        return None
 
     def retired(self, id: str) -> Retired | None:
         """The last closed or edited text that is, or holds, the block with this id."""
@@ -418,6 +453,11 @@ class Lookup:
             return MbError(
                 f"{id} is a note in a commit's message, which cannot be edited.",
                 f"Write it anew with `mb update`, and add --closes {id}.",
+            )
+        if self.before_distilling(id):
+            return MbError(
+                f"{id} is text that `mb distill` has replaced. It is no longer served, and stays as it was.",
+                "`mb search --live WORDS` gives the id of what the bank says now.",
             )
         if any(record.entry.id == id for record in self.memory.orphans):
             return MbError(f"{id} is archived, but no digest points at it.", "Run `mb check --repair` first.")

@@ -3,12 +3,12 @@
 import contextlib
 import functools
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import Damage, Piece, Ref
+from memorybank.archive.contents import UNDATED, Damage, Piece, Ref, StandsFor
 from memorybank.archive.store import Archives, is_named_whole
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import TextFile
@@ -17,6 +17,7 @@ from memorybank.markdown.lines import split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import Closure, note_id, share_a_spec
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.memory.closures import find_closed
+from memorybank.memory.distilled import Distilled
 from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
@@ -132,6 +133,7 @@ class Memory:
         self.bank = bank
         self._reads_archived = archived
         self.archives = Archives(bank, without)
+        self.distilled = Distilled(bank, self.archives)
         self.forgotten = self.archives.forgotten
         self.faults: list[Fault] = []
         self.reachable: dict[Ref, Behind] = {}
@@ -160,7 +162,10 @@ class Memory:
         self.closer_of = closed.closer_of
         for at in closed.indexes:
             found[at] = found[at]._replace(closed=True)
-        self.records = found if commits else found[:in_bank]
+        in_commits = found[in_bank:] if commits else []
+        taken_in = self.distilled.commit_notes if in_commits else set()
+        self._distilled_notes = [record for record in in_commits if record.entry.id in taken_in]
+        self.records = found[:in_bank] + [record for record in in_commits if record.entry.id not in taken_in]
         self.unmatched: list[tuple[Record, Closure]] = [
             (found[at], closure) for at, closure in closed.unmatched
         ]
@@ -188,26 +193,26 @@ class Memory:
             except MbError as error:
                 self.faults.append(Fault(file.path, digest, error))
 
-    def _originals_of_file(self, name: str) -> list["Original"]:
-        from memorybank.archive.lineage import Originals
+    def is_back(self, path: str, old_text: str, live_text: str) -> bool:
+        """Whether the live file is one that went whole and has come back, or a new one of that name."""
+        from memorybank.words.likeness import SURVIVING, pair_set, share_within
 
-        return list(Originals(self.archives.lineage, Counter()).of(self.archives.lineage.at(name)))
+        known = [live_text, *(record.text for record in self.retired if record.file == path)]
+        return share_within(pair_set(old_text), pair_set("\n".join(known))) > SURVIVING
 
     def _of_whole_file(self, name: str, host: str, digest: Digest) -> Iterator[Record]:
         """After a merge, a file may be listed twice, or be live as well."""
-        path, originals = self.archives.load(name).file, self._originals_of_file(name)
+        path, originals = self.archives.load(name).file, self.archives.lineage.originals_of_file(name)
         text = "".join(original.text for original in originals)
-        is_back = False
-        if live := self.bank.files.get(path):
-            from memorybank.words.likeness import SURVIVING, pair_set, share_within
-
-            known = [live.text, *(record.text for record in self.retired if record.file == path)]
-            is_back = share_within(pair_set(text), pair_set("\n".join(known))) > SURVIVING
+        is_back = path in self.bank.files and self.is_back(path, text, self.bank.files[path].text)
         self.listings[name] = Listed(path, host, is_back)
         if is_back:
             return
         if first := self.archived_files.get(path):
-            if text.split() == "".join(each.text for each in self._originals_of_file(first)).split():
+            if (
+                text.split()
+                == "".join(each.text for each in self.archives.lineage.originals_of_file(first)).split()
+            ):
                 return
             error = MbError(f"Two versions of {path} are archived.", f"`mb restore {path}` merges them.")
             self.faults.append(Fault(host, digest, error))
@@ -266,9 +271,9 @@ class Memory:
             return BankFile(path, None, TextFile(self.bank.workspace.bank / path, None), "")
         return self.bank.file_at(path)
 
-    def returning(self, path: str) -> BankFile:
+    def returning(self, path: str, archive: str = "") -> BankFile:
         """What a file that went whole is written over: nothing, or its byte order mark."""
-        name = self.archived_files[path]
+        name = archive or self.archived_files[path]
         pure = PurePosixPath(path)
         if pure.is_absolute() or ".." in pure.parts or pure.suffix.lower() != ".md":
             raise MbError(f".mb/archive/{name}.md names a file outside the bank.", "Get it back from git.")
@@ -303,6 +308,26 @@ class Memory:
         return found
 
     @functools.cached_property
+    def before_distilling(self) -> list[Record]:
+        """What `mb distill` has replaced, less the entries that it kept. It is not among `records`."""
+        found = [record._replace(archived=True) for record in self._distilled_notes]
+        for ref, replaced in self.distilled.refs.items():
+            if (piece := self.piece(ref)).form and (entry := self.archives.entries(ref.archive)[ref.at]):
+                entry = entry._replace(rank=_BEFORE_ANY_LIVE + len(found))
+                found.append(Record(entry, replaced.path, 1, text_of(piece), archived=True, ref=ref))
+        if not found:
+            return []
+        entries = [record.entry for record in (*found, *self.records)]
+        closed = find_closed(entries, self.forgotten, self.archives.retired).indexes
+        known = {record.entry.id for record in (*self.records, *self.retired)} | self.forgotten
+        records = []
+        for at, record in enumerate(found):
+            if record.entry.form == UNDATED or record.entry.id not in known:
+                records.append(record._replace(closed=at in closed))
+                known.add(record.entry.id)
+        return records
+
+    @functools.cached_property
     def orphans(self) -> list[Record]:
         """Archived text that is neither live nor behind a digest, as when a rewrite drops the markers."""
         loose = list(self._unreachable())
@@ -310,7 +335,7 @@ class Memory:
             return []
         from memorybank.words.likeness import SURVIVING, line_set, share_within
 
-        reachable = [self.piece(ref) for ref in self.reachable]
+        reachable = [self.piece(ref) for ref in (*self.reachable, *self.distilled.refs)]
         keys = {piece.key for piece in reachable}
         ids = {record.entry.id for record in (*self.records, *self.retired)} | self.forgotten
         titles = {(record.entry.date, record.entry.title) for record in self.records if record.entry.title}
@@ -331,10 +356,15 @@ class Memory:
         for name in self.archives.names:
             with contextlib.suppress(MbError):
                 archive = self.archives.load(name)
-                if self.archives.is_own(archive):
+                # What an earlier distillation wrote is not missed once the text before that is restored.
+                was_distilled = any(
+                    part and part.kind is StandsFor.DISTILLED and part.after for part in archive.parts
+                )
+                if self.archives.is_own(archive) and not was_distilled:
                     for at, piece in enumerate(archive.pieces):
-                        if Ref(name, at) not in self.reachable and not piece.retired:
-                            yield Ref(name, at), archive.file, piece
+                        ref = Ref(name, at)
+                        if not (ref in self.reachable or ref in self.distilled.refs or piece.retired):
+                            yield ref, archive.file, piece
 
 
 def _words_of_note(entry: Entry) -> str:

@@ -29,6 +29,8 @@ SAME_SUBJECT = 0.5
 """Of its rare terms: a new note with so many of an open one's may repeat, reverse or finish it."""
 NAMED = 0.7
 """Of a title's words: a statement with so many of them names the subject by itself."""
+TRACE = 0.3
+"""Of its rare terms: with fewer of them in a rewrite, that shows no trace of a statement."""
 SURVIVING = 0.5
 """Of its lines: with so many of them in another text, that is a later wording of it."""
 OVERTAKEN = 0.45

@@ -33,6 +33,7 @@ WRITES = {
     "edit": {"target": "activeContext", "section": "Decided", "text": "Sneaked in"},
     "close": {"ids": ["0123abcd"]},
     "review": {"fix": True},
+    "distill": {},
     "compress": {"budget": 1},
     "compress_apply": {"plan": "x", "summaries": {}},
     "resume_problem": {"problem_id": "x"},
@@ -171,7 +172,15 @@ def test_the_tool_list_is_small_and_hinted(served):
         name: name in READS for name in [*READS, *WRITES]
     }
     destructive = [name for name, hint in hints.items() if name in WRITES and hint["destructiveHint"]]
-    assert destructive == ["edit", "close", "review", "compress", "compress_apply", "close_problem"]
+    assert destructive == [
+        "edit",
+        "close",
+        "review",
+        "distill",
+        "compress",
+        "compress_apply",
+        "close_problem",
+    ]
 
 
 @pytest.mark.parametrize(

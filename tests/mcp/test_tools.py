@@ -194,3 +194,18 @@ def test_no_tool_serves_a_credential_that_was_typed_by_hand(project, call):
     id = project.json("log")["entries"][0]["id"]
     for answer in (call("context"), call("search", query="deploy"), call("show", id=id), call("status")):
         assert "Deploy with [REDACTED] soon" in answer and KEY not in answer
+
+
+def test_a_client_with_no_file_tools_distils(project, call):
+    project.put("techContext.md", "# Tech\n\n- The port was 80.\n- The port is now 81.\n")
+    assert "page=1" in call("distill")
+    assert "The port was 80." in call("distill", page=1)
+    assert call("distill", file="*", text="") == "The draft has: no files."
+    call("distill", file="../out.md", text="# Out", fails=True)
+    assert "'82'" in call(
+        "distill", action="apply", file="techContext.md", text="# Tech\n\n- The port is 82."
+    )
+    call("distill", file="techContext.md", text="# Tech\n\n- The port is 81.")
+    assert call("distill", file="techContext.md").endswith("is 81.")
+    assert "now the bank" in call("distill", action="apply")
+    assert "was 80" not in project.get("techContext.md")

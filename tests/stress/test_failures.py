@@ -222,3 +222,22 @@ def test_a_disk_that_really_takes_no_more(copies):
     assert done.returncode == 2 and "Nothing was written" in done.stderr
     project.mb("status")
     assert project.snapshot() == before
+
+
+def test_after_a_crash_a_distilled_bank_is_the_old_one_or_the_new(tmp_path):
+    first = Project(tmp_path / "first")
+    first.put("progress.md", "# Progress\n\n- It was red.\n- It is blue.\n")
+    first.put("ideas.md", "- Make it blue.\n")
+    first.mb("distill")
+    first.write(".mb/draft/progress.md", "# Progress\n\n- It is blue.\n")
+    (first.root / ".mb/draft/ideas.md").unlink()
+    seen = set()
+    for step in itertools.count():
+        project = Project(shutil.copytree(first.root, tmp_path / str(step)))
+        with failing(step, Crash()) as struck, contextlib.suppress(Crash):
+            project.mb("distill", "--apply")
+        project.mb("log")
+        seen.add(tuple(project.snapshot("memory-bank").values()))
+        if not struck:
+            break
+    assert len(seen) == 2

@@ -1,5 +1,6 @@
 """`mb restore`: put originals back: all of them, a file's, a digest's, or one block."""
 
+import datetime
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from memorybank.archive.contents import Damage
 from memorybank.archive.expansion import Expansion, expand_whole_file, with_block_closed
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.bank.files import Change, decode
+from memorybank.bank.files import Change, TextFile, decode
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding, MbError
@@ -17,7 +18,7 @@ from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import address
 from memorybank.markdown.tree import Tree
-from memorybank.memory.health import damaged_originals, overflow
+from memorybank.memory.health import damaged_originals, files_of_originals, overflow
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, looks_like_id
 from memorybank.memory.replacements import Replacements
@@ -60,6 +61,8 @@ class Wanted:
         """For other live files, the lines of the expansion that come back."""
         self.files: dict[str, None] = {}
         """The archives of the files that come back."""
+        self.distilled: dict[str, None] = {}
+        """The files that get back what they said before `mb distill`, or that it took out."""
         self._lookup = Lookup(memory)
 
     def unfolded(self, path: str) -> Unfolded:
@@ -73,6 +76,8 @@ class Wanted:
 
     def add_file(self, file: BankFile) -> None:
         """With the files that it lists, which nothing else would lead to."""
+        if file.path in self._memory.distilled.marked:
+            self.distilled[file.path] = None
         if self._bank.outline(file).digests:
             self.in_full[file.path] = None
             for expanded in self.expansion(file.path).digests:
@@ -89,8 +94,11 @@ class Wanted:
         """A file, live or archived, or else an id."""
         inside = name.removeprefix(f"{self._bank.workspace.bank_name}/")
         archived = self._memory.archived_files
+        removed = self._memory.distilled.removed.keys() - self._bank.files.keys()
         if archive := archived.get(inside) or archived.get(f"{inside}.md"):
             self._add_whole_file(archive)
+        elif gone := next((path for path in (inside, f"{inside}.md") if path in removed), None):
+            self.distilled[gone] = None
         elif looks_like_id(name) and f"{name}.md" not in self._bank.files:
             self._add_id(name)
         else:
@@ -131,6 +139,11 @@ class Wanted:
                 self._add_whole_file(memory.archived_files[target.file])
             else:  # a live section may have lost some of its text
                 self._add_block_at(target.file, target.block.start)
+        if not targets and (found := lookup.before_distilling(id)):
+            raise MbError(
+                f"{id} is text that `mb distill` has replaced, which comes back only with its whole file.",
+                f"Run `mb restore {found[0].path}`, or copy it from `mb show {id}`.",
+            )
         if not targets:
             raise MbError(f"Nothing that is archived has the id '{typed}'.", "`mb search WORDS` gives ids.")
 
@@ -143,7 +156,9 @@ class Restored(NamedTuple):
     restored: int
     """How many originals came back: entries, and stretches of undated text."""
     whole_file: bool = False
-    """Whether the file itself had been archived."""
+    """Whether the file itself had been archived, or distilled."""
+    removed: bool = False
+    """Whether `mb distill` had made it, so that it goes."""
 
 
 @dataclass(frozen=True)
@@ -217,6 +232,31 @@ class _Restorer:
         return changes, restored + [each for _, each in returning]
 
 
+def _before_distilling(
+    memory: Memory, paths: Collection[str], changes: Sequence[Change], today: datetime.date
+) -> tuple[list[Change], list[Restored], list[Finding]]:
+    """A second step, on the bank as the `changes` leave it. Gives the changes of both."""
+    from memorybank.features.distill.applying import Reversal
+
+    bank = Bank(memory.bank.workspace, dry_run=True)
+    by_path = {change.path: change for change in changes}
+    for path in (*memory.bank.files, *memory.archived_files):
+        if change := by_path.get((file := bank.file_at(path)).content.path):
+            text = decode(change.after or b"", path)
+            bank.files[path] = bank.edited(file._replace(content=TextFile(change.path, change.after)), text)
+    later = Memory(bank, archived=False)
+    reversal = Reversal(later, today)
+    for path in paths:
+        if path in bank.files:
+            reversal.add_file(path)
+        else:
+            reversal.add_removed(later.distilled.removed[path])
+    for change in reversal.changes():
+        by_path[change.path] = change._replace(before=by_path.pop(change.path, change).before)
+    restored = [Restored(path, 1, True, text is None) for path, text in reversal.texts.items()]
+    return list(by_path.values()), restored, reversal.warnings
+
+
 def _budget_warnings(bank: Bank, changes: Sequence[Change], restored: Sequence[Restored]) -> list[Finding]:
     """Of all the files that change, since the one that lists archived files shrinks as they come back."""
     written = {change.path: change.after or b"" for change in changes}
@@ -240,9 +280,17 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         for file in () if names else memory.bank.files.values():
             wanted.add_file(file)
         changes, restored = _Restorer(memory, wanted).changes()
+        warnings: list[Finding] = []
+        if wanted.distilled:
+            changes, whole, warnings = _before_distilling(
+                memory, wanted.distilled, changes, datetime.date.today()
+            )
+            restored = list({file.path: file for file in (*restored, *whole)}.values())
         paths = {file.path for file in restored}
-        damage = [found for ref, found in memory.damaged.items() if memory.reachable[ref].file in paths]
-        warnings = [warning for warning in damaged_originals(memory) if warning.file in paths]
+        damage = [
+            memory.piece(ref).damage for ref, path in files_of_originals(memory).items() if path in paths
+        ]
+        warnings += [warning for warning in damaged_originals(memory) if warning.file in paths]
         warnings += _budget_warnings(memory.bank, changes, restored)
         return changes, RestoreReport(restored, Damage.MISSING not in damage, warnings)
 

@@ -10,6 +10,7 @@ from memorybank.archive.contents import UNDATED, How, Piece, Ref, Retired
 from memorybank.archive.folding import Sharing, stretches_of
 from memorybank.archive.old_formats import Coverage
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.draft import erase_from_draft, has_draft
 from memorybank.bank.files import Change
 from memorybank.bank.tombstones import delete_copies, lay_tombstone
 from memorybank.bank.workspace import Workspace
@@ -23,7 +24,7 @@ from memorybank.git.revisions import base_snapshot
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
-from memorybank.markdown.ids import Identity, identities
+from memorybank.markdown.ids import Identity, block_hash, identities
 from memorybank.markdown.lines import BULLET, heading_level, split_lines, with_gap, with_spacing
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import Entry
@@ -32,10 +33,11 @@ from memorybank.memory.closures import find_closed, typo_likeness
 from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of
 from memorybank.memory.memory import Memory, with_current_ids
+from memorybank.memory.related import related
 from memorybank.memory.replacements import Replacement, Replacements, Why
 from memorybank.words.display import shorten
 from memorybank.words.likeness import EDITED, SURVIVING, likeness, line_set, share_within, word_set
-from memorybank.words.secrets import secret_values
+from memorybank.words.secrets import redact, secret_values
 from memorybank.words.terms import without_markup
 
 # Work out all the text that forgetting some ids must take: live lines, and lines of originals.
@@ -88,6 +90,10 @@ class Targets:
         for tree in {target.unfolded.tree for target in self.named}:
             staying.update(id for block, id in tree.ids.items() if block not in self._going)
         return staying
+
+    @property
+    def hashes(self) -> set[str]:
+        return {block_hash(target.unfolded.tree, block) for block, target in self._going.items()}
 
     def takes(self, block: Block) -> bool:
         return block in self._going
@@ -180,7 +186,9 @@ class Targets:
             is_renamed = file not in self._memory.bank.files and file not in self._memory.archived_files
             if entry and piece.form != UNDATED and self._is_meant(piece, entry, ids, known):
                 self.erased[ref].update(range(len(split_lines(piece.text))))
-            elif wanted := of_any_file if is_renamed else words.get(file):
+            elif (
+                wanted := of_any_file if is_renamed or ref in self._memory.distilled.refs else words.get(file)
+            ):
                 self._erase_copies(ref, piece, wanted, kept_words)
 
     def _erase_copies(self, ref: Ref, piece: Piece, wanted: Set[Identity], kept_words: Set[str]) -> None:
@@ -357,6 +365,18 @@ def _said_elsewhere(lookup: Lookup, targets: Targets) -> Iterator[Finding]:
                     yield Finding("old-words", path, line, "This has the same words, and stays.", fix)
 
 
+def _on_the_same_subject(memory: Memory, targets: Targets) -> Iterator[Finding]:
+    """A model may have said it again in other words, which only a reader can know."""
+    if not (memory.distilled.marked or has_draft(memory.bank.workspace)):
+        return
+    for each in related(memory, "\n".join(targets.texts), without=targets.ids):
+        message = f"{each.id} is on the same subject, and stays: {each.text}"
+        yield Finding("old-words", each.file, each.line, message, "mb forget ID, if it says the same")
+    where = "The draft" if has_draft(memory.bank.workspace) else "The text from before `mb distill`"
+    fix = "read the draft" if has_draft(memory.bank.workspace) else "mb search WORDS, then mb forget ID"
+    yield Finding("old-words", None, None, f"{where} may have it in other words.", fix)
+
+
 def _reopened(memory: Memory, ids: Collection[str]) -> Iterator[Finding]:
     """What only the forgotten text had closed. Whether it holds again is for the user to say."""
     staying = [record for record in memory.records if record.entry.id not in ids]
@@ -377,6 +397,9 @@ def forget(
     """An entry that is already gone can be forgotten too, if `base` or else HEAD has it."""
     repository, snapshot = base_snapshot(workspace, base)
 
+    erased_lines: set[str] = set()
+    erased_blocks: set[str] = set()
+
     def plan() -> tuple[list[Change], ForgetReport]:
         memory = Memory(Bank(workspace, dry_run=dry_run), commits=True)
         lookup = Lookup(memory)
@@ -384,6 +407,7 @@ def forget(
         targets = _targets(lookup, _full_ids(lookup, ids, before), before)
         credentials = {value for text in targets.texts for value in secret_values(text)}
         warnings = [*_reopened(memory, targets.ids), *_said_elsewhere(lookup, targets)]
+        warnings += _on_the_same_subject(memory, targets)
         unlisted, restored = returning_files(memory, targets.lines)
         rebuilt = list(_files_without(lookup, targets, unlisted))
         texts = {file.path: file.text for file, _ in rebuilt}
@@ -397,6 +421,11 @@ def forget(
         if credentials:
             archives = memory.archives.without_credentials(credentials, archives)
             warnings += credentials_left(credentials, texts)
+        erased_blocks.update(targets.hashes)
+        going = "\n".join(targets.texts)
+        erased_lines.update(
+            line_set(f"{going}\n{redact(going, by_line=True)}") - line_set("\n".join(texts.values()))
+        )
         changes = [lay_tombstone(workspace, id) for id in targets.ids]
         changes += Sharing(workspace, {change.path: path for change, path in added.items()}).keeping_private()
         changes += [*archives, *edits.values()]
@@ -408,4 +437,5 @@ def forget(
     if not dry_run:
         with locked(workspace):
             delete_copies(workspace)
+            erase_from_draft(workspace, erased_lines, erased_blocks)
     return replace(report, diff=diff)

@@ -4,11 +4,13 @@
 """
 
 import contextlib
+import shlex
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from memorybank.bank.bank import BankFile
+from memorybank.bank.draft import SHARED_PATHS, has_draft
 from memorybank.bank.files import decode
 from memorybank.errors import Finding, MbError
 from memorybank.git.repository import ignored_files
@@ -63,7 +65,7 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
 
     The files that have changed are compared first. The others can only show that what seems lost is a copy.
     """
-    from memorybank.features.guard.held import holdings, holdings_in
+    from memorybank.features.guard.held import distilled_since, holdings, holdings_in
     from memorybank.features.guard.losses import find_lost
 
     unchanged = _unchanged(memory, repository, snapshot)
@@ -74,12 +76,14 @@ def compare_with(memory: Memory, repository: Repository, snapshot: Snapshot) -> 
     left_out = {file.path for file in unchanged.values()}
     old_archives = {PurePosixPath(name).stem for name in snapshot}
     left_out.update(path for path, archive in memory.archived_files.items() if archive in old_archives)
-    lost = find_lost(
-        holdings_in(changed, repository, memory), holdings(memory, left_out | private), memory.forgotten
-    )
+    distilled = [block for block in distilled_since(memory, old_archives) if block.file not in private]
+    now = holdings(memory, left_out | private)
+    now.blocks.extend(distilled)
+    lost = find_lost(holdings_in(changed, repository, memory), now, memory.forgotten)
     if not lost or not left_out:
         return lost
     now = holdings(memory, private)  # first, so that the unchanged files are parsed only once
+    now.blocks.extend(distilled)
     return find_lost(holdings_in(snapshot, repository, memory), now, memory.forgotten)
 
 
@@ -95,6 +99,15 @@ def lost_since(memory: Memory, repository: Repository, snapshot: Snapshot) -> li
     from memorybank.features.guard.held import held_from_json
 
     return list(map(held_from_json, rows))
+
+
+def staged_draft(repository: Repository) -> Iterator[Finding]:
+    """A draft that is committed would be a second, stale copy of the bank."""
+    names = [repository.name(repository.workspace.root / path) for path in SHARED_PATHS]
+    listing = ("diff", "--cached", "--name-only", "--diff-filter=d", "--", *names)
+    if has_draft(repository.workspace) and repository.ask(*listing):
+        fix = f"git rm -r --cached --ignore-unmatch {shlex.join(names)}; or mb distill --apply first"
+        yield Finding("open-draft", None, None, "The draft of `mb distill` is staged.", fix)
 
 
 def described(block: "Held") -> str:

@@ -17,7 +17,9 @@ from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import first_line_title, plain, split_box, with_box
 from memorybank.markdown.outline import USUAL, Conventions, Digest
 from memorybank.markdown.passages import own_words
+from memorybank.markdown.pins import distilled_marker
 from memorybank.markdown.tree import Tree, fragment_tree
+from memorybank.memory.distilled import markers_in
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, with_current_ids
 from memorybank.words.display import shorten
@@ -195,15 +197,14 @@ def held_in(
     parents: dict[Block | None, Held] = {None: top}
     in_digests: set[Block | None] = set()
     for block in tree.blocks:
-        parent = parents[block.parent]
+        parent = parents[block] = parents[block.parent]
         if block.digest or block.parent in in_digests:
             in_digests.add(block)
-            parents[block] = parent
             if block.start in typed and not block.digest:
                 yield _held(tree, block, ids[block] or tree.ids[block], parent, conventions)._replace(
                     nature=Nature.NOTE
                 )
-        else:
+        elif block.kind is not Kind.HTML or not markers_in(tree.own_text(block)):
             parents[block] = _held(tree, block, ids[block] or tree.ids[block], parent, conventions)
             yield parents[block]
 
@@ -216,11 +217,15 @@ def held_in_retired(retired: Retired) -> list[Held]:
 
 
 def digests_in(tree: Tree, file: str) -> Iterator[Held]:
-    """Each digest as one block, whose id is its address."""
+    """Each digest as one block, whose id is its address. A distilled file's marker counts as one."""
     for block in tree.blocks:
         if block.digest:
             title = first_line_title(tree.lines[block.own_end - 1])
             yield Held(tree.ids[block], file, block.start + 1, "", title, title, tree.ids[block])
+        elif block.kind is Kind.HTML:
+            for name in markers_in(tree.own_text(block)):
+                line = distilled_marker(name)
+                yield Held(name, file, block.start + 1, "", line, line, name)
 
 
 def digest_lines_in(tree: Tree, typed: Collection[int] = ()) -> Iterator[str]:
@@ -310,6 +315,16 @@ def holdings(memory: Memory, without: Collection[str] = ()) -> Holdings:
         everything.blocks.extend(held.blocks)
         everything.digest_lines.extend(held.digest_lines)
     return everything
+
+
+def distilled_since(memory: Memory, old_archives: Collection[str]) -> list[Held]:
+    """The blocks that `mb distill` has archived since the bank had just these archives."""
+    conventions, blocks = memory.bank.workspace.config.conventions, []
+    for name, replaced in memory.distilled.replaced.items():
+        if name not in old_archives:
+            tree = Tree(memory.distilled.expansion(name).text, conventions, file=replaced.path)
+            blocks += [block._replace(archived=True) for block in held_in(tree, tree.ids, conventions)]
+    return blocks
 
 
 def holdings_in(snapshot: Snapshot, repository: Repository, memory: Memory) -> Holdings:

@@ -6,13 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from memorybank.archive.contents import Ref
+from memorybank.archive.contents import UNDATED, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding
 from memorybank.git.notes import history_key
+from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
+from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest, Entry, Section
+from memorybank.memory.distilled import markers_in
+from memorybank.words.likeness import line_set
+from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
     from memorybank.features.problems.problem import Problem
@@ -49,6 +54,8 @@ class Document(NamedTuple):
     ref: Ref | None = None
     scope: Sequence[str] = ()
     """The headings that an archived original stood under."""
+    distilled: bool = False
+    """Whether `mb distill` has replaced it, so that none of it can be taken as still true."""
 
 
 def innermost(ranges: Sequence[Ranged], lines: Sequence[int]) -> list[Ranged | None]:
@@ -86,6 +93,20 @@ def _of_record(record: "Record", memory: "Memory") -> Document:
     )
 
 
+def _before_distilling(memory: "Memory") -> Iterator[Document]:
+    """A statement that is still live, or is in a later version, is left blank, so that it is found once."""
+    records = memory.before_distilling
+    said = line_set("\n".join(file.text for file in memory.bank.live_files)) if records else set()
+    for record in records:
+        lines = ["\n" if markers_in(line) else line for line in split_lines(record.text)]
+        if record.entry.form == UNDATED:
+            for at, line in enumerate(lines):
+                if line.startswith("- ") and len(words := without_markup(line)) >= SHORTEST_DUPLICATE:
+                    lines[at] = "\n" if words in said else line
+                    said.add(words)
+        yield _of_record(record._replace(text="".join(lines)), memory)._replace(distilled=True)
+
+
 def _of_problem(problem: "Problem") -> Iterator[Document]:
     for event in problem.events:
         if event.text.strip():
@@ -98,7 +119,8 @@ def _of_problem(problem: "Problem") -> Iterator[Document]:
 def _document_key(document: Document) -> str:
     """Of one that is no file. It leaves out the line, which moves with every edit above a digest."""
     entries = [(entry.id, entry.start, entry.end, entry.date, entry.title) for entry in document.entries]
-    state = document.provenance, document.file, document.archived, document.closed, document.ref
+    marks = document.archived, document.closed, document.distilled
+    state = document.provenance, document.file, document.ref, marks
     return content_key(document.text, repr(state), repr(entries))
 
 
@@ -150,6 +172,7 @@ class Corpus:
         for path, file in self.bank.files.items():
             version = file.path, file.key, file.is_archive, closed[path], self.bank.cache.version
             files[content_key(repr(version))] = self._of_file(file, closed[path])
+        apart += _before_distilling(self.memory)
         events = [document for problem in self.problems for document in _of_problem(problem)]
         return files | {_document_key(document): document for document in (*apart, *events)}
 

@@ -151,7 +151,7 @@ class _Indexer:
         is_closed = entry is not None and entry.start in self._closed
         # A solved problem is as useful as ever. A line that only closes something quotes it.
         is_over = is_closed and self._document.provenance is not Provenance.PROBLEM
-        is_stale = bool(home.digest or is_over or (entry and entry.only_closes))
+        is_stale = bool(home.digest or is_over or self._document.distilled or (entry and entry.only_closes))
         line = entry.start if entry and self._document.provenance is Provenance.FILE else 0
         rows = [row for at in ats for row in self._rows(at, line, dated=bool(entry), stale=is_stale)]
         return Topic(
