@@ -131,6 +131,25 @@ def keeping_it_true(megabytes: float) -> dict[str, tuple[float, float]]:
         return results | {name: ratio(root, command) for name, command in steps.items()}
 
 
+def distilling(megabytes: float) -> dict[str, tuple[float, float]]:
+    """The draft stands in for a model's: some of each file's statements, none of them word for word."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        make_bank(root, megabytes)
+        measure(root, [MB, "status"])
+        results = {"`distill`": ratio(root, [MB, "distill"])}
+        for file in (root / ".mb/draft").iterdir():
+            said = [line for line in file.read_text(encoding="utf-8").splitlines() if line.startswith("- ")]
+            statements = "".join(f"- In short: {line[2].lower()}{line[3:]}\n" for line in said[:40])
+            file.write_text(f"# {file.stem}\n\n{statements}", encoding="utf-8")
+        for flag in ("--check", "--apply"):
+            results[f"`distill {flag}`"] = ratio(root, [MB, "distill", flag])
+        return results | {
+            "`status` after that": ratio(root, [MB, "status"]),
+            "and again": ratio(root, [MB, "status"]),
+        }
+
+
 def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
     search = [MB, "search", "why did the ledger time out"]
     with tempfile.TemporaryDirectory() as folder:
@@ -148,7 +167,7 @@ def at_size(megabytes: float) -> dict[str, tuple[float, float]]:
             results[name] = statistics.median(times), max(memories)
         for command in (["compress"], ["restore"], ["compress", "--fit"]):
             results[f"`{' '.join(command)}`"] = ratio(root, [MB, *command])
-    results |= keeping_it_true(megabytes)
+    results |= distilling(megabytes) | keeping_it_true(megabytes)
     with tempfile.TemporaryDirectory() as folder:
         make_bank(Path(folder), megabytes, dated=False)
         measure(Path(folder), [MB, "status"])

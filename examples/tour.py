@@ -8,6 +8,9 @@ import tempfile
 from pathlib import Path
 
 EXAMPLE = Path(__file__).resolve().parent / "tidewatch"
+REWRITE = EXAMPLE.with_name("tidewatch-draft")
+"""A model wrote this beforehand, so that the tour needs none."""
+APPLY = "distill --apply"
 
 STEPS = [
     ("Adopt the bank: add the files that it lacks, and teach agents the routine.", "init"),
@@ -22,9 +25,12 @@ STEPS = [
         "Correct a fact. The old words are archived.",
         'edit techContext --old "PostgreSQL 16" --new "PostgreSQL 17"',
     ),
-    ("Make it fit. What goes is kept in .mb/archive/, behind a digest.", "compress --fit"),
-    ("Archived text is still found.", 'search "which time zone does the feed use?" --limit 1'),
-    ("And the gate for CI now passes.", "check"),
+    ("Start a draft. This is what your agent is told.", "distill progress"),
+    ("A model's rewrite is now in the draft. Check it, and make it the bank.", APPLY),
+    ("The old text is still found.", 'search "what broke when the clocks changed?" --limit 1'),
+    ("Take that back.", "undo"),
+    ("With no model, make it fit. What goes is kept in .mb/archive/, behind a digest.", "compress --fit"),
+    ("And the gate for CI passes.", "check"),
 ]
 
 
@@ -32,6 +38,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(EXAMPLE, Path(folder, EXAMPLE.name))
         for remark, command in STEPS:
+            if command == APPLY:
+                shutil.copytree(REWRITE, copy / ".mb/draft", dirs_exist_ok=True)
             print(f"\n# {remark}\n$ mb {command}", flush=True)
             subprocess.run([sys.executable, "-m", "memorybank", *shlex.split(command)], cwd=copy, check=True)
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -19,9 +19,10 @@ from memorybank.features.distill.subject import Subject
 from memorybank.git.history import _names_of as names_of
 from memorybank.git.repository import ask_git, ignored_files
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.markdown.lines import BULLET, is_open_task
 from memorybank.markdown.notes import CATEGORIES
-from memorybank.markdown.pins import PIN, pinned
+from memorybank.markdown.pins import PIN, distilled_marker, pinned
 from memorybank.markdown.support import Support
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, keep_chances, old_entries, separable
@@ -178,7 +179,8 @@ class _Limit(NamedTuple):
     """If it is the budget of one."""
     opening: str
     """That of the sentence which says that it is exceeded."""
-    paths: list[str]
+    tokens: Mapping[str, int]
+    """Those of the files that count."""
     budget: int
     fix: str
 
@@ -193,7 +195,10 @@ class Checker:
         self._draft, self._result = draft, result
         self._tree = functools.cache(lambda text: Tree(text, subject.conventions))
         self._bank.count.learn(draft.values())
-        self.tokens = {path: self._bank.count(text) for path, text in draft.items()}
+        self._own_tokens = {path: self._bank.count(text) for path, text in draft.items()}
+        marker = self._bank.count(f"{distilled_marker(COSTLIEST_NAME)}\n")
+        self.tokens = {path: tokens + marker for path, tokens in self._own_tokens.items()}
+        """Of each file, with the marker that it will get."""
 
     def _flaws(self) -> Iterator[Objection]:
         for path, text in self._draft.items():
@@ -260,29 +265,36 @@ class Checker:
         files = (self._bank.file_at(path)._replace(role=role_of.get(path)) for path in self._draft)
         return [file for file in files if file.live]
 
+    @functools.cached_property
+    def role_tokens(self) -> dict[str, int]:
+        """Without their markers, which `mb context` leaves out."""
+        return {file.path: self._own_tokens[file.path] for file in self.live_files if file.role}
+
     def _limits(self) -> Iterator[_Limit]:
         bank, start, live = self._bank, self._start, self.live_files
         shorter = "leave out what matters least"
         aside = f"{shorter}, or move reference to a side file"
         if start.budget:
-            yield _Limit(None, "The draft has", list(self._draft), start.budget, shorter)
+            yield _Limit(None, "The draft has", self.tokens, start.budget, shorter)
             return
-        yield from (_Limit(file.path, "It has", [file.path], bank.budget(file), aside) for file in live)
+        yield from (
+            _Limit(f.path, "It has", {f.path: self.tokens[f.path]}, bank.budget(f), aside) for f in live
+        )
         if room := room_for_roles(self._subject, start):
-            yield _Limit(None, "The role files have", [file.path for file in live if file.role], room, aside)
+            yield _Limit(None, "The role files have", self.role_tokens, room, aside)
             elsewhere = sum(bank.tokens([file for file in self._other_files if file.live]).values())
             left = max(bank.workspace.config.bank_budget - elsewhere, 0)
-            yield _Limit(None, "The draft has", [file.path for file in live], left, shorter)
+            yield _Limit(None, "The draft has", {f.path: self.tokens[f.path] for f in live}, left, shorter)
 
     def _sizes(self) -> Iterator[Objection]:
-        for path, opening, paths, budget, fix in self._limits():
-            if (tokens := sum(self.tokens[each] for each in paths)) > budget:
-                largest = sorted(paths, key=lambda each: -self.tokens[each])[:9] if path is None else ()
-                sizes = ", ".join(f"{each} {self.tokens[each]:,}" for each in largest)
+        for path, opening, by_file, budget, fix in self._limits():
+            if (tokens := sum(by_file.values())) > budget:
+                largest = Counter(by_file).most_common(len(ROLES)) if path is None else ()
+                sizes = ", ".join(f"{name} {size:,}" for name, size in largest)
                 why = f"{opening} {tokens:,} tokens, {tokens - budget:,} over the budget of {budget:,}."
                 yield Objection("over-budget", path, None, sizes, why, fix)
         budget = self._start.budget or self._bank.workspace.config.context_budget
-        tokens = sum(self.tokens.values())
+        tokens = sum(self._own_tokens.values())
         has_words = any(self._tree(text).blocks for text in self._draft.values())
         if not has_words or tokens < _COLLAPSED * min(self._start.tokens, budget):
             why = f"The draft has {tokens:,} tokens, of {self._start.tokens:,} at its start."

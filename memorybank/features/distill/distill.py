@@ -201,7 +201,7 @@ def instructions(subject: Subject, start: Start, request: DistillRequest, source
     bank, workspace = subject.bank, subject.bank.workspace
     place = draft_place(workspace, is_private=start.is_private)
     roles = {role: path for role, path in bank.roles.items() if path in subject.live}
-    if start.is_whole:
+    if start.is_whole and not subject.memory.distilled.marked:
         roles = {role: f"{role}.md" for role in LAYOUTS["core"] if role not in bank.roles} | roles
     values = {
         "front": request.front,
@@ -335,7 +335,7 @@ def _checked(subject: Subject, start: Start, request: DistillRequest) -> tuple[D
     ]
     folder = _shown(workspace, draft_place(workspace, is_private=start.is_private).folder)
     report = DistillReport(folder, ok=not any(each.blocks for each in findings), findings=findings)
-    role_tokens = sum(checker.tokens[file.path] for file in checker.live_files if file.role)
+    role_tokens = sum(checker.role_tokens.values())
     report = replace(report, role_tokens=role_tokens, role_budget=room_for_roles(subject, start))
     tokens = {names[path]: count for path, count in checker.tokens.items()}
     return _with_sizes(report, subject, tokens), caught_up.texts

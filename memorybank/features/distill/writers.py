@@ -86,8 +86,8 @@ def _size_lines(report: DistillReport) -> Iterator[str]:
     if gone := [file.path for file in report.files if file.tokens_after is None]:
         more = f" and {len(gone) - _MOST_LISTED:,} more" if gone[_MOST_LISTED:] else ""
         yield f"No longer in the folder: {', '.join(gone[:_MOST_LISTED])}{more}"
-    markers = ", with a marker in each file that leads to its old text" if report.applied else ""
-    yield f"In all: {report.tokens_before:,} → {report.tokens_after:,} tokens{markers}."
+    total = f"{report.tokens_before:,} → {report.tokens_after:,} tokens"
+    yield f"In all: {total}, with a marker in each file that leads to its old text."
     if report.role_budget and not report.applied:
         yield f"The role files have {report.role_tokens:,} of their {report.role_budget:,}."
 
