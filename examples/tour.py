@@ -27,7 +27,7 @@ STEPS = [
     ),
     ("Start a draft. This is what your agent is told.", "distill progress"),
     ("A model's rewrite is now in the draft. Check it, and make it the bank.", APPLY),
-    ("The old text is still found.", 'search "what broke when the clocks changed?" --limit 1'),
+    ("The old text is still found.", 'search "which hour occurs twice in autumn?" --limit 1'),
     ("Take that back.", "undo"),
     ("With no model, make it fit. What goes is kept in .mb/archive/, behind a digest.", "compress --fit"),
     ("And the gate for CI passes.", "check"),

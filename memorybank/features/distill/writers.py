@@ -89,7 +89,7 @@ def _size_lines(report: DistillReport) -> Iterator[str]:
     total = f"{report.tokens_before:,} → {report.tokens_after:,} tokens"
     yield f"In all: {total}, with a marker in each file that leads to its old text."
     if report.role_budget and not report.applied:
-        yield f"The role files have {report.role_tokens:,} of their {report.role_budget:,}."
+        yield f"Without markers, the role files have {report.role_tokens:,} of their {report.role_budget:,}."
 
 
 def _verdict(report: DistillReport, request: DistillRequest) -> str:
