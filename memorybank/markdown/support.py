@@ -17,7 +17,7 @@ _CODE = regex(r"`([^`\n]+)`")
 _COMMAND = regex(r"[a-z][\w.-]*(?: +[\w./@:-]+)+", re.ASCII)
 """`npm run build`, but not `connect(host, port)`."""
 _NUMBER = regex(r"\d+(?:\.\d+)*", re.ASCII)
-_THOUSANDS = regex(r"(?<=\d),(?=\d{3}(?!\d))")
+_THOUSANDS = regex(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
 _WORD = regex(r"[\w$@/.-]*\w", re.ASCII)
 _LIKE_A_NAME = regex(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]")
 _LIKE_A_PATH = regex(r"^\.*/|\.[A-Za-z]\w*$")
@@ -29,7 +29,8 @@ _WITH_UNIT = regex(r"[\d.]+([A-Za-z]+)")
 
 
 def _as_compared(text: str) -> str:
-    return _THOUSANDS.sub("", unescaped(normal_form(text)))
+    """`12,000` is one number. `12，000` with a wide comma, which is normalised afterwards, is two."""
+    return unescaped(normal_form(_THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)))
 
 
 def _drawn_paths(text: str) -> Iterator[str]:

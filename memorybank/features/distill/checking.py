@@ -43,6 +43,8 @@ _BRIEFING_FRAME, _FRAME_A_FILE, _FRAME_A_NOTE = 110, 7, 7
 """The tokens that `mb context` adds to the files' own."""
 _PATH = regex(r"[\w@.-]+(?:/[\w@.-]+)*\w/?")
 _MOST_NAMED = 20
+_ALWAYS_KNOWN = f"{REDACTED} mb search show context log restore distill .mb/archive/"
+"""What mb itself has told the writer."""
 _FLAWS = {
     "credential": ("This seems to be a credential.", "take it out, and say where it is kept instead"),
     "conflict-markers": (
@@ -126,7 +128,7 @@ class _Evidence:
 
     @functools.cached_property
     def _in_bank(self) -> Support:
-        return Support(f"{self._text}\n{REDACTED}", self._start.dates)
+        return Support(f"{self._text}\n{_ALWAYS_KNOWN}", self._start.dates)
 
     @functools.cached_property
     def _tracked(self) -> dict[str, list[str]]:
@@ -273,7 +275,7 @@ class Checker:
     def _limits(self) -> Iterator[_Limit]:
         bank, start, live = self._bank, self._start, self.live_files
         shorter = "leave out what matters least"
-        aside = f"{shorter}, or move reference to a side file"
+        aside = f"{shorter}, or move reference into another side file"
         if start.budget:
             yield _Limit(None, "The draft has", self.tokens, start.budget, shorter)
             return

@@ -79,10 +79,12 @@ def _dropped_lines(report: DistillReport) -> Iterator[str]:
 
 def _size_lines(report: DistillReport) -> Iterator[str]:
     kept = [file for file in report.files if file.tokens_after is not None]
+    if kept[_MOST_LISTED:]:
+        kept.sort(key=lambda file: -abs((file.tokens_before or 0) - (file.tokens_after or 0)))
     for path, before, after in kept[:_MOST_LISTED]:
         yield f"{path}: {'new,' if before is None else f'{before:,} →'} {after:,} tokens"
     if kept[_MOST_LISTED:]:
-        yield f"and {len(kept) - _MOST_LISTED:,} more files"
+        yield f"and {len(kept) - _MOST_LISTED:,} more files, which changed less"
     if gone := [file.path for file in report.files if file.tokens_after is None]:
         more = f" and {len(gone) - _MOST_LISTED:,} more" if gone[_MOST_LISTED:] else ""
         yield f"No longer in the folder: {', '.join(gone[:_MOST_LISTED])}{more}"

@@ -100,6 +100,7 @@ def test_other_spellings_of_what_it_says_are_not(stale):
     )
     lines = [
         "- Python 3.11 has 8GB for 12000 rows, and JWTs.",
+        "- 3.11，8 GB，2525。`mb search` finds the rest.",
         "- Build with `npm run build`, and send with `./scripts/send.sh`.",
         "- Mail moved in December 2024, on 2024/12/01. It is read/write/send. See progress.md.",
         "\n## Sending Letters\n\n77. The step's number is the writer's own.\n\n```shell\nnpm run build\n```",
