@@ -103,7 +103,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
     live = [record for record in memory.records if not record.archived]
     by_file = itertools.groupby(live, key=lambda record: record.file)
     latest = {path: record for path, records in by_file if (record := newest(records, today))}
-    last = newest(latest.values(), today)
+    last = health.last_written(memory, today)
     files = [
         FileStatus(
             file.path,

@@ -247,6 +247,12 @@ def newest(records: Iterable[Record], today: datetime.date) -> Record | None:
     return max(past, key=lambda record: recency(record.entry), default=None)
 
 
+def last_written(memory: Memory, today: datetime.date) -> Record | None:
+    """The last entry, even if a distillation has worked it into other text since."""
+    distilled = (record._replace(archived=False) for record in memory.before_distilling)
+    return newest((*memory.records, *distilled), today)
+
+
 def note_head(bank: Bank, file: BankFile) -> None:
     """Remember the commit at which a file was written: until it is committed, git cannot say."""
     bank.cache.put("head", file.path, file.key, head(bank.workspace.root))
