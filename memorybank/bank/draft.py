@@ -20,6 +20,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError, newer_format
 
 _VERSION = 1
+_SHORT_LINE = 20
 _RECORD = "draft.json"
 _FOLDER, _SOURCES = "draft", "draft-sources.md"
 SHARED_PATHS = (f".mb/{_FOLDER}", f".mb/{_SOURCES}")
@@ -148,23 +149,32 @@ def files_below(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted([*files, *links]))
 
 
-def erase_from_draft(workspace: Workspace, words: Collection[str], hashes: Collection[str]) -> None:
-    """Take out each line with just these words, as `without_markup` gives them, and forget these blocks."""
-    from memorybank.markdown.lines import split_lines
+def _without(text: str, lines: Collection[str]) -> str:
+    """A short line goes only where it is a whole line, since its words may be part of any other."""
+    from memorybank.markdown.lines import BULLET, split_lines
     from memorybank.words.terms import without_markup
 
+    words = set(map(without_markup, lines))
+    text = "".join(line for line in split_lines(text) if without_markup(line) not in words)
+    for line in lines:
+        statement = line[bullet.end() :] if (bullet := BULLET.match(line)) else line
+        text = text.replace(statement.strip(), "") if len(statement.strip()) >= _SHORT_LINE else text
+    return text
+
+
+def erase_from_draft(workspace: Workspace, lines: Collection[str], hashes: Collection[str]) -> None:
+    """Take these lines out of the draft, and the blocks with these hashes out of what it started from."""
     with contextlib.suppress(MbError):
         if start := read_start(workspace):
             blocks = {
-                path: [each for each in had if each not in hashes] for path, had in start.blocks.items()
+                path: [each for each in had if each[:8] not in hashes] for path, had in start.blocks.items()
             }
             save_start(workspace, start._replace(blocks=blocks))
     for place in _places(workspace):
         for path in files_below(place.folder):
             with contextlib.suppress(MbError):  # it is no text
                 file = read_text(path)
-                kept = "".join(line for line in split_lines(file.text) if without_markup(line) not in words)
-                if kept != file.text and not path.is_symlink():
+                if (kept := _without(file.text, lines)) != file.text and not path.is_symlink():
                     path.write_bytes(file.changed_to(kept).after or b"")
 
 

@@ -21,8 +21,14 @@ _THOUSANDS = regex(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
 _WORD = regex(r"[\w$@/.-]*\w", re.ASCII)
 _LIKE_A_NAME = regex(r"\w_|_\w|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d|\w\.[A-Za-z]\w|^--|^[$@/]")
 _LIKE_A_PATH = regex(r"^\.*/|\.[A-Za-z]\w*$")
-"""Other words with a slash, such as `read/write`, are lists."""
-_PROPER_NAME = regex(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+"""Other words with a slash, such as `read/write`, may be lists."""
+_PROPER_NAME = regex(
+    r"""
+    (?<=[^\W\d_A-Z]|,) \ ? [(*"]* (?<![A-Za-z]) ([A-Z][a-z]{2,})    # within a sentence: in **Redis**
+    | [:|] [ *]+ ([A-Z][a-z]{2,}) (?= \** \ ? (?:[|,(\d] | \.?$) )  # all of a value: Cache: Redis
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _TREE_LINE = regex(r"(?m)^([ \t│├└─|`+*-]*)([\w./@\[\]()-]+)`?(?=[ \t]*(?:$|[#(←:–—-]|//)|  )")
 _WITH_UNIT = regex(r"[\d.]+([A-Za-z]+)")
 """`8GB`, where the source has `8 GB`."""
@@ -94,6 +100,8 @@ class Support:
         """The parts of a word that the source must have. `API-based` only needs `API`."""
         if is_code or word.startswith("--") or ("/" in word and _LIKE_A_PATH.search(word)):
             yield word.removeprefix("./")
+        elif word.count("/") > 1 and word.islower():
+            yield from (part for part in re.split(r"[-/]", word) if part[:5] not in self._lower)
         elif amount := _WITH_UNIT.fullmatch(word):
             yield from [amount[1]] if _LIKE_A_NAME.search(amount[1]) else ()
         else:
@@ -118,7 +126,8 @@ class Support:
         )
         yield from (number for number in _NUMBER.findall(text) if number not in self._numbers)
         if proper_names and not self._is_german(text):
-            yield from (name for name in _PROPER_NAME.findall(text) if name[:5].lower() not in self._lower)
+            names = ["".join(groups) for groups in _PROPER_NAME.findall(text)]
+            yield from (name for name in names if name[:5].lower() not in self._lower)
 
     def lacking(self, text: str, *, proper_names: bool = True) -> list[str]:
         """What the text names and the source does not. In a heading, any word may look like a proper name."""

@@ -12,7 +12,7 @@ from memorybank.bank.draft import Start
 from memorybank.bank.files import Change, TextFile, refuse_large_file
 from memorybank.errors import Finding, MbError
 from memorybank.features.check.put_back import ready_for_more
-from memorybank.features.distill.carrying import hashed_blocks, with_blocks, written_since
+from memorybank.features.distill.carrying import difference, hashed_blocks, with_blocks, words_part
 from memorybank.features.distill.subject import Subject
 from memorybank.features.edit.revision import Revision
 from memorybank.features.merge.diff3 import merge_two
@@ -152,16 +152,11 @@ class Reversal:
         """By its path, the archive of each file that comes back."""
         self.warnings: list[Finding] = []
 
-    def _corrections(self, path: str, gone: Counter[str]) -> Iterator[Finding]:
-        """`gone` are the hashes of the distilled blocks that the file no longer has."""
-        lookup = Lookup(self._memory)
-        fix = "make the same change in the restored text, if it says this too"
-        for retired in self._memory.archives.retired:
-            hashes = (
-                Counter(hashed_blocks(lookup.tree_of(retired.ref)).values())
-                if retired.file == path
-                else Counter()
-            )
+    def _corrections(self, path: str, gone: set[str]) -> Iterator[Finding]:
+        """`gone` are the hashes of the distilled words that the file no longer has."""
+        lookup, fix = Lookup(self._memory), "make the same change in the restored text, if it says this too"
+        for retired in (each for each in self._memory.archives.retired if each.file == path):
+            hashes = set(map(words_part, hashed_blocks(lookup.tree_of(retired.ref)).values()))
             if hashes & gone:
                 gone -= hashes
                 message = (
@@ -169,7 +164,7 @@ class Reversal:
                 )
                 yield Finding("not-carried-back", path, 1, message, fix)
         if gone:
-            message = f"{gone.total():,} of its distilled blocks were changed or deleted by hand."
+            message = f"{len(gone):,} of its distilled blocks were changed or deleted by hand."
             yield Finding("not-carried-back", path, 1, message, fix)
 
     def _earlier(self, path: str, text: str, names: Sequence[str]) -> str | None:
@@ -184,11 +179,12 @@ class Reversal:
             versions += [] if earlier is None else [earlier]
         text = _CONFLICT_MARKER.sub("", text) if names[1:] else text
         tree = Tree(without_markers(text), self._conventions)
-        self.warnings += self._corrections(path, Counter(written.keys() - hashed_blocks(tree).values()))
+        still_there = map(words_part, hashed_blocks(tree).values())
+        self.warnings += self._corrections(path, set(map(words_part, written)).difference(still_there))
         old = functools.reduce(
             lambda one, other: merge_two(one, other, line_end(one)), dict.fromkeys(versions or [""])
         )
-        if added := written_since(tree, written.elements()):
+        if added := difference(tree, written.elements()).added:
             return with_blocks(old, tree, added, self._conventions)
         return old if versions else None
 

@@ -21,7 +21,8 @@ from memorybank.git.repository import ask_git, ignored_files
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.markdown.lines import BULLET, is_open_task
-from memorybank.markdown.notes import CATEGORIES
+from memorybank.markdown.notes import CATEGORIES, Suffixes, note_id
+from memorybank.markdown.outline import Entry
 from memorybank.markdown.pins import PIN, distilled_marker, pinned
 from memorybank.markdown.support import Support
 from memorybank.markdown.tree import Tree
@@ -32,7 +33,7 @@ from memorybank.words.languages import phrases
 from memorybank.words.likeness import TRACE, by_rarity, share_within
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, redact
-from memorybank.words.terms import exact_words, terms, without_markup
+from memorybank.words.terms import exact_words, terms
 
 _COLLAPSED = 0.25
 _MOST_DROPPED = 30
@@ -230,12 +231,21 @@ class Checker:
                         )
 
     def _dropped_notes(self) -> Iterator[Objection]:
-        words = without_markup("\n".join(self._result.values())).casefold()
+        """Its words in a plain line would be dropped by the next compress, so it must still be a note."""
+
+        def key(entry: Entry) -> str:
+            return note_id(entry.category or "", redact(entry.title), entry.spec)
+
+        entries = (entry for text in self._result.values() for entry in self._tree(text).outline.entries)
+        kept = {key(entry) for entry in entries if entry.is_standing}
         for note in standing_notes(self._subject, self._start):
-            if without_markup(redact(note.entry.title)).casefold().rstrip(".。") not in words:
-                fix = f'copy the line into the draft; or if it is past: mb close {note.entry.id} -m "REASON"'
-                text = redact(note.text.partition("\n")[0])
-                yield Objection("dropped-note", note.file, None, text, "A standing note is gone.", fix)
+            if key(note.entry) not in kept:
+                fix = f'copy the whole line; or if it is past: mb close {note.entry.id} -m "REASON"'
+                suffix = Suffixes(spec=note.entry.spec).render() if note.entry.form == "commit" else ""
+                text = redact(note.text.partition("\n")[0]) + suffix
+                yield Objection(
+                    "dropped-note", note.file, None, text, "A standing note is gone or changed.", fix
+                )
 
     def _dropped_pins(self) -> Iterator[Objection]:
         trees = map(self._tree, self._result.values())
@@ -298,9 +308,10 @@ class Checker:
         budget = self._start.budget or self._bank.workspace.config.context_budget
         tokens = sum(self._own_tokens.values())
         has_words = any(self._tree(text).blocks for text in self._draft.values())
-        if not has_words or tokens < _COLLAPSED * min(self._start.tokens, budget):
-            why = f"The draft has {tokens:,} tokens, of {self._start.tokens:,} at its start."
-            fix = "write the files in full; or if so little is meant, pass a lower --budget"
+        least = _COLLAPSED * min(self._start.tokens, budget)
+        if not has_words or tokens < least:
+            why = f"The draft has {tokens:,} tokens. Under {least:,.0f}, too much is likely to be lost."
+            fix = "put back the facts that matter; or if so little is meant, pass a lower --budget"
             yield Objection("collapsed", None, None, "", why, fix)
 
     def _dropped(self) -> Iterator[Objection]:
@@ -342,8 +353,13 @@ def _without_marks(line: str, block: Block) -> str:
     return re.sub(r"^[\s>#*]*\d{1,3}[.)]\s", "", line)
 
 
-def _pinned_words(tree: Tree, block: Block) -> str:
-    return exact_words("".join(tree.masked_lines[block.start : block.end]))
+def _pinned_words(tree: Tree, block: Block) -> tuple[str, ...]:
+    """A formatter may wrap prose, but in code each line and its indentation count."""
+    words: list[str] = []
+    for each in (block, *block.descendants()):
+        lines = tree.masked_lines[each.start : each.own_end]
+        words += map(str.rstrip, lines) if each.kind is Kind.CODE else [exact_words("".join(lines))]
+    return tuple(words)
 
 
 # The statements that a draft is most likely to be sorry to have lost.

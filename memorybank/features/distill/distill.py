@@ -151,6 +151,14 @@ def _subject_of(memory: Memory, start: Start) -> Subject:
             "Switch back, or run `mb distill --discard`.",
             CONFLICT,
         )
+    ignored = ignored_files(memory.bank.workspace, start.keys.keys() & memory.bank.files.keys())
+    if changed := [
+        path for path in memory.bank.files if path in start.keys and (path in ignored) != start.is_private
+    ]:
+        raise MbError(
+            f"Git now {'tracks' if start.is_private else 'ignores'} {changed[0]}, unlike at the start.",
+            "Run `mb distill --discard`, and start again.",
+        )
     return Subject(memory, start.keys)
 
 
@@ -244,7 +252,9 @@ def _start(
         subject, draft = _subject_of(memory, start), read_draft(workspace, start)
         caught_up = catch_up(subject, start, draft)
         in_draft = {name: path for path, name in names_in_bank(subject, draft).items()}
-        texts = {in_draft.get(name, name): text for name, text in caught_up.texts.items()}
+        texts = dict.fromkeys(draft, "") | {
+            in_draft.get(name, name): text for name, text in caught_up.texts.items()
+        }
         texts = {path: redact(text, by_line=True) for path, text in texts.items() if text != draft.get(path)}
         start, warnings = _from_here_on(start, subject), list(_changed_meanwhile(caught_up))
     else:

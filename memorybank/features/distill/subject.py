@@ -13,7 +13,13 @@ from memorybank.bank.draft import Start, draft_place, files_below
 from memorybank.bank.files import read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.distill.carrying import hashed_blocks, with_blocks, without_blocks, written_since
+from memorybank.features.distill.carrying import (
+    difference,
+    hashed_blocks,
+    with_blocks,
+    without_blocks,
+    words_part,
+)
 from memorybank.git.repository import ignored_files
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import END, find_digests
@@ -24,6 +30,8 @@ from memorybank.markdown.tree import Tree
 from memorybank.memory.distilled import markers_in, without_markers
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record
+from memorybank.words.likeness import SAME_SUBJECT, share_within
+from memorybank.words.terms import terms
 
 
 class Subject:
@@ -70,7 +78,7 @@ class Subject:
         if len(names) != 1:
             return None
         written = self.memory.distilled.replaced[names[0]].part.written
-        return written_since(self.files[path].tree, (line.hash for line in written))
+        return difference(self.files[path].tree, (line.hash for line in written)).added
 
     def copy(self, path: str) -> str:
         """The live text, for a draft to start as: without digests, closed entries, markers or credentials."""
@@ -160,22 +168,26 @@ class CaughtUp(NamedTuple):
     """Those among them in which text has changed that the draft has in other words, or not at all."""
 
 
-def _closed_hashes(subject: Subject, path: str) -> set[str]:
-    """Those of the blocks that `mb close` has taken out. A draft need not have them."""
-    closed = (each for each in subject.memory.archives.retired if each.retirement.how != How.EDITED)
-    trees = (subject.lookup.tree_of(each.ref) for each in closed if each.file == path)
-    return {hashed for tree in trees for hashed in hashed_blocks(tree).values()}
+def _settled(subject: Subject, path: str, draft: Collection[str]) -> set[str]:
+    """The hashes of the words that `mb close` has taken out, where no line of the draft is much like them."""
+    lines = [set(terms(line)) for text in draft for line in text.splitlines()]
+    settled: set[str] = set()
+    for retired in subject.memory.archives.retired:
+        if retired.file == path and retired.retirement.how != How.EDITED:
+            own = set(terms(retired.entry.title))
+            if all(share_within(own, line) < SAME_SUBJECT for line in lines):
+                settled.update(map(words_part, hashed_blocks(subject.lookup.tree_of(retired.ref)).values()))
+    return settled
 
 
-def _take_out(texts: dict[str, str], gone: Counter[str], path: str, conventions: Conventions) -> None:
-    """Delete from the draft the blocks that are `gone` from one file. Those that it lacks stay in `gone`."""
-    for name in sorted(texts, key=lambda name: name != path) if gone else ():
-        tree, found = Tree(texts[name], conventions), set()
-        for block, hashed in hashed_blocks(tree).items():
-            if gone[hashed] > 0:
-                gone[hashed] -= 1
-                found.add(block)
-        texts[name] = without_blocks(tree, found)
+def _take_out(texts: dict[str, str], gone: Counter[str], path: str, conventions: Conventions) -> Counter[str]:
+    """Delete from the draft the blocks that are `gone` from one file, and give the hashes that it lacks."""
+    for name in sorted(texts, key=lambda name: name != path):
+        if gone:
+            tree = Tree(texts[name], conventions)
+            others, gone = difference(tree, gone.elements())
+            texts[name] = without_blocks(tree, hashed_blocks(tree).keys() - others)
+    return gone
 
 
 def catch_up(subject: Subject, start: Start, draft: Mapping[str, str]) -> CaughtUp:
@@ -183,17 +195,19 @@ def catch_up(subject: Subject, start: Start, draft: Mapping[str, str]) -> Caught
     names, conventions = names_in_bank(subject, draft), subject.conventions
     texts = {names[path]: text for path, text in draft.items()}
     changed = [path for path in subject.files if subject.key(path) != start.keys.get(path)]
-    overlaps = []
-    for path in changed:
-        gone = Counter(start.blocks.get(path, ())) - Counter(subject.hashes(path))
-        _take_out(texts, gone, path, conventions)
-        if (+gone).keys() - _closed_hashes(subject, path):
-            overlaps.append(path)
-    for path in changed:
-        tree = subject.files[path].tree
-        added = written_since(tree, start.blocks.get(path, ()))
-        # The writer may have seen it in the bank, and worked it in already.
-        in_draft = set(hashed_blocks(Tree(texts.get(path, ""), conventions)).values())
-        if added := [b for b in added if b.nearest_entry or block_hash(tree, b) not in in_draft]:
-            texts[path] = with_line_end(with_blocks(texts.get(path, ""), tree, added, conventions))
-    return CaughtUp(texts, changed, overlaps)
+    differences = {path: difference(subject.files[path].tree, start.blocks.get(path, ())) for path in changed}
+    overlaps = set()
+    for path, (_, gone) in differences.items():
+        lacking = set(map(words_part, _take_out(texts, gone, path, conventions)))
+        if lacking and lacking - _settled(subject, path, texts.values()):
+            overlaps.add(path)
+    for path, (added, _) in differences.items():
+        tree, text = subject.files[path].tree, texts.pop(path, "")
+        # A line that was added below a statement means nothing without it.
+        in_draft = set(map(words_part, hashed_blocks(Tree(text, conventions)).values()))
+        leads = {block.parent for block in added}.difference(added)
+        if any(lead and not lead.level and block_hash(tree, lead) not in in_draft for lead in leads):
+            overlaps.add(path)
+        if (text := with_blocks(text, tree, added, conventions) if added else text).strip():
+            texts[path] = with_line_end(text)
+    return CaughtUp(texts, changed, sorted(overlaps))

@@ -102,7 +102,7 @@ def _verdict(report: DistillReport, request: DistillRequest) -> str:
         blocking = sum(each.blocks for each in report.findings)
         return f"Findings that block: {blocking:,}. Mend the draft, then {step('check')}.\n"
     if not report.applied:
-        proved = "no name or number is invented, though only you can tell if all is true"
+        proved = "the bank has each name and number. Only you can tell if all is true"
         return f"Nothing blocks: {proved}. Next: {step('apply')}.\n"
     where = request.command.removeprefix("mb distill")
     return (

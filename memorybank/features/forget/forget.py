@@ -30,6 +30,7 @@ from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.tree import Tree
 from memorybank.memory.closures import find_closed, typo_likeness
+from memorybank.memory.distilled import markers_in
 from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of
 from memorybank.memory.memory import Memory, with_current_ids
@@ -271,7 +272,8 @@ class ForgetReport:
 
 def _replacements(unfolded: Unfolded, targets: Targets) -> Iterator[Replacement]:
     """The lines that go, and those on which a closure quotes forgotten words."""
-    why, going = Why(How.CLOSED), targets.lines.get(unfolded.file.path, set())
+    why = Why(How.CLOSED)
+    going = {at for at in targets.lines.get(unfolded.file.path, ()) if not markers_in(unfolded.lines[at])}
     yield from (Replacement(stretch.start, stretch.stop, [], why) for stretch in stretches_of(going))
     for at, line in enumerate(unfolded.lines):
         if at not in going and (changed := unquoted(line, targets.quotes)) != line:
@@ -422,10 +424,9 @@ def forget(
             archives = memory.archives.without_credentials(credentials, archives)
             warnings += credentials_left(credentials, texts)
         erased_blocks.update(targets.hashes)
-        going = "\n".join(targets.texts)
-        erased_lines.update(
-            line_set(f"{going}\n{redact(going, by_line=True)}") - line_set("\n".join(texts.values()))
-        )
+        going, staying = "\n".join(targets.texts), {"", *line_set("\n".join(texts.values()))}
+        lines = f"{going}\n{redact(going, by_line=True)}".splitlines()
+        erased_lines.update(line for line in lines if without_markup(line) not in staying)
         changes = [lay_tombstone(workspace, id) for id in targets.ids]
         changes += Sharing(workspace, {change.path: path for change, path in added.items()}).keeping_private()
         changes += [*archives, *edits.values()]

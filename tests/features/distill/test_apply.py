@@ -1,5 +1,6 @@
 """`mb distill --apply`, and what the other commands then do."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -148,6 +149,47 @@ def test_an_overlap_keeps_the_draft_until_the_writer_has_seen_it(stale):
     draft.rewrite().apply()
 
 
+def test_the_same_words_under_another_heading_are_another_statement(stale):
+    rule = "- A report has at most 40 pages.\n"
+    draft = Draft(stale).rewrite()
+    stale.put("techContext.md", f"# Tech\n\n## Faxes\n\n{rule}" + TECH.removeprefix("# Tech\n"))
+    draft.apply()
+    stale.put("techContext.md", stale.get("techContext.md") + f"\n## Letters\n\n{rule}")
+    stale.mb("restore")
+    assert all(re.search(f"## {name}\n+{rule}", stale.get("techContext.md")) for name in ("Faxes", "Letters"))
+
+
+@pytest.mark.parametrize("change", ["tick", "close", "nest"])
+def test_a_change_to_what_the_draft_has_in_other_words_is_an_overlap(stale, change):
+    draft = Draft(stale).rewrite("- [ ] The ferret is to fetch invoices\n- Once `postfix` had port 2525.\n")
+    if change == "nest":
+        stale.put("techContext.md", TECH.replace("2525.\n", "2525.\n  - only on weekdays\n"))
+    else:
+        stale.mb(
+            "close",
+            stale.id_of(*(("ideas/plan.md", "ferret") if change == "tick" else ("techContext", "2525"))),
+        )
+    draft.apply(code=3)
+
+
+def test_a_file_that_is_deleted_or_ignored_meanwhile_does_not_come_in(stale):
+    draft = Draft(stale)
+    stale.git("rm", "--cached", "memory-bank/ideas/plan.md")
+    stale.write(".gitignore", "plan.md\n")
+    assert "ignores" in stale.mb("distill", code=2).err
+    (stale.bank / "ideas/plan.md").unlink()
+    draft.apply()
+    assert not (stale.bank / "ideas/plan.md").exists()
+
+
+@pytest.mark.parametrize("command", [("close",), ("forget",), ("edit", "-m", "Mail goes by pigeon.")])
+def test_no_write_takes_the_marker(distilled, command):
+    distilled.mb(command[0], distilled.id_of("techContext", "# Tech"), *command[1:])
+    distilled.mb("compress", "--fit", "--budget", 90, code=None)
+    distilled.mb("restore")
+    assert "postfix" in live(distilled) and "ferret" in live(distilled)
+
+
 def test_another_branch_is_refused(stale):
     draft = Draft(stale).rewrite()
     stale.git("switch", "--quiet", "--create", "side")
@@ -177,7 +219,8 @@ def test_notes_in_commits_are_taken_in_and_given_back(stale):
     )
     draft = Draft(stale).rewrite()
     assert draft.codes() == ["dropped-note"]
-    draft.rewrite("- Reports have covers.\n").apply()
+    assert draft.rewrite("- Reports have covers.\n").codes() == ["dropped-note"]
+    draft.rewrite(draft.blocking()[0]["text"] + "\n").apply()
     assert (
         "printer" not in stale.mb("context").out and stale.json("search", "printer")["results"][0]["archived"]
     )
@@ -218,6 +261,7 @@ def test_forget_reaches_a_draft_and_the_old_text(stale):
     secret = "The spare key lies under the third flowerpot."
     id = stale.json("update", "Key", "-m", secret, "--to", "techContext")["written"][0]["id"]
     draft = Draft(stale)
+    draft.put("progress.md", f"- It is so. {secret}\n")
     stale.mb("forget", id)
     assert not [
         file

@@ -82,6 +82,9 @@ def test_sources_that_no_model_could_read_are_thinned(stale, monkeypatch):
         ("The settings are in conf/mail.toml.", "conf/mail.toml"),
         ("It moved on 2024-12-02.", "2024-12-02"),
         ("It now goes through Mailgun.", "Mailgun"),
+        ("It uses **Mailgun**.", "Mailgun"),
+        ("Relay: Mailgun", "Mailgun"),
+        ("It is in mail/gateway/queue.", "gateway"),
         ("端口是25。", "25"),
     ],
 )
@@ -102,7 +105,7 @@ def test_other_spellings_of_what_it_says_are_not(stale):
         "- Python 3.11 has 8GB for 12000 rows, and JWTs.",
         "- 3.11，8 GB，2525。`mb search` finds the rest.",
         "- Build with `npm run build`, and send with `./scripts/send.sh`.",
-        "- Mail moved in December 2024, on 2024/12/01. It is read/write/send. See progress.md.",
+        "- Mail moved in December 2024, on 2024/12/01. It is mail/report/send. See progress.md.",
         "\n## Sending Letters\n\n77. The step's number is the writer's own.\n\n```shell\nnpm run build\n```",
     ]
     assert Draft(stale).rewrite("\n".join(lines) + "\n").blocking() == []
