@@ -88,6 +88,14 @@ def section_kind(title: str) -> str:
     return kind
 
 
+def is_home_for(kind: str, title: str) -> bool:
+    """Whether a section of no kind takes the notes of one, as `Decision Log` does those of Decided.
+
+    Such a log is history, so it is not read as live state.
+    """
+    return not phrases(f"home.{kind}").isdisjoint([heading_words(title), _first_part(title)])
+
+
 # What a team's config says about how its files are written.
 
 

@@ -144,6 +144,18 @@ def _date_separator(located: Located, entries: list[Entry]) -> str:
     return str(Counter(used).most_common(1)[0][0]) if used else ""
 
 
+def calls_itself_settled(line: str) -> bool:
+    """As `Which cone? **Resolved**: cone 6` does, and `How are conflicts resolved?` does not."""
+    settled, links = ("|".join(sorted(phrases(topic))) for topic in ("status.settled", "status.links"))
+    verdict = rf"""
+        (?: ^ | [?？:：.。(（\[—–→✅] | \s-+>?\s ) [\s*_]*+      # it opens a clause
+        (?: {settled.replace(" ", "[ ]")} )
+        (?: \s (?:{links}) \s [^?？]{{1,80}}? | [\s\d/-]*? )     # `in v2`, or a date
+        (?: \*\* | [:：.。!)）\]—–→✅] | \s-\s | $ ) (?! \W{{0,3}} [?？] )
+    """
+    return bool(re.search(verdict, _CODE_SPAN.sub("code", line), re.IGNORECASE | re.VERBOSE))
+
+
 def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]:
     """The undated list items, not yet done, in the latest section of this kind."""
     sections = [section for section in scanned.sections if section.kind == kind]
@@ -159,7 +171,9 @@ def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]
         if not is_listed or span.start in in_entries:
             continue
         box, text = split_box(span.text)
-        is_done = box.lower() == "x" or text.startswith(_DONE)
+        is_done = (
+            box.lower() == "x" or text.startswith(_DONE) or (kind == "open" and calls_itself_settled(text))
+        )
         if text and not is_done and not is_prompt(span.text):
             yield Mark(kind, span.start, shorten(text.replace("**", ""), 200))
 

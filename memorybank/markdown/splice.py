@@ -18,6 +18,7 @@ from memorybank.markdown.outline import (
     Outline,
     Section,
     digests_beside,
+    is_home_for,
     runs_newest_first,
 )
 from memorybank.markdown.outlining import outline_of
@@ -141,6 +142,8 @@ def _find_section(outline: Outline, title: str, conventions: Conventions = USUAL
 
     sections = _outside_entries(outline)
     matches = [section for section in sections if has_the_title(section) or (kind and section.kind == kind)]
+    if kind and not matches:
+        matches = [section for section in sections if section.level > 1 and is_home_for(kind, section.title)]
     return max(matches, key=preference, default=None)
 
 

@@ -7,12 +7,17 @@ WORDS = {
     "section.status": "aktueller status, aktueller stand",
     "section.recent": "letzte änderungen, aktuelle änderungen, kürzliche änderungen, neueste änderungen",
     "section.next": "nächste schritte",
-    "section.decided": "entscheidungen, aktive entscheidungen",
+    "section.decided": (
+        "entscheidungen, aktive entscheidungen, aktuelle entscheidungen, wichtige entscheidungen"
+    ),
     "section.open": "offene fragen, offene punkte",
     "section.works": "was funktioniert, abgeschlossen, erledigt",
     "section.left": "was noch fehlt, offene aufgaben",
     "section.issues": "bekannte probleme, risiken",
     "section.constraints": "einschränkungen, technische einschränkungen",
+    "section.lessons": "erkenntnisse",
+    "section.patterns": "entwurfsmuster, muster",
+    "home.decided": "entscheidungsprotokoll, entscheidungslog, technische entscheidungen",
     "conjunctions": "und",
     "months": (
         "januar, februar, märz, april, mai, juni, juli, august, september, oktober okt, november, "
@@ -21,6 +26,7 @@ WORDS = {
     "date.labels": "datum",
     "date.stamps": "zuletzt aktualisiert, letzte aktualisierung, aktualisiert, stand",
     "date.deadlines": "frist, fällig, bis",
+    "status.settled": "geklärt, gelöst, beantwortet, erledigt",
     "status.past": "ersetzt, überholt, veraltet",
     "status.links": "durch, am",
     "stop": "der, die, das, und, ist, mit, für, von, zu, den, nicht, ein, eine, auf, wird, werden",

@@ -58,6 +58,15 @@ WORDS = {
     "section.lessons": "lessons, lessons learned, lessons learnt, learnings, key learnings, insights",
     "section.patterns": "patterns, design patterns, key patterns, coding patterns, architectural patterns",
     "section.preferences": "preferences, user preferences",
+    "home.decided": (
+        "decision log, decisions log, decision record, decision records, decision history, "
+        "technical decisions, key technical decisions, design decisions, key design decisions, "
+        "architecture decisions, architectural decisions, evolution of decisions, "
+        "evolution of project decisions"
+    ),
+    "home.patterns": "design patterns in use, important patterns",
+    "home.preferences": "important patterns and preferences",
+    "file.work": "tasks, todo, todos, backlog, plan, plans, roadmap, issues, bugs",
     "conjunctions": "and",
     "months": (
         "january jan, february feb, march mar, april apr, may, june jun, july jul, august aug, "
@@ -84,6 +93,7 @@ WORDS = {
         "this file should, this file tracks, this file records, this page is, end of log, end of file"
     ),
     "status.labels": "status, state, decision status",
+    "status.settled": "resolved, answered, decided, settled, closed, done",
     "status.past": "superseded, superceded, deprecated, obsolete, replaced, reversed, revoked, withdrawn",
     "status.links": "by, on, in, see, since, as, adr, because",
     "entry.fields": "status, duration, version, period, start, started, end, created",

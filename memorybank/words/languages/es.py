@@ -10,14 +10,19 @@ WORDS = {
     "section.status": "estado actual",
     "section.recent": "cambios recientes, últimos cambios",
     "section.next": "próximos pasos, siguientes pasos",
-    "section.decided": "decisiones, decisiones activas, decisiones tomadas",
+    "section.decided": (
+        "decisiones, decisiones activas, decisiones tomadas, decisiones clave, decisiones actuales"
+    ),
     "section.open": "preguntas abiertas, cuestiones abiertas",
     "section.works": "qué funciona, lo que funciona, completado",
     "section.left": "qué falta, lo que falta, pendiente, pendientes",
     "section.issues": "problemas conocidos, riesgos",
     "section.constraints": "restricciones, restricciones técnicas",
-    "section.lessons": "lecciones aprendidas",
+    "section.lessons": "lecciones aprendidas, aprendizajes",
     "section.patterns": "patrones, patrones de diseño",
+    "home.decided": (
+        "registro de decisiones, decisiones de diseño, decisiones técnicas, decisiones técnicas clave"
+    ),
     "conjunctions": "y",
     "months": (
         "enero ene, febrero, marzo, abril abr, mayo, junio, julio, agosto, septiembre setiembre, octubre, "
@@ -28,6 +33,7 @@ WORDS = {
     "date.deadlines": "fecha límite, plazo, hasta",
     "date.schedules": "cronograma, próximos",
     "status.labels": "estado",
+    "status.settled": "resuelto, resuelta, respondida",
     "status.past": "reemplazado, reemplazada, sustituido, sustituida, obsoleto, obsoleta",
     "status.links": "por, el",
     "entry.fields": "estado",

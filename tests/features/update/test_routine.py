@@ -135,3 +135,31 @@ def test_300_tasks_with_reversals_leave_the_bank_true_and_within_budget(project,
         results = memorybank.search(" ".join(words), limit=400, bank=bank).results
         texts = " ".join(result.text for result in results)
         assert [word for word in words if word not in texts] == []
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Decision Log", "3. Key Technical Decisions", "주요 결정 및 고려사항", "决策记录", "Журнал решений"],
+)
+def test_a_decision_goes_to_the_section_that_the_file_has_for_it(project, heading):
+    project.put("activeContext.md", f"# Active\n\n## {heading}\n\n- SQLite\n\n## Links\n\nNone.\n")
+    assert project.json("update", "--decision", "Exports are CSV")["written"][0]["section"] == heading
+
+
+def test_a_question_that_calls_itself_resolved_is_not_open(project):
+    settled = [
+        "Which cone? **RESOLVED**: six",
+        "**Answered** Who fires?",
+        "Kiln size (resolved in v2)",
+        "窯は？ 解決済み",
+    ]
+    still_open = [
+        "How are conflicts resolved?",
+        "Glaze: not resolved",
+        "Default: closed?",
+        "Is `a: done` valid",
+    ]
+    project.put(
+        "activeContext.md", "## Open Questions\n\n" + "".join(f"- {q}\n" for q in settled + still_open)
+    )
+    assert [question["text"] for question in project.json("status")["open_questions"]] == still_open
