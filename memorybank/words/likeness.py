@@ -17,12 +17,8 @@ EDITED = 0.5
 """By words: two versions of one section or entry in a merge."""
 REWORDED = 0.3
 """By rare words: a new block of the same date, or in the same place, is the old one in other words."""
-REWRITTEN = 0.2
-"""By rare words: a new passage in the place of an old one is on the same subject."""
 REDATED = 0.6
 """By rare words: a new block of another date, and in another place, is the old one."""
-ABSORBED = 0.75
-"""Of its rare pairs: with so much of it in new text, a block lives on there."""
 REPEATED = 0.85
 """Of its pairs: with more than this said already, a statement adds nothing to a digest."""
 SAME_SUBJECT = 0.5

@@ -1,10 +1,12 @@
 """What one version of a bank had and a later one has lost. Nothing here reads a file or runs git."""
 
 import functools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from memorybank.bank.roles import role_named
 from memorybank.features.guard.held import (
     Held,
     Holdings,
@@ -17,15 +19,15 @@ from memorybank.features.guard.held import (
     size_of,
 )
 from memorybank.markdown.lines import is_prompt
-from memorybank.markdown.outline import USUAL, Conventions
+from memorybank.markdown.outline import USUAL, Conventions, is_home_for
 from memorybank.markdown.tree import Tree
 from memorybank.memory.memory import with_current_ids
+from memorybank.words.languages import phrases
 from memorybank.words.likeness import (
-    ABSORBED,
     REDATED,
     REPEATED,
     REWORDED,
-    REWRITTEN,
+    SAME_SUBJECT,
     Weigh,
     by_rarity,
     likeness,
@@ -82,7 +84,7 @@ class Spot(NamedTuple):
 
 def _spots(before: Sequence[Held], now: Sequence[Held]) -> tuple[dict[Held, Spot], dict[Held, Spot]]:
     """Only in the files that differ, since no block of another has gone or come."""
-    old_files, new_files = (grouped(blocks, lambda block: block.file) for blocks in (before, now))
+    old_files, new_files = _by_file(before), _by_file(now)
     alike = {file for file, blocks in old_files.items() if blocks == new_files[file]}
     before = [block for block in before if block.file not in alike]
     now = [block for block in now if block.file not in alike]
@@ -123,6 +125,22 @@ def _phrases_of(blocks: Iterable[Held]) -> set[str]:
     return phrases
 
 
+def _terms_of(blocks: Iterable[Held]) -> set[str]:
+    return {term for block in blocks for term in terms(block.text)}
+
+
+def _by_file(blocks: Iterable[Held]) -> dict[str, list[Held]]:
+    return grouped(blocks, lambda block: block.file)
+
+
+class FileVersions(NamedTuple):
+    """The blocks of one file."""
+
+    before: list[Held]
+    now: list[Held]
+    added: list[Held]
+
+
 class Comparison:
     def __init__(self, before: Holdings, now: Holdings) -> None:
         self.before, self.now = before, now
@@ -141,6 +159,16 @@ class Comparison:
         return [
             block for block in self.added if not is_prompt(block.text) and not _is_placeholder(block.text)
         ]
+
+    @functools.cached_property
+    def new_terms(self) -> set[str]:
+        return _terms_of(self.written)
+
+    @functools.cached_property
+    def files(self) -> dict[str, FileVersions]:
+        """By its path, each file that the earlier version had."""
+        before, now, added = map(_by_file, (self.before.blocks, self.now.blocks, self.added))
+        return {path: FileVersions(blocks, now[path], added[path]) for path, blocks in before.items()}
 
     def is_from_digest(self, block: Held) -> bool:
         """A digest that has lost its markers reads as new text, but is no rewording of its originals."""
@@ -186,70 +214,12 @@ def _candidates(index: Mapping[Hashable, list[Held]], signs: Iterable[Hashable])
     return found
 
 
-# Follow the undated text that was removed into the new version, and see of which there is no trace.
-
-_MOST_SHRINKAGE = 2
-"""A rewrite may be so many times shorter than the text that it replaces."""
-_SLACK = 40
-"""A block may be cut by so many words, however few that leaves."""
-
-
-class Tracer:
-    def __init__(self, comparison: Comparison, removed: Sequence[Held]) -> None:
-        self._comparison, self._removed = comparison, removed
-        self._added = [block for block in comparison.written if not block.is_heading]
-        # What many blocks of these files share, as those that follow a template do, proves little.
-        files = {block.file for block in removed}
-        old = [block for block in comparison.before.blocks if block.file in files]
-        self._words = {block: set(terms(block.text)) for block in (*old, *self._added)}
-        self._weigh_words = by_rarity(self._words[block] for block in old)
-        self._weigh_phrases = by_rarity(pair_set(block.text) for block in old)
-
-    def _share_in(self, phrases: set[str], block: Held) -> float:
-        return share_within(pair_set(block.text), phrases, self._weigh_phrases)
-
-    def _words_in(self, blocks: Sequence[Held]) -> set[str]:
-        return set().union(*(self._words[block] for block in blocks))
-
-    def _reworded(self) -> Iterator[Held]:
-        became = self._comparison.rewordings(self._removed, self._added, self._words, self._weigh_words)
-        for old, new in became.items():
-            was, now = size_of([old]), size_of([new])
-            if was <= max(_MOST_SHRINKAGE * now, now + _SLACK):
-                yield old
-
-    def _worked_into_new_text(self) -> Iterator[Held]:
-        """As when a paragraph is split into a list, or a list joined into a table."""
-        phrases = _phrases_of(self._added)
-        return (block for block in self._removed if self._share_in(phrases, block) >= ABSORBED)
-
-    def _rewritten_as_a_passage(self) -> Iterator[Held]:
-        """Blocks that gave way to about as much text on the same subject, though not one for one."""
-        added_at = grouped(self._added, self._comparison.new_spots.__getitem__)
-        for spot, old in grouped(self._removed, self._comparison.old_spots.__getitem__).items():
-            new = added_at[spot]
-            is_long_enough = size_of(old) <= _MOST_SHRINKAGE * size_of(new)
-            subject_shared = likeness(self._words_in(old), self._words_in(new), self._weigh_words)
-            if is_long_enough and subject_shared >= REWRITTEN:
-                yield from (block for block in old if block.nature is not Nature.NOTE)
-
-    def untraced(self) -> list[Held]:
-        """The removed blocks that have not become new text."""
-        traced = {*self._reworded(), *self._worked_into_new_text(), *self._rewritten_as_a_passage()}
-        return [block for block in self._removed if block not in traced]
-
-    def without_copies(self, blocks: Sequence[Held]) -> list[Held]:
-        """Less those that only repeated what the bank still says elsewhere."""
-        if not blocks:
-            return []
-        now = self._comparison.now.blocks
-        phrases = _phrases_of(block for block in now if not self._comparison.is_from_digest(block))
-        return [block for block in blocks if self._share_in(phrases, block) < REPEATED]
-
-
 # Tell the dated entries that are lost from those that were reworded, updated, moved or worked in.
 #
 # What became of the body of an entry that lives on is judged further down, with the undated text.
+
+_TELLING_WORDS = 4
+"""Fewer rare words than this may turn up in new text by chance."""
 
 Bodies = dict[Held, list[Held]]
 """For each entry, its own block and the undated ones in it."""
@@ -289,50 +259,49 @@ def _reworded(comparison: Comparison, missing: Sequence[Held], old: Bodies, new:
     return became | _same_date_and_title(still_missing, [entry for entry in new if entry not in taken])
 
 
-def _updated_in_place(comparison: Comparison, missing: Sequence[Held]) -> Iterator[Held]:
-    """The entries that said how things stood on their date, and now say how they stand on another.
+def _is_dated_item(entry: Held) -> bool:
+    """A task or issue with a date, such as `- Login hangs (2025-03-01)`. A log's lines open with theirs."""
+    return _is_live_state(entry) and not entry.is_heading and not entry.key.lstrip("[(")[:1].isdigit()
 
-        ## Current Status: Beta (2025-03-01)      becomes      ## Current Status: Released (2025-03-20)
+
+def _subject(block: Held) -> tuple[str, str] | None:
+    """What a block says the state of: its kind of section, or else its heading."""
+    if block.section and _is_live_state(block):
+        return block.file, block.section
+    is_titled = block.is_heading and block.title and block.nature is not Nature.NOTE
+    return (block.file, normal_words(block.title)) if is_titled else None
+
+
+def _updated_in_place(comparison: Comparison, missing: Sequence[Held]) -> set[Held]:
+    """The entries that said how things stood on their date, where the file now says how they stand.
+
+        ## Current Status: Beta (2025-03-01)      becomes      ## Current Status: Released
         ## Backend (2025-03-01)                   becomes      ## Backend (2025-03-20)
 
-    Where a file had several of the kind, it is a log, and a new entry makes up for no old one.
+    Where a file had several days on one subject it is a log, and a new entry makes up for no old one.
+    The dated lines under such a heading are part of it.
     """
-
-    def subject(block: Held) -> tuple[str, str] | None:
-        if block.nature is Nature.STATUS:
-            return block.file, block.section
-        is_titled = block.is_heading and block.title and block.nature is not Nature.NOTE
-        return (block.file, normal_words(block.title)) if is_titled else None
-
-    entries_on = Counter(map(subject, comparison.before.entries))
-    rewritten = {subject(block) for block in comparison.written}
-    for entry in missing:
-        if subject(entry) and entries_on[subject(entry)] == 1 and subject(entry) in rewritten:
-            yield entry
+    dated_headings = {entry.id for entry in comparison.before.entries if entry.is_heading}
+    days_of = defaultdict(set)
+    for entry in comparison.before.entries:
+        if entry.is_heading or dated_headings.isdisjoint(entry.within):
+            days_of[_subject(entry)].add(entry.date)
+    rewritten = {_subject(block) for block in comparison.written} - {None}
+    return {entry for entry in missing if _subject(entry) in rewritten and len(days_of[_subject(entry)]) == 1}
 
 
-def _worked_in(
-    comparison: Comparison, missing: Sequence[Held], old: Bodies, new: Bodies, became: dict[Held, Held]
-) -> Iterator[Held]:
+def _worked_in(comparison: Comparison, missing: Sequence[Held], old: Bodies) -> Iterator[Held]:
     """The entries whose words are still there, though no longer as an entry of their own."""
-    # What a reworded entry said before is no evidence for any other, but what it has gained is.
-    evidence = {block: _phrases_of([block]) for block in comparison.added}
-    for was, now in became.items():
-        said_before = _phrases_of(old[was])
-        evidence.update((block, evidence[block] - said_before) for block in new[now] if block in evidence)
-    added = set().union(*evidence.values())
     removed = set(comparison.removed)
-    phrases = {entry: _phrases_of(body) for entry, body in old.items()}
-    weigh = by_rarity(phrases.values())
-    # A formatter that wraps text runs bare dated lines together, and so breaks phrases but keeps the order.
+    words = {entry: _terms_of(body) for entry, body in old.items()}
+    weigh = by_rarity(words.values())
+    # A formatter that wraps text runs bare dated lines together, but keeps their order.
     run_together = "".join(block.key for block in comparison.added)
     for entry in missing:
-        if all(block.key in run_together for block in old[entry]):
-            yield entry
-            continue
-        moved = _phrases_of(block for block in old[entry] if block not in removed)
-        traces = moved | (phrases[entry] & added)
-        if share_within(phrases[entry], traces, weigh) >= ABSORBED:
+        moved = _terms_of(block for block in old[entry] if block not in removed)
+        traces = moved | (words[entry] & comparison.new_terms)
+        is_retold = weigh(traces) >= max(_TELLING_WORDS, SAME_SUBJECT * weigh(words[entry]))
+        if is_retold or all(block.key in run_together or block not in removed for block in old[entry]):
             yield entry
 
 
@@ -353,25 +322,26 @@ def _lost_entries(comparison: Comparison) -> list[Held]:
     missing = [entry for entry in missing if entry not in became]
     if not missing:
         return []
-    living = {*_updated_in_place(comparison, missing), *_worked_in(comparison, missing, old, new, became)}
+    missing = [entry for entry in missing if not _is_dated_item(entry)]
+    living = {*_updated_in_place(comparison, missing), *_worked_in(comparison, missing, old)}
     return [entry for entry in missing if entry not in living]
 
 
 # Tell the undated text that is lost from what ordinary editing drops.
 #
-# People drop a stale line or a finished task all the time, and rewrite a status in other words. So what is
-# dropped is lost only where much goes at once, or where a placeholder stands for it.
+# People rewrite a status, drop a stale line and clear finished tasks all the time. So text that has left no
+# trace is lost only where much of it goes at once, or where a placeholder stands for it.
 
 # The fewest dropped words that are a loss.
 _WHOLE_SECTION = 10
-_PART_OF_SECTION = 40
-_PART_OF_FILE = 100
+_MOST_OF_SECTION = 40
+_PART_OF_FILE = 200
+_LEFT_OF_FILE = 0.2
+"""In a file that is cut to less than this share, undated news and tasks count too."""
 
-_PASSING_WORD = 1 / 3
-"""What a word of status or news counts for."""
-_MOST = 0.6
-_LONGEST_STATUS = 500
-"""So many words of status may give way to a single line."""
+
+_KNOWLEDGE = ("decided", "constraints", "principles", "gotchas", "lessons")
+"""The kinds of section in which a new item makes up for no old one."""
 
 
 def _is_text(block: Held) -> bool:
@@ -379,135 +349,110 @@ def _is_text(block: Held) -> bool:
     return not (block.is_heading or block.date or is_prompt(block.text) or _is_placeholder(block.text))
 
 
-def _weight(blocks: Sequence[Held]) -> float:
-    passing = size_of(block for block in blocks if block.nature in (Nature.STATUS, Nature.NEWS))
-    return size_of(blocks) - passing + passing * _PASSING_WORD
+@functools.cache
+def _is_list_of_work(path: str) -> bool:
+    """As `tasks.md`, `knownIssues.md` and `plans/login.md` are."""
+    return not phrases("file.work").isdisjoint(words_of(re.sub("(?<=[a-z])(?=[A-Z])", " ", path)))
 
 
-def _status_by_kind(blocks: Sequence[Held]) -> dict[str, list[Held]]:
-    status = [block for block in blocks if block.nature is Nature.STATUS]
-    return grouped(status, lambda block: block.section)
+def _is_live_state(block: Held) -> bool:
+    """Whether it says where the work stands. A decision is served with that, but is meant to last."""
+    says_so = block.nature is Nature.STATUS or block.section in ("open", "issues", "left")
+    is_work = _is_list_of_work(block.file) and not block.date and block.section not in _KNOWLEDGE
+    return (says_so or is_work) and block.nature is not Nature.NOTE
 
 
-def _superseded(dropped: Sequence[Held], written: Sequence[Held]) -> Iterator[Held]:
-    """The status and the news of one file that newer ones have replaced, whatever their words."""
-    passing = [block for block in dropped if block.nature is Nature.NEWS]
-    new_status = _status_by_kind(written)
-    for kind, old in _status_by_kind(dropped).items():
-        new = new_status[kind]
-        if new and size_of(old) <= _LONGEST_STATUS + _MOST_SHRINKAGE * size_of(new):
-            yield from old
-        else:
-            passing += old
-    news = [block for block in written if block.nature in (Nature.STATUS, Nature.NEWS)]
-    if size_of(passing) <= _MOST_SHRINKAGE * size_of(news):
-        yield from passing
+def _not_reworded(comparison: Comparison, removed: Sequence[Held]) -> list[Held]:
+    """The blocks of whose rare words the new text has too few."""
+    files = {block.file for block in removed}
+    old = {block: _terms_of([block]) for block in comparison.before.blocks if block.file in files}
+    weigh = by_rarity(old.values())
+    return [block for block in removed if share_within(old[block], comparison.new_terms, weigh) < REWORDED]
 
 
-def _text_within(blocks: Sequence[Held]) -> dict[str, list[Held]]:
-    """By a block's id, the text that stands in it at any depth."""
-    within: dict[str, list[Held]] = {}
+def _without_copies(comparison: Comparison, blocks: Sequence[Held]) -> list[Held]:
+    """Less those that only repeated what the bank still says elsewhere."""
+    if not blocks:
+        return []
+    still_said = _phrases_of(block for block in comparison.now.blocks if not comparison.is_from_digest(block))
+    return [block for block in blocks if share_within(pair_set(block.text), still_said) < REPEATED]
+
+
+def _text_by_section(blocks: Iterable[Held], among: Iterable[Held]) -> dict[Held, list[Held]]:
+    """For each heading or entry `among` a file's blocks, those of the blocks that are text under it."""
+    headings = {block.id: block for block in among if block.is_heading or block.date}
+    within: dict[Held, list[Held]] = defaultdict(list)
     for block in filter(_is_text, blocks):
         for id in block.within:
-            within.setdefault(id, []).append(block)
+            if id in headings:
+                within[headings[id]].append(block)
     return within
 
 
-def _emptied_sections(untraced: Sequence[Held], old: Sequence[Held], now: Sequence[Held]) -> set[str]:
-    """The ids of the sections that went with most of their text, or are left as a bare heading."""
-    old_text, untraced_text, text_now = _text_within(old), _text_within(untraced), _text_within(now)
-    filled_keys = {block.key for block in now if block.id in text_now}
-    times = Counter(block.key for block in old)
-    emptied = set()
-    for heading in old:
-        if not (heading.is_heading or heading.date) or heading.id not in untraced_text:
+def _lost_sections(comparison: Comparison, dropped: Sequence[Held], file: FileVersions) -> Iterator[Held]:
+    """The lasting text of each section that has lost most of it, unless that was rewritten in place."""
+    logs = {block.id for block in file.before if block.is_heading and is_home_for("decided", block.text)}
+    lasting = [
+        block for block in dropped if block.nature is Nature.LASTING or logs.intersection(block.within)
+    ]
+    old_text = _text_by_section(file.before, file.before)
+    size_now = {heading.key: size_of(text) for heading, text in _text_by_section(file.now, file.now).items()}
+    rewritten = {comparison.new_spots[block] for block in file.added if _is_text(block)}
+    for heading, gone in _text_by_section(lasting, file.before).items():
+        half = size_of(old_text[heading]) / 2
+        is_knowledge = heading.section in _KNOWLEDGE or heading.id in logs
+        if size_now.get(heading.key, 0) >= half and not is_knowledge:
             continue
-        # Its id changes with the headings above it. Its words still tell, unless they repeat.
-        is_filled = heading.id in text_now or (heading.key in filled_keys and times[heading.key] == 1)
-        if not is_filled and size_of(untraced_text[heading.id]) >= _MOST * size_of(old_text[heading.id]):
-            emptied.add(heading.id)
-    return emptied
-
-
-def _whole_sections(dropped: Sequence[Held], emptied: set[str]) -> Iterator[Held]:
-    for id, gone in _text_within(dropped).items():
-        if id in emptied and _weight(gone) >= _WHOLE_SECTION:
+        is_cut_out = len(gone) == len(old_text[heading]) and comparison.old_spots[gone[0]] not in rewritten
+        if size_of(gone) >= (_WHOLE_SECTION if is_cut_out else max(_MOST_OF_SECTION, half)):
             yield from gone
 
 
-def _large_parts(dropped: Sequence[Held], old: Sequence[Held]) -> Iterator[Held]:
-    """What was dropped from a section or a file in bulk. A single block is an edit, unless it is long."""
-    is_most_of_file = size_of(dropped) >= _MOST * size_of(filter(_is_text, old))
-    if _weight(dropped) >= (_PART_OF_SECTION if is_most_of_file else _PART_OF_FILE):
+def _lost_in_file(comparison: Comparison, dropped: Sequence[Held], file: FileVersions) -> Iterator[Held]:
+    is_emptied = not any(_is_text(block) or block.date for block in file.now)
+    if is_emptied or any(_is_placeholder(block.text) for block in file.added):
         yield from dropped
-    headings = {block.id for block in old if block.is_heading}
+        return
+    past = [block for block in dropped if not _is_live_state(block)]
+    yield from (block for block in past if block.nature is Nature.NOTE)
+    yield from _lost_sections(comparison, past, file)
 
-    def nearest_heading(block: Held) -> str:
-        return next((id for id in block.within if id in headings), "")
-
-    for gone in grouped(dropped, nearest_heading).values():
-        if len(gone) > 1 and _weight(gone) >= _PART_OF_SECTION:
-            yield from gone
-
-
-def _lost_of(dropped: Sequence[Held], untraced: Sequence[Held], comparison: Comparison) -> set[Held]:
-    """`untraced` are the dropped blocks, and the copies that went with them."""
-
-    def by_file(blocks: Sequence[Held]) -> dict[str, list[Held]]:
-        return grouped(blocks, lambda block: block.file)
-
-    old, now = by_file(comparison.before.blocks), by_file(comparison.now.blocks)
-    written, untraced_in = by_file(comparison.written), by_file(untraced)
-    with_placeholder = {block.file for block in comparison.added if _is_placeholder(block.text)}
-    lost = {block for block in dropped if block.nature is Nature.NOTE}
-    for file, gone in by_file(dropped).items():
-        if file in with_placeholder or not now[file]:
-            lost.update(gone)
-            continue
-        superseded = set(_superseded(gone, written[file]))
-        rest = [block for block in gone if block not in superseded]
-        emptied = _emptied_sections(untraced_in[file], old[file], now[file])
-        lost.update(_whole_sections(rest, emptied), _large_parts(rest, old[file]))
-    return lost
+    size, size_before = size_of(past), size_of(file.before)
+    is_active_context = role_named(dropped[0].file.rpartition("/")[2]) == "activeContext"
+    is_replaced = size <= size_of(file.added) and size <= size_before / 2
+    if size >= _MOST_OF_SECTION and size_of(file.now) < _LEFT_OF_FILE * size_before:
+        yield from dropped
+    elif size >= _PART_OF_FILE and not (is_replaced or is_active_context):
+        yield from past
 
 
-def _beside_lost_entries(
-    dropped: Sequence[Held], entries: Collection[Held], comparison: Comparison
-) -> set[Held]:
-    """What went in one cut with a lost entry, unless other text has taken its place."""
-    cuts = {comparison.old_spots[entry] for entry in entries}
-    cuts -= {comparison.new_spots[block] for block in comparison.written if _is_text(block)}
-    return {block for block in dropped if comparison.old_spots[block] in cuts}
-
-
-def _with_their_cuts(
-    lost: set[Held], removed: Sequence[Held], untraced: Sequence[Held], comparison: Comparison
-) -> set[Held]:
-    """Also the headings, copies and prompts that went with them, so that a repair leaves no holes."""
+def _with_their_cuts(comparison: Comparison, lost: set[Held], gone: Sequence[Held]) -> set[Held]:
+    """Also what went in one cut with them, and the headings above them, so that a repair leaves no holes."""
     spots = comparison.old_spots
-    cuts = {spots[block] for block in lost}
+    cuts = {spots[block] for block in lost if not block.date}
+    replaced = {comparison.new_spots[block] for block in comparison.written if _is_text(block)}
+    cuts |= {spots[block] for block in lost if block.date} - replaced
     parents = {(block.file, block.parent) for block in comparison.before.blocks}
-    empty = [block for block in removed if not _is_text(block) and (block.file, block.id) not in parents]
-    lost = lost | {block for block in (*untraced, *empty) if spots[block] in cuts}
-    around = {(block.file, id) for block in lost for id in block.within}
-    return lost | {block for block in removed if block.is_heading and (block.file, block.id) in around}
+    leaves = [block for block in gone if _is_text(block) or (block.file, block.id) not in parents]
+    lost = lost | {block for block in leaves if spots[block] in cuts}
+    around = {(block.file, id) for block in lost if not block.date for id in block.within}
+    return lost | {block for block in gone if block.is_heading and (block.file, block.id) in around}
 
 
-def _lost_text(
-    comparison: Comparison, removed: Sequence[Held], entries: Collection[Held], *, minor: bool
-) -> set[Held]:
-    """Which of these removed blocks are lost. `entries` are the lost entries."""
+def _lost_with(comparison: Comparison, entries: Collection[Held], *, minor: bool) -> set[Held]:
+    """The lost entries, and the undated blocks outside them that are lost too."""
+    outside = set(comparison.before.without({entry.id for entry in entries}).blocks)
+    removed = [block for block in comparison.removed if block in outside and not block.date]
     text = list(filter(_is_text, removed))
     if not text:
-        return set()
-    if not minor and not entries and not _lost_of(text, text, comparison):
-        return set()  # too little has gone to be worth tracing
-    tracer = Tracer(comparison, text)
-    untraced = tracer.untraced()
-    dropped = tracer.without_copies(untraced)
-    lost = _lost_of(dropped, untraced, comparison) | _beside_lost_entries(dropped, entries, comparison)
-    lost = _with_their_cuts(lost, removed, untraced, comparison)
-    return lost.union(dropped) if minor else lost
+        return set(entries)
+    not_reworded = _not_reworded(comparison, text)
+    dropped = _without_copies(comparison, not_reworded)
+    lost = set(entries)
+    for path, in_file in _by_file(dropped).items():
+        lost.update(_lost_in_file(comparison, in_file, comparison.files[path]))
+    gone = [*not_reworded, *(block for block in removed if not _is_text(block))]
+    return _with_their_cuts(comparison, lost, gone).union(dropped if minor else ())
 
 
 # What one version of a bank had and a later one has lost. Nothing here reads a file or runs git.
@@ -532,10 +477,7 @@ def find_lost(
             before = before.without([retired.entry.id])
 
     comparison = Comparison(before, now)
-    entries = _lost_entries(comparison)
-    outside_them = set(before.without({entry.id for entry in entries}).blocks)
-    removed = [block for block in comparison.removed if block in outside_them and not block.date]
-    lost = _lost_text(comparison, removed, entries, minor=minor).union(entries)
+    lost = _lost_with(comparison, _lost_entries(comparison), minor=minor)
     return [block for block in dict.fromkeys(before.blocks) if block in lost and block.id not in forgotten]
 
 

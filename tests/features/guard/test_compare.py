@@ -72,6 +72,7 @@ ORDINARY = {
     "tasks ticked": ("[ ]", "[x]"),
     "finished tasks dropped": (TASKS, ""),
     "the focus rewritten": (FOCUS * 3, "Invoices.\n"),
+    "the focus cleared": (f"## Current Focus\n\n{FOCUS * 3}\n", ""),
     "other bullets": ("\n- ", "\n* "),
     "a padded table": ("|---|---|\n| Free |", "| ----- | ----- |\n| Free  |"),
     "wrapped": (FOCUS * 3, textwrap.fill(FOCUS * 3, 40) + "\n"),
@@ -103,7 +104,6 @@ def test_text_may_move_and_a_copy_may_go():
         (STORAGE, "\n## Billing\n\n" + FOCUS.replace("tide", "fee") * 2, ["Storage"]),
         (PATTERNS, "", ["Patterns"]),
         ("".join(bullets(STORAGE)[1:]), "", [bullet[2:-1] for bullet in bullets(STORAGE)[1:]]),
-        (f"## Current Focus\n\n{FOCUS * 3}\n", "", ["Current Focus"]),
         (FIX, FIX.partition("\n")[0], [FIX.splitlines()[-1]]),
     ],
     ids=[
@@ -113,7 +113,6 @@ def test_text_may_move_and_a_copy_may_go():
         "overwritten",
         "emptied",
         "most of a list",
-        "focus",
         "an entry's body",
     ],
 )
@@ -161,6 +160,44 @@ def test_a_dated_status_may_be_updated_in_place_but_not_dropped(status):
     after = {"progress.md": status.format(state="Released to all harbours", date="2025-03-20")}
     assert lost_blocks(before, after) == []
     assert "2025-03-01" in [block.date for block in lost_blocks(before, {"progress.md": "# Progress\n"})]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        (
+            "a.md",
+            "## Status (2025-03-01)\n\n- Beta (2025-02-01)\n- Docs (2025-02-09)\n",
+            "## Status\n\nOut.\n",
+        ),
+        ("a.md", "## Known Issues (2025-03-01)\n\n- Hangs\n", "## Known Issues (2025-04-01)\n\nNone.\n"),
+        (
+            "a.md",
+            "## Next Steps\n\n- Renew it (2025-03-01)\n- Ship (2025-03-09)\n",
+            "## Next Steps\n\n- Rest\n",
+        ),
+        ("knownIssues.md", STORAGE + LIMITS, LIMITS),
+        ("activeContext.md", STORAGE + LIMITS, LIMITS),
+        ("techContext.md", STORAGE, "## Storage\n\n" + FOCUS),
+    ],
+    ids=["dated status", "dated issues", "dated tasks", "a list of work", "news", "rewritten in place"],
+)
+def test_live_state_may_be_replaced_and_a_section_rewritten(file, old, new):
+    assert lost_blocks({file: old}, {file: new}) == []
+
+
+@pytest.mark.parametrize("heading", ["Active Decisions", "Key Design Decisions", "Lessons Learned"])
+def test_new_decisions_make_up_for_no_old_ones(heading):
+    before = {"activeContext.md": STORAGE.replace("Storage", heading)}
+    assert len(titles(before, {"activeContext.md": f"## {heading}\n\n{FOCUS * 2}"})) == 4
+
+
+def test_an_overwrite_that_leaves_little_loses_the_news_too():
+    before = {"activeContext.md": (STORAGE + LIMITS).replace("Storage", "Recent Changes")}
+    assert titles(before, {"activeContext.md": "## Current Focus\n\nInvoices.\n"}) == [
+        "Recent Changes",
+        "Limits",
+    ]
 
 
 def test_a_log_under_a_status_heading_is_no_status():
