@@ -8,6 +8,7 @@ from pathlib import Path
 from memorybank.bank.files import LARGEST_ENTRY, decode, refuse_long_entry
 from memorybank.errors import MbError
 
+_STDIN = ("-", "@-")
 _SCISSORS = "# ------------------------ >8 ------------------------"
 _HELP = "# The first line above is the title, and the rest is the body. Leave it empty to write nothing."
 
@@ -52,17 +53,22 @@ def program_words(setting: str) -> list[str]:
     return windows_command(setting) if os.name == "nt" else shlex.split(setting)
 
 
-def as_typed(text: str) -> str:
-    r"""An argument as it was meant: `-` and curl's `@-` stand for stdin, and `\n` for a line break."""
-    from memorybank.features.update.request import with_line_breaks
-
-    if text not in ("-", "@-"):
-        return with_line_breaks(text)
+def or_stdin(text: str) -> str:
+    """The argument, or what is piped in where it is `-` or curl's `@-`."""
+    if text not in _STDIN:
+        return text
     if not (piped := read_input("-")).strip():
         raise MbError(
             f"'{text}' stands for stdin, which has no text.", "Pipe the text in, or give it in quotes."
         )
-    return piped
+    return piped.rstrip("\r\n")
+
+
+def as_typed(text: str) -> str:
+    r"""An argument as it was meant: `-` stands for stdin, and `\n` for a line break."""
+    from memorybank.features.update.request import with_line_breaks
+
+    return or_stdin(text) if text in _STDIN else with_line_breaks(text)
 
 
 def edit(draft: str, folder: Path, help: str = _HELP) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import composing, options, output
 from memorybank.errors import UNMET, MbError
 from memorybank.features.problems.problem import KINDS, MOVES, NOTE_TYPES
 
@@ -38,7 +38,9 @@ Expect = Annotated[
 
 
 def _message(help: str) -> object:
-    return typer.Option("--message", "-m", metavar="TEXT", help=help, show_default=False)
+    return typer.Option(
+        "--message", "-m", metavar="TEXT", help=help, show_default=False, callback=composing.or_stdin
+    )
 
 
 def _workspace(bank: str | None, dry_run: bool = False) -> "Workspace":
@@ -112,7 +114,12 @@ def add(
     context: typer.Context,
     id: Id,
     type: Annotated[str, typer.Argument(metavar="TYPE", help=", ".join(NOTE_TYPES), show_default=False)],
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="What it was, and why.", show_default=False)],
+    text: Annotated[
+        str,
+        typer.Argument(
+            metavar="TEXT", help="What it was, and why.", show_default=False, callback=composing.or_stdin
+        ),
+    ],
     by: options.By = None,
     key: Key = None,
     expect: Expect = None,

@@ -138,6 +138,18 @@ def _paths_that_connect_writes() -> set[str]:
     return paths
 
 
+def _only_moved_since(workspace: Workspace, commit: str) -> bool:
+    """Whether HEAD has left the commit by pulls, checkouts and the like, with no commit made here."""
+    log = ask_git(workspace.root, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "-200")
+    for line in (log or "").splitlines():
+        reached, _, action = line.partition(" ")
+        if reached == commit:
+            return True
+        if not action.startswith(("pull", "merge", "checkout", "rebase", "reset")):
+            return False
+    return False
+
+
 def _code_state(workspace: Workspace, commit: str) -> str:
     """A hash of how the code differs from the commit, or nothing if it does not.
 
@@ -201,7 +213,9 @@ def needs_reminder(workspace: Workspace, call: HookCall) -> bool:
         # The work so far is recorded, so only what comes after it counts.
         conversation.set_baseline(_baseline_now(workspace, bank_key))
         return False
-    code_has_changed = _code_state(workspace, baseline.commit) not in ("", baseline.code_state)
+    # What a pull has brought is other people's work.
+    commit = head(workspace.root) if _only_moved_since(workspace, baseline.commit) else baseline.commit
+    code_has_changed = _code_state(workspace, commit) not in ("", baseline.code_state)
     return call.may_remind and code_has_changed and conversation.claim_reminder(bank_key)
 
 

@@ -117,6 +117,18 @@ def test_work_counts_though_it_was_committed_or_the_conversation_compacted(work)
     assert call(work, "stop")
 
 
+def test_what_a_pull_brings_does_not_count(work):
+    work.git("checkout", "--quiet", "-b", "theirs")
+    work.write("src/door.py", "")
+    work.commit()
+    work.git("checkout", "--quiet", "main")
+    call(work, "start")
+    work.git("pull", "--quiet", "--ff-only", ".", "theirs")
+    assert not call(work, "stop")
+    edit(work)
+    assert call(work, "stop")
+
+
 def test_what_was_uncommitted_before_the_conversation_does_not_count(work):
     edit(work)
     call(work, "start")
