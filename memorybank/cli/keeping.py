@@ -1,7 +1,6 @@
 """The commands that keep the bank true: `mb edit`, `close`, `review`, `diff`, `undo` and `forget`."""
 
 import datetime
-import itertools
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,6 +48,7 @@ def _present_edit(report: "EditReport") -> None:
     if report.replaced and report.diff is None:
         more = f" (and {len(report.replaced) - 1} more)" if report.replaced[1:] else ""
         output.say((f"The old text is archived: mb show {report.replaced[0]}{more}", "dim"))
+    output.say_related(report.related)
 
 
 def edit_command(
@@ -119,6 +119,7 @@ def _present_close(report: "CloseReport") -> None:
         output.say((tick if block.ticked else close, "green"), (block.id, "cyan"), where)
     for id in report.already:
         output.say(("Already closed: ", "dim"), (id, "cyan"))
+    output.say_related(report.related)
 
 
 def close_command(
@@ -133,6 +134,9 @@ def close_command(
     reason: Annotated[
         str, typer.Option("--message", "-m", metavar="REASON", help="Why, for `mb show`.", show_default=False)
     ] = "",
+    dropped: Annotated[
+        bool, typer.Option("--dropped", help="The task was abandoned: take it out, and do not tick it.")
+    ] = False,
     by: options.By = None,
     allow_secret: options.AllowSecret = False,
     bank: options.BankPath = None,
@@ -149,7 +153,17 @@ def close_command(
     from memorybank.features.edit.close import close
 
     workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
-    report = close(workspace, ids, today, reason=reason, by=by, allow_secret=allow_secret, dry_run=dry_run)
+    reason = composing.or_stdin(reason)
+    report = close(
+        workspace,
+        ids,
+        today,
+        reason=reason,
+        dropped=dropped,
+        by=by,
+        allow_secret=allow_secret,
+        dry_run=dry_run,
+    )
     if as_json:
         output.say_json(report)
     else:
@@ -223,6 +237,21 @@ def _say_what_was_done(report: "ReviewReport") -> None:
         output.say((dismiss, "green"), (id, "cyan"))
 
 
+def _list_findings(report: "ReviewReport", workspace: "Workspace", *, ask: bool) -> None:
+    if ask:
+        _walk_through(report.findings, workspace)
+    else:
+        for doubt in report.findings:
+            _show(doubt)
+    if report.total:
+        more = f", of {report.total:,}: raise --limit for more" if report.total > len(report.findings) else ""
+        listed = output.counted(len(report.findings), "finding")
+        output.say((f"{listed}{more}. If one is wrong: mb review --dismiss ID", "dim"))
+    else:
+        output.say("Nothing to review.")
+    output.say(("For what has stopped being true in meaning, you can ask a model to run mb distill.", "dim"))
+
+
 def review_command(
     files: options.Files = None,
     limit: Annotated[int, typer.Option("--limit", min=1, metavar="N", help="The most findings.")] = 20,
@@ -255,58 +284,47 @@ def review_command(
         output.say_json(report)
         return
     _say_what_was_done(report)
-    if composing.in_terminal() and not (fix or dismiss or dry_run):
-        _walk_through(report.findings, workspace)
-    elif not dismiss:
-        for doubt in report.findings:
-            _show(doubt)
-    if not report.total:
-        output.say("Nothing to review.")
-    elif not dismiss:
-        more = f", of {report.total:,}: raise --limit for more" if report.total > limit else ""
-        listed = output.counted(len(report.findings), "finding")
-        output.say((f"{listed}{more}. If one is wrong: mb review --dismiss ID", "dim"))
+    if fix or dismiss:  # an agent runs --fix after each task, so it is not told the rest each time
+        left = output.counted(report.total, "finding is", "findings are")
+        output.say((f"{left} left for a full review." if report.total else "Nothing to review.", "dim"))
+    else:
+        _list_findings(report, workspace, ask=composing.in_terminal() and not dry_run)
     output.warn(report.warnings)
 
 
 # `mb diff`.
 
-_STYLES = {"added": "green", "edited": "yellow", "closed": "magenta", "archived": "dim", "lost": "bold red"}
-_MOST_ARCHIVED = 10
-"""One compress can archive thousands of blocks, and loses none."""
-_CHANGE_WIDTH = 100
-
 
 def diff_command(
     revision: Annotated[str, typer.Argument(metavar="[REV]", help="A commit, branch or tag.")] = "HEAD",
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Start from the bank as committed before this day.")
+    ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print it for a pull request.")] = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show what the memory has gained, changed, closed, archived and lost since a commit.
+    """Show what the memory has gained, changed, closed, archived and lost since a commit or a day.
 
-    mb diff main
+    mb diff main --markdown
     """
     from memorybank.bank.bank import open_workspace
+    from memorybank.cli import changes
     from memorybank.features.diff import diff
 
-    report = diff(open_workspace(bank, required=False), revision)
+    if markdown and as_json:
+        raise MbError("--markdown and --json both say how to print it.", "Pass one of them.")
+    report = diff(open_workspace(bank, required=False), revision, since)
     if as_json:
         output.say_json(report)
         return
-    for kind, group in itertools.groupby(report.changes, key=lambda change: change.kind):
-        changes = list(group)
-        shown = changes[:_MOST_ARCHIVED] if kind == "archived" else changes
-        output.say((f"{kind.capitalize()}: {output.counted(len(changes), 'block')}", _STYLES[kind]))
-        for change in shown:
-            output.say(
-                "  ", (change.id, "cyan"), (f"  {change.file}  ", "dim"), shorten(change.text, _CHANGE_WIDTH)
-            )
-            if change.was:
-                output.say((f"       was  {shorten(change.was, _CHANGE_WIDTH)}", "dim"))
-        if len(shown) < len(changes):
-            output.say((f"  and {len(changes) - len(shown):,} more, which --json lists", "dim"))
-    if not report.changes:
-        output.tell(f"The memory is as it was in {revision}.")
+    if markdown:
+        for line in changes.markdown_lines(report):
+            output.say(line)
+    elif report.changes or report.files:
+        changes.say_for_a_terminal(report)
+    else:
+        output.tell(f"The memory is as it was {f'before {since}' if since else f'in {revision}'}.")
     output.warn(report.warnings)
 
 

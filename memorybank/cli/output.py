@@ -10,7 +10,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from memorybank.cli.composing import program_words
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from memorybank.errors import Finding
-
+    from memorybank.memory.related import Related
 # Show long output in the user's pager.
 
 _LESS = "FRX"
@@ -256,6 +256,13 @@ def warn(findings: Iterable["Finding"]) -> None:
         tell(("warning: ", "yellow"), finding.place, finding.message)
         if finding.fix and (following is None or following.fix != finding.fix):
             tell(("  → ", "dim"), finding.fix)
+
+
+def say_related(related: Sequence["Related"]) -> None:
+    if related:
+        say(("On the same subject. If one is no longer true, mb edit ID -m TEXT or mb close ID:", "yellow"))
+    for each in related:
+        say("  ", (each.id, "cyan"), (f" {each.file}:{each.line} ", "dim"), each.text)
 
 
 def say_json(report: object) -> None:

@@ -30,6 +30,10 @@ def _present(report: "UpdateReport", closes: list[str], entry: str) -> None:
         verb = "Closed " if real else "Would close "
         full_id = next((closed for closed in report.closed if closed.startswith(id.lower())), None)
         output.say((verb, "green") if full_id else ("Already closed: ", "dim"), (full_id or id, "cyan"))
+    for id in report.finished:
+        verb = "replaces" if entry == "plan" else "finishes"
+        output.say(f"It {verb} the plan ", (id, "cyan"))
+    output.say_related(report.related)
 
 
 def update_command(
@@ -48,8 +52,11 @@ def update_command(
         typer.Option("--file", "-F", metavar="FILE", help="Read the body from a file, or from stdin with -."),
     ] = None,
     phase: Annotated[
-        Literal["plan", "act"],
-        typer.Option(case_sensitive=False, help="A plan goes to Current Focus, a result to Recent Changes."),
+        Literal["plan", "partial", "act"],
+        typer.Option(
+            case_sensitive=False,
+            help="A plan goes to Current Focus, a result to Recent Changes. Partial leaves the plan open.",
+        ),
     ] = "act",
     to: Annotated[
         str | None,

@@ -4,23 +4,29 @@ Blocks are compared by their own words, so text that has only moved, or was refo
 Only the files that have changed are read.
 """
 
+import datetime
 import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from memorybank.archive.contents import How
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
-from memorybank.errors import Finding
+from memorybank.errors import Finding, MbError
 from memorybank.features.guard.held import Held, Holdings, files_alike, grouped, held_in_retired, holdings
 from memorybank.features.guard.losses import Comparison, find_lost, unmatched
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
+from memorybank.markdown.dates import parse_day
 from memorybank.markdown.lines import is_prompt
+from memorybank.markdown.pins import distilled_archive
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
 from memorybank.words.likeness import by_rarity, word_set
+
+_FIRST_DAY = datetime.date(1970, 1, 3)
+"""Git, and on Windows Python, can count no earlier time."""
 
 
 class Fate(enum.StrEnum):
@@ -41,10 +47,20 @@ class BlockChange(NamedTuple):
     """For an edited block, its words before."""
 
 
+class FileChange(NamedTuple):
+    """A file that a distillation has rewritten or removed. Its blocks are not listed."""
+
+    kind: Literal["distilled", "removed"]
+    file: str
+    tokens_before: int
+    tokens_after: int
+
+
 @dataclass(frozen=True)
 class DiffReport:
     changes: list[BlockChange]
     warnings: list[Finding]
+    files: list[FileChange] = field(default_factory=list)
 
 
 def _change(kind: Fate, block: Held, was: Held | None = None) -> BlockChange:
@@ -138,6 +154,19 @@ class _Earlier(NamedTuple):
     alike: set[str]
     """The paths of the files that are left out of `changed`."""
     closed_since: set[str]
+    distilled: list[FileChange]
+    """These are left out too."""
+
+
+def _distilled(then: Bank, now: Bank) -> list[FileChange]:
+    """The files whose marker is new, and if there are any, those that are gone."""
+    changes = []
+    for path, file in now.files.items():
+        old = then.files[path].text if path in then.files else ""
+        if distilled_archive(file.text) not in (None, distilled_archive(old)):
+            changes.append(FileChange("distilled", path, now.count(old), now.count(file.text)))
+    gone = [file for path, file in then.files.items() if changes and path not in now.files]
+    return changes + [FileChange("removed", file.path, now.count(file.text), 0) for file in gone]
 
 
 def _read_earlier(repository: Repository, snapshot: Snapshot, memory: Memory) -> _Earlier:
@@ -147,19 +176,40 @@ def _read_earlier(repository: Repository, snapshot: Snapshot, memory: Memory) ->
         # What one file says can close an entry in another.
         with_closed = {record.file for record in memory.records if record.entry.id in closed_since}
         alike = files_alike(then, memory) - with_closed
-        return _Earlier(holdings(then, without=alike).without(memory.forgotten), alike, closed_since)
+        distilled = _distilled(bank, memory.bank)
+        changed = holdings(then, without=alike.union(each.file for each in distilled))
+        return _Earlier(changed.without(memory.forgotten), alike, closed_since, distilled)
 
 
-def diff(workspace: Workspace, revision: str = "HEAD") -> DiffReport:
+def _snapshot_before(repository: Repository, typed: str) -> Snapshot:
+    """The bank as this branch had it when that day began. Empty if it had no commit yet."""
+    day = parse_day(typed, repository.workspace.config.conventions.date_order)
+    midnight = datetime.datetime.combine(max(day, _FIRST_DAY), datetime.time()).timestamp()
+    commit = repository.ask(
+        "rev-list", "-1", "--first-parent", f"--min-age={int(midnight) - 1}", "HEAD", "--"
+    )
+    if commit:
+        return repository.snapshot(commit.strip())
+    if repository.ask("rev-parse", "--is-shallow-repository") == "true\n":
+        raise MbError(f"This clone has no commit from before {day}.", "Run `git fetch --unshallow`.")
+    return {}
+
+
+def diff(workspace: Workspace, revision: str = "HEAD", since: str | None = None) -> DiffReport:
     """What `mb forget` has deleted is not shown. In a repository with no commit, everything is added."""
     repository = need_repository(workspace)
-    _, snapshot = base_snapshot(workspace, None if revision == "HEAD" else revision)
+    if since is None:
+        _, snapshot = base_snapshot(workspace, None if revision == "HEAD" else revision)
+    elif revision == "HEAD":
+        snapshot = _snapshot_before(repository, since)
+    else:
+        raise MbError("REV and --since both say where to start.", "Pass one of them.")
     if not snapshot:
         workspace.require_bank()
     memory = Memory(Bank(workspace))
-    before, alike, closed_since = _read_earlier(repository, snapshot, memory)
-    now = holdings(memory, without=alike)
+    before, alike, closed_since, distilled = _read_earlier(repository, snapshot, memory)
+    now = holdings(memory, without=alike.union(each.file for each in distilled))
     lost_ids = functools.cache(lambda: _lost_ids(before, now, memory, alike))
     changes = [*_came_and_went(before, now, lost_ids), *_changed_state(before, now, closed_since)]
     changes.sort(key=lambda change: list(Fate).index(change.kind))
-    return DiffReport(changes, list(unread(memory)))
+    return DiffReport(changes, list(unread(memory)), distilled)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memorybank.errors import MbError
 from memorybank.markdown.lines import short_hash
+from memorybank.words.languages import phrases
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
 from memorybank.words.terms import exact_words, normal_words
@@ -39,6 +40,8 @@ CATEGORIES = {
 CLOSED = "Closed"
 """The title and category of a line that does nothing but close something."""
 
+PARTIAL = "(plan not finished)"
+"""In the title of a result that leaves its plan open."""
 FORGOTTEN = "since forgotten"
 """What a closure quotes once the thing that it closed is deleted. It then closes nothing."""
 _BY_WORD = {word.lower(): c for c in CATEGORIES.values() for word in (c.name, c.flag)}
@@ -141,3 +144,15 @@ def split_suffixes(text: str) -> tuple[str, Suffixes]:
             break
         text = text[:start].rstrip()
     return text, Suffixes(tuple(closes), spec, by)
+
+
+def calls_itself_settled(line: str) -> bool:
+    """As `Which cone? **Resolved**: cone 6` does, and `How are conflicts resolved?` does not."""
+    settled, links = ("|".join(sorted(phrases(topic))) for topic in ("status.settled", "status.links"))
+    verdict = rf"""
+        (?: ^ | [?？:：.。(（\[—–→✅] | \s-+>?\s ) [\s*_]*+      # it opens a clause
+        (?: {settled.replace(" ", "[ ]")} )
+        (?: \s (?:{links}) \s [^?？]{{1,80}}? | [\s\d/-]*? )     # `in v2`, or a date
+        (?: \*\* | [:：.。!)）\]—–→✅] | \s-\s | $ ) (?! \W{{0,3}} [?？] )
+    """
+    return bool(re.search(verdict, re.sub("`[^`]*`", "code", line), re.IGNORECASE | re.VERBOSE))

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from memorybank.markdown.notes import CATEGORIES, CLOSED, Closure, former_note_id
+from memorybank.markdown.notes import CATEGORIES, CLOSED, PARTIAL, Closure, former_note_id
 from memorybank.words.languages import phrases
 from memorybank.words.terms import heading_words
 
@@ -173,8 +173,8 @@ class Entry(NamedTuple):
 
     @property
     def is_result(self) -> bool:
-        """Whether it is what `mb update` writes after acting."""
-        return self.own and self.section == "recent" and not self.category
+        """Whether it is what `mb update` writes after acting, and so finishes a plan."""
+        return self.own and self.section == "recent" and not self.category and PARTIAL not in self.title
 
     @property
     def is_standing(self) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from memorybank.markdown.dates import settle_order
 from memorybank.markdown.entries import Scanned, scan
 from memorybank.markdown.lines import is_prompt, split_box
+from memorybank.markdown.notes import calls_itself_settled
 from memorybank.markdown.outline import USUAL, Conventions, Entry, Mark, Outline, ranked, runs_newest_first
 from memorybank.markdown.spans import Located, SpanKind, locate
 from memorybank.words.display import shorten
@@ -142,18 +143,6 @@ def _date_separator(located: Located, entries: list[Entry]) -> str:
     datelines = "".join(located.lines[entry.start] for entry in entries)
     used = _SEPARATOR_IN_DATE.findall(datelines) or _SEPARATOR_IN_DATE.findall("".join(located.lines))
     return str(Counter(used).most_common(1)[0][0]) if used else ""
-
-
-def calls_itself_settled(line: str) -> bool:
-    """As `Which cone? **Resolved**: cone 6` does, and `How are conflicts resolved?` does not."""
-    settled, links = ("|".join(sorted(phrases(topic))) for topic in ("status.settled", "status.links"))
-    verdict = rf"""
-        (?: ^ | [?？:：.。(（\[—–→✅] | \s-+>?\s ) [\s*_]*+      # it opens a clause
-        (?: {settled.replace(" ", "[ ]")} )
-        (?: \s (?:{links}) \s [^?？]{{1,80}}? | [\s\d/-]*? )     # `in v2`, or a date
-        (?: \*\* | [:：.。!)）\]—–→✅] | \s-\s | $ ) (?! \W{{0,3}} [?？] )
-    """
-    return bool(re.search(verdict, _CODE_SPAN.sub("code", line), re.IGNORECASE | re.VERBOSE))
 
 
 def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]:

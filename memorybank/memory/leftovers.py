@@ -1,7 +1,7 @@
 """What is closed, or written twice, and still stands in a live file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.archive.contents import Ref
@@ -112,11 +112,15 @@ def _keys_of_entries(bank: Bank, file: BankFile) -> dict[str, str]:
     return keys
 
 
+def undismissed(memory: Memory, records: Sequence[Record]) -> list[Record]:
+    dismissed = set(memory.bank.workspace.listing(DISMISSED)) if records else set()
+    return [record for record in records if dismissed.isdisjoint([record.entry.id, record.entry.former_id])]
+
+
 def leftover_count(memory: Memory) -> int:
     """How many of the findings of `mb review` cost nothing to count."""
-    records = closed_in_files(memory) + [record for same in repeated_entries(memory) for record in same[1:]]
-    dismissed = set(memory.bank.workspace.listing(DISMISSED)) if records else set()
-    return sum(dismissed.isdisjoint([record.entry.id, record.entry.former_id]) for record in records)
+    copies = [record for same in repeated_entries(memory) for record in same[1:]]
+    return len(undismissed(memory, closed_in_files(memory) + copies))
 
 
 def needs_review(count: int) -> Iterator[Finding]:

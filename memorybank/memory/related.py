@@ -3,25 +3,23 @@
 Shared words prove nothing, so these are only candidates for the caller to judge.
 """
 
+import functools
 import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
-from memorybank.markdown.blocks import Kind
-from memorybank.markdown.lines import split_lines
-from memorybank.markdown.notes import split_suffixes
+from memorybank.markdown.dates import after_date
+from memorybank.markdown.lines import BULLET, split_lines
+from memorybank.markdown.notes import read_note, split_suffixes
 from memorybank.markdown.outline import live_state
-from memorybank.markdown.passages import own_words
-from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory
 from memorybank.words.display import shorten
 from memorybank.words.languages import phrases
 from memorybank.words.patterns import regex
-from memorybank.words.sentences import sentences
 from memorybank.words.terms import terms
 
 _MOST = 5
@@ -29,6 +27,8 @@ _LONGEST = 200
 _ENOUGH = 0.4
 """With no name in common, two statements must share so much of the shorter one's weight."""
 _NEAR_THE_BEST = 0.4
+_TERSE = 3
+_CLAUSE_END = regex(r"[,;(—、，；（]")
 _LOG_NAME = regex(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
 _NAME = regex(
     r"""
@@ -68,7 +68,7 @@ def past_lines(memory: Memory, file: BankFile) -> Collection[int]:
         if section.date and section.start not in current:
             past.update(range(section.start, section.end))
     for entry in outline.entries:
-        if not (entry.start in current or entry.is_plan or entry.category not in (None, "Done")):
+        if not (entry.start in current or entry.is_plan or entry.category):
             past.update(range(entry.start, entry.end))
     for digest in outline.digests:
         past.update(range(digest.start, digest.end))
@@ -83,24 +83,51 @@ def _closed_lines(memory: Memory, file: BankFile) -> set[int]:
     return lines
 
 
+def _bare(line: str) -> str:
+    """`Use SQLite`, for `- 2025/03/17 - Decision: Use SQLite (by: Ana)`."""
+    words, _ = split_suffixes(after_date(BULLET.sub("", line, count=1).lstrip("# ")))
+    note = read_note(words)
+    return note.text if note else words
+
+
 def _sentences_in(bank: Bank, file: BankFile) -> list[_Sentence]:
     def read() -> list[tuple[int, str, list[str]]]:
+        from memorybank.markdown.blocks import Kind
+        from memorybank.markdown.passages import own_words
+        from memorybank.words.sentences import sentences
+
         tree = bank.tree(file)
         rows = []
         for block in tree.blocks:
             if block.kind in (Kind.PARAGRAPH, Kind.ITEM, Kind.ROW) or block.entry:
-                words, _ = split_suffixes(own_words(tree, block))
-                rows += [(block.start, text.strip(), terms(text)) for text in sentences(words)]
+                for text in sentences(split_suffixes(own_words(tree, block))[0]):
+                    rows.append((block.start, text.strip(), terms(_bare(text))))
         return rows
 
     rows = bank.per_file("sentences", file, read)
     return [_Sentence(file.path, line, text, set(its_terms)) for line, text, its_terms in rows]
 
 
-def subject_of(text: str) -> set[str]:
-    """Its terms, less those that say that something was chosen or done, and not what."""
+@functools.cache
+def _empty_terms() -> frozenset[str]:
     cues = phrases("cue.choice") | phrases("cue.done") | {"use", "add", "implement"}
-    return set(terms(text)).difference(terms(" ".join(cue for cue in cues if " " not in cue)))
+    return frozenset(terms(" ".join(cue for cue in cues if " " not in cue)))
+
+
+def subject_of(text: str) -> frozenset[str]:
+    """Its terms, less those that say that something was chosen or done, and not what."""
+    return frozenset(terms(text)) - _empty_terms()
+
+
+def _names_in(text: str, instead: str) -> frozenset[str]:
+    """The terms that tell the subject by themselves, and that the new wording does not keep.
+
+    In `Use npm, because it is there` nothing looks like a name, but the first clause has no other term.
+    """
+    kept = subject_of(instead)
+    names = subject_of(" ".join(_NAME.findall(text))) - kept
+    opening = subject_of(text if instead else _CLAUSE_END.split(text)[0]) - kept
+    return names.union(term for term in opening if len(opening) <= _TERSE and not term.isdigit())
 
 
 def _likest_first(subject: Set[str], names: Set[str], candidates: list[_Sentence]) -> list[_Sentence]:
@@ -114,9 +141,7 @@ def _likest_first(subject: Set[str], names: Set[str], candidates: list[_Sentence
     scored = []
     for sentence in candidates:
         shared = subject & sentence.terms
-        is_most_of_one = len(shared) >= min(2, len(subject)) and weigh(shared) >= _ENOUGH * min(
-            whole, weigh(sentence.terms)
-        )
+        is_most_of_one = len(shared) > 1 and weigh(shared) >= _ENOUGH * min(whole, weigh(sentence.terms))
         if shared & names or is_most_of_one:
             scored.append((weigh(shared) + weigh(shared & names), sentence))
     scored.sort(key=lambda pair: -pair[0])
@@ -125,6 +150,8 @@ def _likest_first(subject: Set[str], names: Set[str], candidates: list[_Sentence
 
 def _with_ids(memory: Memory, found: list[_Sentence], without: Collection[str]) -> Iterator[Related]:
     """One sentence for each block. Ids are worked out last, since that parses a file."""
+    from memorybank.memory.lookup import Lookup
+
     lookup = Lookup(memory)
     seen = set()
     for sentence in found:
@@ -147,8 +174,8 @@ def related(
     entries are left out too, since they stay true of their day. `instead` is the text's new wording: the
     names that it keeps are not what changed.
     """
-    subject = subject_of(text)
-    names = subject.intersection(terms(" ".join(_NAME.findall(text)))).difference(terms(instead))
+    text = "\n".join(map(_bare, text.splitlines()))
+    subject, names = subject_of(text), _names_in(text, instead)
     candidates = []
     for file in memory.bank.files.values():
         if subject and not file.is_archive:
@@ -156,3 +183,13 @@ def related(
             candidates += [each for each in _sentences_in(memory.bank, file) if each.line not in skipped]
     found = _likest_first(subject, names, candidates)
     return list(itertools.islice(_with_ids(memory, found, without), _MOST))
+
+
+def left_to_judge(
+    bank: Bank, past: Sequence[str], without: Collection[str] = (), instead: str = ""
+) -> list[Related]:
+    """What the bank states as current on the subjects of texts that a write has just retired."""
+    memory = Memory(bank)
+    lists = [related(memory, text, without=without, history=False, instead=instead) for text in past[:_MOST]]
+    in_turn = itertools.chain.from_iterable(itertools.zip_longest(*lists))
+    return list({each.id: each for each in in_turn if each}.values())[:_MOST]

@@ -4,7 +4,7 @@ import datetime
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memorybank.archive.contents import How
@@ -28,6 +28,7 @@ from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.health import overflow
 from memorybank.memory.lookup import Unfolded, end_of
 from memorybank.memory.memory import Memory, looks_like_id
+from memorybank.memory.related import Related, left_to_judge, subject_of
 from memorybank.memory.replacements import Replacement, Why, replacements_between
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, redact, refuse_secrets
@@ -180,6 +181,8 @@ class EditReport:
     """The ids of what went to the archive."""
     warnings: list[Finding]
     diff: str | None = None
+    related: list[Related] = field(default_factory=list)
+    """Other statements on the subject of the old text, which may need the same change."""
 
 
 class _Scope(NamedTuple):
@@ -350,6 +353,23 @@ def _report(revision: Revision, scope: _Scope, request: EditRequest) -> EditRepo
     return EditReport(id, path, shown, True, [each.id for each in retirements], warnings)
 
 
+def _related(revision: Revision, report: EditReport, bank: Bank) -> list[Related]:
+    """Nothing where the edit has only added words. What `old-words` names is not named again."""
+    if not report.replaced:
+        return []
+    replacements, tree, _ = revision.revised[report.file]
+    old_lines = revision.unfolded(report.file).lines
+    old = "".join(line for each in replacements.all for line in old_lines[each.start : each.end])
+    new = "".join(line for each in replacements.all for line in each.lines)
+    if subject_of(old) <= subject_of(new):
+        return []
+    written = [replacements.new_lines(each) for each in replacements.all]
+    own = [tree.ids[block] for lines in written for block in tree.blocks_in(lines.start, lines.stop)]
+    found = left_to_judge(bank, [old], {*own, *report.replaced, report.id or ""}, instead=new)
+    named = {(warning.file, warning.line) for warning in report.warnings if warning.code == "old-words"}
+    return [each for each in found if (each.file, each.line) not in named]
+
+
 def edit(
     workspace: Workspace, request: EditRequest, today: datetime.date, *, dry_run: bool = False
 ) -> EditReport:
@@ -367,4 +387,5 @@ def edit(
 
     deed = Deed(f"edit {request.target}", request.by)
     (revision, scope), diff = write(workspace, plan, dry_run=dry_run, deed=deed)
-    return replace(_report(revision, scope, request), diff=diff)
+    report = _report(revision, scope, request)
+    return replace(report, diff=diff, related=_related(revision, report, Bank(workspace, dry_run=dry_run)))

@@ -12,11 +12,12 @@ from memorybank.errors import Finding, MbError
 from memorybank.features.edit.revision import Revision
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.markdown.outline import Conventions, live_state, section_kind
+from memorybank.markdown.outline import LIVE_STATE, Conventions, section_kind
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
 from memorybank.memory.lookup import Unfolded, end_of
 from memorybank.memory.memory import Memory
+from memorybank.memory.related import past_lines
 from memorybank.words.display import shorten
 from memorybank.words.languages import SPACELESS, phrases
 from memorybank.words.patterns import regex
@@ -133,6 +134,11 @@ def _has_title(title: str, name: str) -> bool:
     return bool(wanted) and words == wanted
 
 
+def _is_dated_state(block: Block, name: str) -> bool:
+    """As `## Current Status (2025-03-17)` is, for `Current Status`."""
+    return bool(block.entry and _has_title(block.entry.title, name) and section_kind(name) in LIVE_STATE)
+
+
 def section_named(unfolded: Unfolded, name: str, revision: Revision, *, may_add: bool) -> Block | None:
     """The one section with this title. None if there is none, nor unless `may_add` any that is like it."""
     tree, conventions = unfolded.tree, revision.memory.bank.workspace.config.conventions
@@ -140,6 +146,7 @@ def section_named(unfolded: Unfolded, name: str, revision: Revision, *, may_add:
     names = [name, dict(conventions.section_titles).get(section_kind(name), name)]
     found = [block for block, title in titles.items() if normal_words(title) == normal_words(name)]
     found = found or [block for block, title in titles.items() if any(_has_title(title, n) for n in names)]
+    found = found or [block for block in titles if _is_dated_state(block, name)]
     found = [block for block in found if block.level > 1] or found
     if len(found) > 1:
         raise MbError(
@@ -231,7 +238,6 @@ _MOST_PLACES_OF_A_WORD = 10
 """One word in more places than this is the project's vocabulary, and not one fact."""
 
 _STATUS_TOPICS = ("cue.done", "cue.pending", "status.past", "work.finished", "work.open", "work.ongoing")
-_LOG_NAME = regex(r"(?<![a-z])(?:(?:change|work|dev)[-_ ]?log|history|journal|sessions?)(?![a-z])")
 _DATE_OR_SMALL_NUMBER = regex(r"\W*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d{1,3})\W*")
 _SIGN_OF_A_NAME = regex(r"\d|[^\Wa-z]|\w[./]\w")  # 4.1.0, Redis, max_age, 認証, src/app
 
@@ -251,31 +257,12 @@ def _can_name_a_fact(old: str) -> bool:
     return count >= _TERMS_OF_A_PHRASE or bool(count and _SIGN_OF_A_NAME.search(old))
 
 
-def _past_lines(memory: Memory, file: BankFile) -> set[int]:
-    """The lines that tell what once was so. Open notes and the latest state are served as true today."""
-    outline = memory.bank.outline(file)
-    closed = {record.entry.id for record in memory.records if record.closed}
-    current = {section.start for section in live_state(outline)} if file.role else set()
-    past: set[int] = set()
-    for section in outline.sections:
-        if section.date and section.start not in current:
-            past.update(range(section.start, section.end))
-    for entry in outline.entries:
-        is_current = entry.start in current or entry.is_plan or entry.category not in (None, "Done")
-        if entry.id in closed or not is_current:
-            past.update(range(entry.start, entry.end))
-    for digest in outline.digests:
-        past.update(range(digest.start, digest.end))
-    return past
-
-
 def _places(memory: Memory, edited: BankFile, old: str) -> Iterator[_Mention]:
     """The first occurrence on each line that speaks of the present."""
     for file in (memory.bank.files | {edited.path: edited}).values():
-        is_log = not file.role and (file.date or _LOG_NAME.search(file.path.lower()))
-        if not file.live or is_log or old not in with_line_end(file.text):
+        if not file.live or old not in with_line_end(file.text):
             continue
-        passed = _past_lines(memory, file)
+        passed = set(past_lines(memory, file))
         for at in occurrences(split_lines(file.text), old):
             if at.start not in passed:
                 passed.add(at.start)

@@ -40,12 +40,13 @@ class Gone(NamedTuple):
     cause: Replacement
 
 
-def _own_end(block: Block) -> int:
+def own_end(block: Block) -> int:
+    """Where the text ends that is archived with the block. An entry's body is its own."""
     return block.entry.lead_end if block.entry else block.own_end
 
 
 def _wording(tree: Tree, block: Block) -> str:
-    return " ".join("".join(tree.lines[block.start : _own_end(block)]).split())
+    return " ".join("".join(tree.lines[block.start : own_end(block)]).split())
 
 
 class Replaced:
@@ -63,7 +64,7 @@ class Replaced:
         still_there = Counter(_wording(self._new, block) for block in written)
         causes = {}
         for block in self._old.blocks:
-            cause = self._replacements.touching(block.start, _own_end(block))
+            cause = self._replacements.touching(block.start, own_end(block))
             if not cause or (block.entry and cause.why.how is How.TICKED and cause.start > block.start):
                 continue
             wording = _wording(self._old, block)
@@ -79,7 +80,7 @@ class Replaced:
         for block, cause in self._causes.items():
             if block.start >= done:
                 went_whole = all(each in self._causes and not each.entry for each in block.descendants())
-                done = block.end if went_whole and not block.entry else _own_end(block)
+                done = block.end if went_whole and not block.entry else own_end(block)
                 is_bare_heading = block.kind is Kind.SECTION and not block.entry and done == block.own_end
                 if not (is_bare_heading and cause.why.how is How.UNDONE):  # `update` had added its section
                     yield Gone(block, done, cause)

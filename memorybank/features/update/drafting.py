@@ -16,6 +16,7 @@ from memorybank.markdown.lines import is_rule, is_table_rule, split_lines
 from memorybank.markdown.notes import (
     CATEGORIES,
     CLOSED,
+    PARTIAL,
     Category,
     Closure,
     Suffixes,
@@ -44,15 +45,18 @@ class Addition(NamedTuple):
         suffixes = self.draft.suffixes._replace(closes=closures)
         return Addition(self.file, self.draft._replace(suffixes=suffixes))
 
-    def finishing(self, open_plans: Sequence[Entry]) -> "Addition":
+    def follows(self, plan: Entry) -> bool:
+        """Whether it is an entry of the plan's author and spec, and of its day or a later one."""
+        draft = self.draft
+        is_theirs = (plan.spec, plan.by) == (draft.suffixes.spec, draft.suffixes.by)
+        return not draft.category and is_theirs and (plan.date or "") <= draft.date.isoformat()
+
+    def finishing(self, plans: Sequence[Entry]) -> "Addition":
         """The same, with a `(closes …)` for its plan where the dates would not show that it is the result."""
         draft = self.draft
-        day, (closes, spec, by) = draft.date.isoformat(), draft.suffixes
         is_in_the_log = self.file.role == "activeContext" and section_kind(draft.section) == "recent"
-        for plan in open_plans if not draft.category else ():
-            is_own_plan = (plan.spec, plan.by) == (spec, by) and (plan.date or "") <= day
-            if is_own_plan and (plan.date == day or not is_in_the_log):
-                closes = (*closes, Closure(plan.id, ""))
+        unshown = [plan for plan in plans if plan.date == draft.date.isoformat() or not is_in_the_log]
+        closes = (*draft.suffixes.closes, *(Closure(plan.id, "") for plan in unshown))
         return Addition(self.file, draft._replace(suffixes=draft.suffixes._replace(closes=closes)))
 
 
@@ -113,8 +117,12 @@ class Drafter:
 
     def _entry(self) -> Addition:
         request = self._request
-        draft = self._draft(request.title, SECTION_OF_PHASE[request.phase], None)
-        join_log = bool(request.to) and not request.section and request.phase == "act"
+        title = request.title
+        if request.phase == "partial" and PARTIAL not in title:
+            words, suffixes = split_suffixes(title)
+            title = f"{words} {PARTIAL}{suffixes.render()}"
+        draft = self._draft(title, SECTION_OF_PHASE[request.phase], None)
+        join_log = bool(request.to) and not request.section and request.phase != "plan"
         draft = draft._replace(body=request.body, join_log=join_log)
         return self._placed(draft, None, is_main=True)
 

@@ -3,7 +3,6 @@
 These are guesses from shared rare words, so `mb update` only names them.
 """
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
@@ -13,10 +12,9 @@ from memorybank.features.update.drafting import Insertions, Written
 from memorybank.markdown.lines import BULLET, has_open_box, is_open_task, split_box, split_lines
 from memorybank.markdown.notes import CLOSED, share_a_spec
 from memorybank.memory.memory import Memory, Record
+from memorybank.memory.related import subject_of
 from memorybank.words.display import shorten
-from memorybank.words.languages import phrases
 from memorybank.words.likeness import SAME_SUBJECT, share_within
-from memorybank.words.terms import terms
 
 # Find the earlier note or task that a new note is about, which it may repeat, reverse or finish.
 
@@ -24,18 +22,6 @@ _TERSE = 2
 """Between texts of no more terms than this, one shared term is telling."""
 _COMMON = 50
 """A term in more texts than this picks out none of them."""
-
-
-@functools.cache
-def _empty_terms() -> frozenset[str]:
-    """Those that say that something was chosen or done, and not what."""
-    cues = phrases("cue.choice") | phrases("cue.done") | {"use", "add", "implement"}
-    return frozenset(terms(" ".join(cue for cue in cues if " " not in cue)))
-
-
-@functools.lru_cache(maxsize=2**12)
-def _subject(text: str) -> frozenset[str]:
-    return frozenset(terms(text)) - _empty_terms()
 
 
 def _may_be_one(old: Set[str], new: Set[str]) -> bool:
@@ -55,16 +41,17 @@ class Subjects:
             self.add(text)
 
     def add(self, text: str) -> None:
-        for term in _subject(text):
+        subject = subject_of(text)
+        for term in subject:
             self._having[term].append(len(self._subjects))
-        self._subjects.append(_subject(text))
+        self._subjects.append(subject)
 
     def _weigh(self, members: Set[str]) -> float:
         return sum(1 / len(self._having[term]) for term in sorted(members))
 
     def likest(self, text: str) -> int | None:
         """The index of the text that has most of its rare terms in this one, if that is enough."""
-        new = _subject(text)
+        new = subject_of(text)
         near = {at for term in new if len(self._having[term]) <= _COMMON for at in self._having[term]}
         shares = [
             (share_within(self._subjects[at], new, self._weigh), at)

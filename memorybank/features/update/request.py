@@ -47,7 +47,7 @@ def may_hide_line_break(text: str) -> bool:
 
 # What `mb update` was asked to record, tidied and checked before the bank is read.
 
-SECTION_OF_PHASE = {"plan": "focus", "act": "recent"}
+SECTION_OF_PHASE = {"plan": "focus", "partial": "recent", "act": "recent"}
 
 
 class UpdateRequest(NamedTuple):
@@ -92,7 +92,7 @@ def checked(request: UpdateRequest) -> UpdateRequest:
             "There is nothing to record.", "Give a TITLE, a note such as --decision TEXT, or -F - for stdin."
         )
     if request.phase not in SECTION_OF_PHASE:
-        raise MbError(f"Unknown phase '{request.phase}'.", "Use plan or act.")
+        raise MbError(f"Unknown phase '{request.phase}'.", "Use plan, partial or act.")
     texts = [title, body, request.section, request.spec, request.by, *(note.text for note in notes)]
     refuse_long_entry(sum(len(text.encode("utf-8", "replace")) for text in texts if text))
     _refuse_bad_names(request)

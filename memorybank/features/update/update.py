@@ -7,8 +7,8 @@ hints.py        names what they seem to repeat, reverse or finish
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
@@ -21,8 +21,12 @@ from memorybank.features.update.request import UpdateRequest, checked
 from memorybank.git.repository import is_more_private
 from memorybank.markdown.outline import Entry
 from memorybank.memory.health import note_head, overflow
+from memorybank.memory.leftovers import closed_in_files, undismissed
 from memorybank.memory.memory import Memory, Record, complete_id
 from memorybank.words.display import shorten
+
+if TYPE_CHECKING:
+    from memorybank.memory.related import Related
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,17 @@ class UpdateReport:
     closed: list[str]
     warnings: list[Finding]
     diff: str | None = None
+    finished: list[str] = field(default_factory=list)
+    """The ids of the plans that this result has finished, or this plan has replaced."""
+    related: list["Related"] = field(default_factory=list)
+    """Other statements on the subjects of what it has closed, which may be past too."""
 
 
 class _PlannedUpdate(NamedTuple):
     insertions: Insertions
     already: list[Written]
-    closed: list[str]
+    closed: list[Record]
+    finished: list[Record]
     hints: list[Finding]
 
 
@@ -82,6 +91,16 @@ def _quotable(record: Record, addition: Addition, workspace: Workspace) -> Entry
     return record.entry._replace(title="") if is_private else record.entry
 
 
+def _reminder_to_tidy(memory: Memory, just_closed: Sequence[Record]) -> list[Finding]:
+    """An update only inserts, so what it closes still reads as current to an agent that has no mb."""
+    in_files = [record for record in just_closed if record.entry.form != "commit"]
+    if not undismissed(memory, [*closed_in_files(memory), *in_files]):
+        return []
+    message = "Finished plans or closed notes still read as current in the files."
+    finding = Finding("needs-review", None, None, message, "mb review --fix")
+    return memory.bank.workspace.config.heeded([finding])
+
+
 def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedUpdate:
     drafter = Drafter(bank, request, today)
     memory = Memory(bank, commits=bool(request.closes))
@@ -108,19 +127,22 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
             additions.append(line.closing([_quotable(record, line, bank.workspace)]))
 
     staying_open = [r for r in memory.records if not r.closed and r.entry.id not in closed_ids]
-    if additions and request.phase == "act":
-        additions[0] = additions[0].finishing(
-            [record.entry for record in staying_open if record.entry.is_plan]
-        )
+    plans = [r for r in staying_open if r.entry.is_plan and additions and additions[0].follows(r.entry)]
+    if plans and request.phase == "act":
+        additions[0] = additions[0].finishing([record.entry for record in plans])
 
     insertions = Insertions(bank)
     for addition in additions:
         insertions.add(addition)
-    if not request.notes:
-        return _PlannedUpdate(insertions, already, closed_ids, [])
-    from memorybank.features.update.hints import hints
+    ends_plans = request.phase == "act" or any(entry.is_plan for entry in insertions.entries)
+    finished = plans if ends_plans else []
 
-    return _PlannedUpdate(insertions, already, closed_ids, list(hints(staying_open, insertions, memory)))
+    findings = _reminder_to_tidy(memory, [*to_close, *finished]) if additions else []
+    if request.notes:
+        from memorybank.features.update.hints import hints
+
+        findings = [*hints(staying_open, insertions, memory), *findings]
+    return _PlannedUpdate(insertions, already, to_close, finished, findings)
 
 
 def _deed(request: UpdateRequest) -> Deed:
@@ -137,6 +159,17 @@ def _tied_to_files(workspace: Workspace, request: UpdateRequest) -> UpdateReques
     globs = [from_root(workspace, typed) for typed in request.files]
     notes = [note._replace(text=with_files(note.text, globs)) for note in request.notes]
     return checked(request._replace(title=request.title and with_files(request.title, globs), notes=notes))
+
+
+def _related(workspace: Workspace, planned: _PlannedUpdate, *, dry_run: bool) -> list["Related"]:
+    if not planned.closed:
+        return []
+    from memorybank.memory.related import left_to_judge
+
+    own = {each.id for each in (*planned.insertions.written, *planned.already)}
+    own.update(record.entry.id for record in planned.closed)
+    titles = [record.entry.title for record in planned.closed]
+    return left_to_judge(Bank(workspace, dry_run=dry_run), titles, own)
 
 
 def update(
@@ -159,4 +192,6 @@ def update(
     if insertions.edited:
         note_head(insertions.bank, next(iter(insertions.edited.values())))
         warnings += overflow(insertions.bank, insertions.edited)
-    return UpdateReport(insertions.written, planned.already, planned.closed, warnings, diff)
+    closed, finished = ([record.entry.id for record in each] for each in (planned.closed, planned.finished))
+    related = _related(workspace, planned, dry_run=dry_run)
+    return UpdateReport(insertions.written, planned.already, closed, warnings, diff, finished, related)

@@ -1,7 +1,8 @@
 import pytest
+from markdown_it import MarkdownIt
 
 import memorybank
-from tests.support import chores
+from tests.support import chores, tokens
 
 TECH = """# Tech
 
@@ -60,7 +61,7 @@ def test_each_kind_of_change_is_told_by_its_innermost_block(bank):
         ("edited", "Uploads must sta"),
         ("lost", "The harbour's cl"),
     ]
-    assert "was  Node 18 runs the server" in bank.mb("diff").out
+    assert "[-Node 18 runs the server-] {+Bun+}" in bank.mb("diff").out
     for change in memorybank.diff(bank=bank.bank).changes:
         bank.mb("show", change.id, code=2 if change.kind == "lost" else 0)
 
@@ -84,3 +85,46 @@ def test_it_needs_git_but_no_commit(project):
     assert "git" in project.mb("diff", code=2).err
     project.git("init", "--quiet")
     assert changes(project) == [("added", "Tech")]
+
+
+def test_since_starts_before_that_day_and_an_edit_shows_its_words(repo, monkeypatch):
+    line = "- " + "The importer reads the probe files. " * 9 + "Then it retries {} times\n"
+    for day, times in (("2024-01-10", "three"), ("2024-03-10", "seven")):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{day}T12:00:00")
+        repo.put("techContext.md", line.format(times))
+        repo.commit()
+    assert (
+        "… the probe files. Then it retries [-three-] {+seven+} times"
+        in repo.mb("diff", "--since", "2024-03-10").out
+    )
+    assert "~~`three`~~ **`seven`**" in repo.mb("diff", "--since", "2024-02-01", "--markdown").out
+    assert changes(repo, "--since", "2024-03-11") == []
+    assert [kind for kind, _ in changes(repo, "--since", "1960-01-01")] == ["added"]
+    for flags in (["--since", "soon"], ["HEAD~1", "--since", "2024-02-01"], ["--markdown", "--json"]):
+        repo.mb("diff", *flags, code=2)
+
+
+def test_in_markdown_the_banks_text_stays_text(bank):
+    text = "Ask @ops ![a](https://example.invalid/a.png) <b>now</b> about `` ` `` and #12"
+    bank.put("@ops`.md", f"- {text}\n")
+    bank.put("techContext.md", TECH.replace("two megabytes", text))
+    parsed = MarkdownIt().enable("strikethrough").parse(bank.mb("diff", "--markdown").out)
+    inline = [child for token in parsed for child in token.children or ()]
+    assert text in [child.content for child in inline if child.type == "code_inline"]
+    prose = "".join(child.content for child in inline if child.type != "code_inline")
+    assert set(prose).isdisjoint("@<![#`")
+
+
+def test_a_distilled_file_is_one_row(bank):
+    (bank.bank / "progress.md").unlink()
+    bank.put("techContext.md", "# Tech\n<!-- mb:distilled 9f3a61c2 -->\n\nNode and Redis.\n")
+    report = bank.json("diff")
+    assert [(row["kind"], row["file"]) for row in report["files"]] == [
+        ("distilled", "techContext.md"),
+        ("removed", "progress.md"),
+    ]
+    assert report["changes"] == [] and report["files"][0]["tokens_before"] == tokens(TECH)
+    assert len(bank.mb("diff").out.splitlines()) == 2
+    bank.commit()
+    bank.mb("edit", "techContext", "--old", "Node", "--new", "Bun")
+    assert changes(bank) == [("edited", "Bun and Redis.")]

@@ -22,7 +22,7 @@ def test_a_new_bank_and_a_plain_log_have_no_findings(repo):
     repo.put("progress.md", "# Progress\n\n" + chores(60))
     repo.mb("update", "Queue", "--decision", "Use Redis for the queue", "--next", "Add retries to the queue")
     repo.mb("update", "Build", "--decision", "Use Vite for the build", "--done", "The build runs in CI")
-    assert repo.mb("review").out == "Nothing to review.\n"
+    assert repo.mb("review").out.startswith("Nothing to review.\nFor what has stopped being true")
 
 
 def test_what_is_closed_is_archived_and_stays_closed(project):

@@ -18,7 +18,11 @@ def bank(project):
 
 
 def hints(project, *args):
-    return [warning["fix"] for warning in project.json("update", *args)["warnings"]]
+    return [
+        warning["fix"]
+        for warning in project.json("update", *args)["warnings"]
+        if warning["code"] != "needs-review"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -163,3 +167,17 @@ def test_a_question_that_calls_itself_resolved_is_not_open(project):
         "activeContext.md", "## Open Questions\n\n" + "".join(f"- {q}\n" for q in settled + still_open)
     )
     assert [question["text"] for question in project.json("status")["open_questions"]] == still_open
+
+
+@pytest.mark.parametrize("days_ago", [0, 3])
+def test_a_partial_result_leaves_its_plan_open_and_the_last_one_asks_for_a_tidy(bank, days_ago):
+    plan = bank.json("update", "Marmalade", "--phase", "plan", "--date", today(days=-days_ago))["written"][0]
+    for _ in range(2):
+        assert bank.mb("update", "Peeled", "--phase", "partial").err == ""
+    assert bank.get("activeContext.md").count("Peeled (plan not finished)") == 1
+    assert bank.json("review")["findings"] == []
+    done = bank.mb("update", "Jarred")
+    assert f"finishes the plan {plan['id']}" in done.out and "→ mb review --fix" in done.err
+    assert "mb review --fix" in bank.mb("update", "Labelled").err
+    bank.mb("review", "--fix")
+    assert "Marmalade" not in bank.get("activeContext.md") and bank.mb("update", "Sold").err == ""
