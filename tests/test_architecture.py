@@ -30,7 +30,7 @@ LAYERS = [
 FEATURES = {
     "browse": {"problems"},
     "by_path": set(),
-    "check": {"forget", "guard", "merge", "problems"},
+    "check": {"edit", "forget", "guard", "merge", "problems"},
     "commits": set(),
     "compress": {"connect", "merge"},
     "connect": set(),

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from memorybank.cli import options, output
+from memorybank.cli import composing, options, output
 from memorybank.errors import UNMET
+from memorybank.words.display import shorten
 
 # `mb check`.
 
@@ -32,6 +33,9 @@ def check_command(
     repair: Annotated[
         bool, typer.Option("--repair", help="Resolve conflicts between entries and bring back lost text.")
     ] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="The loss was meant: archive the lost text as closed.")
+    ] = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -48,7 +52,14 @@ def check_command(
 
     workspace = open_workspace(bank, create=True, dry_run=dry_run)
     report = check(
-        workspace, datetime.date.today(), only, base=base, staged=staged, repair=repair, dry_run=dry_run
+        workspace,
+        datetime.date.today(),
+        only,
+        base=base,
+        staged=staged,
+        repair=repair,
+        accept=accept,
+        dry_run=dry_run,
     )
     if as_json:
         output.say_json(report)
@@ -58,6 +69,9 @@ def check_command(
         entries, blocks = output.counted(count, "entry", "entries"), output.counted(count, "block", "blocks")
         done = _REPAIRS[code].format(file=file, entries=entries, blocks=blocks)
         output.say(("Would repair " if dry_run else "Repaired ", "green"), done)
+    for block in report.accepted:
+        where = f" from {block.file}: {shorten(block.title, 60)}"
+        output.say(("Would archive " if dry_run else "Archived ", "green"), (block.id, "cyan"), where)
     for fix, alike in itertools.groupby(report.failures, key=lambda finding: finding.fix):
         for finding in alike:
             output.say(("✗ ", "red"), finding.place, finding.message)
@@ -106,7 +120,8 @@ def commit_command(
     from memorybank.bank.bank import open_workspace
     from memorybank.features.commits import CommitRequest, commit
 
-    request = CommitRequest("\n\n".join(message), options.notes_in(context.params), spec, phase, allow_secret)
+    text = "\n\n".join(map(composing.or_stdin, message))
+    request = CommitRequest(text, options.notes_in(context.params), spec, phase, allow_secret)
     report = commit(open_workspace(bank, required=False, dry_run=dry_run), request, dry_run=dry_run)
     if as_json:
         output.say_json(report)

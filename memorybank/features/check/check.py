@@ -2,7 +2,7 @@
 
 import datetime
 import enum
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -45,6 +45,7 @@ class CheckReport:
     lost: list[Lost]
     repaired: list["Repaired"] = field(default_factory=list)
     diff: str | None = None
+    accepted: list[Lost] = field(default_factory=list)
 
 
 def _unstaged_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> Iterator[Finding]:
@@ -68,17 +69,25 @@ def _damage(memory: Memory, today: datetime.date) -> list[Finding]:
 
 def _loss_fix(base: str | None, staged: bool) -> str:
     flag = f" --base {base}" if base else ""
-    fix = f"mb check{flag} --repair, or mb forget ID{flag} if that was meant"
+    fix = f"mb check{flag} --accept archives it, if that was meant; mb check{flag} --repair puts it back"
     return f"{fix}; then stage the bank and .mb" if staged else fix
 
 
-def _refuse_clashes(only: str | None, base: str | None, staged: bool, repair: bool) -> None:
-    if base is not None and only not in (None, Gate.LOSS):
-        raise MbError(f"--base has no bearing on --only {only}.", "Leave one of them out.")
-    if repair and staged:
-        raise MbError("--repair mends the files, not what is staged.", "Leave out --staged, then stage them.")
+def _refuse_clashes(only: str | None, base: str | None, *, staged: bool, repair: bool, accept: bool) -> None:
+    for flag, is_given in (("--base", base is not None), ("--accept", accept)):
+        if is_given and only not in (None, Gate.LOSS):
+            raise MbError(f"{flag} has no bearing on --only {only}.", "Leave one of them out.")
+    if repair and accept:
+        raise MbError("--repair puts lost text back, and --accept archives it.", "Pass one of them.")
+    if staged and (repair or accept):
+        flag = "--repair" if repair else "--accept"
+        raise MbError(f"{flag} mends the files, not what is staged.", "Leave out --staged, then stage them.")
     if repair and only == Gate.BUDGET:
         raise MbError("--repair does not mend a budget.", "Run `mb compress --fit`.")
+
+
+def _rows(blocks: Sequence[Held]) -> list[Lost]:
+    return [Lost(block.id, block.file, block.line, block.date, block.title) for block in blocks]
 
 
 def _run_gates(
@@ -116,12 +125,13 @@ def check(
     base: str | None = None,
     staged: bool = False,
     repair: bool = False,
+    accept: bool = False,
     dry_run: bool = False,
 ) -> CheckReport:
     """Loss is measured from `base`, else from HEAD. The bank may be missing: deleting it loses all."""
-    _refuse_clashes(only, base, staged, repair)
+    _refuse_clashes(only, base, staged=staged, repair=repair, accept=accept)
     gates = {Gate(only)} if only else set(Gate)
-    if gates == {Gate.LOSS} or staged:
+    if gates == {Gate.LOSS} or staged or accept:
         need_repository(workspace)
     needs_git = staged or gates != {Gate.BUDGET}
     repository, snapshot = base_snapshot(workspace, base) if needs_git else (None, {})
@@ -139,6 +149,12 @@ def check(
             workspace, repository, snapshot, damage=damage, loss=loss, dry_run=dry_run
         )
 
+    accepted: list[Held] = []
+    if accept and repository:
+        from memorybank.features.check.accept import accept as run_accept
+
+        accepted, diff = run_accept(workspace, repository, snapshot, today, dry_run=dry_run)
+
     if staged and repository:
         index = repository.staged()
         if gates == {Gate.LOSS} and index == snapshot:
@@ -151,5 +167,4 @@ def check(
 
     fix = _loss_fix(base, staged)
     failures += [Finding(LOST, block.file, None, f"Lost: {described(block)}", fix) for block in lost]
-    rows = [Lost(block.id, block.file, block.line, block.date, block.title) for block in lost]
-    return CheckReport(not failures, failures, rows, repaired, diff)
+    return CheckReport(not failures, failures, _rows(lost), repaired, diff, _rows(accepted))

@@ -39,7 +39,7 @@ def test_lost_entries_are_listed_until_and_after_the_commit(repo):
     repo.put("progress.md", WHOLE.replace(TOKENS, ""))
     assert repo.mb("check", code=1).out == (
         f"✗ progress.md: Lost: {id} 2025-03-01 Token refresh\n"
-        "  → mb check --repair, or mb forget ID if that was meant\n"
+        "  → mb check --accept archives it, if that was meant; mb check --repair puts it back\n"
     )
     assert [(w.code, w.file) for w in warnings(repo)] == [("lost-entry", "progress.md")]
     repo.commit()

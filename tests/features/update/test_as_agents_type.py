@@ -81,3 +81,10 @@ def test_a_formatter_breaks_no_closure_and_makes_no_repeat(bank, options):
     assert bank.json(*entry)["written"] == bank.json(*note)["written"] == []
     assert "*.txt" not in bank.mb("context").out
     assert "unmatched-closure" not in bank.warnings()
+
+
+@pytest.mark.parametrize("command", [["commit"], ["problem", "start", "It stalls"]])
+def test_a_dash_is_stdin_for_every_message(repo, command):
+    repo.put("progress.md", "# Progress\n")
+    repo.git("add", "--all")
+    assert "marmalade" in repo.mb(*command, "-m", "-", "--dry-run", stdin="At the marmalade row\n").out
