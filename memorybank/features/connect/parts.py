@@ -234,9 +234,9 @@ def _remove_server(edits: HostEdits, file: ServerFile, host: str) -> None:
 HEADER = """\
 ---
 name: memory-bank
-description: Set up, review or compress a project's memory bank with the mb command. Use when asked to \
-initialize, update, review or compress the memory bank, when mb status warns, or when a write to a bank \
-file was refused.
+description: Set up, review or distill a project's memory bank with the mb command. Use when asked to \
+initialize, update, review, compress or distill the memory bank, when mb status warns, or when a write to a \
+bank file was refused.
 ---
 """
 

@@ -66,9 +66,9 @@ def test_init_teaches_the_whole_routine_within_500_tokens(repo):
     assert repo.json("init")["rules"] == [{"path": "AGENTS.md", "outcome": "created"}]
     rule = repo.read("AGENTS.md")
     assert tokens(rule) <= 500
-    for step in ("mb context", "--phase plan", "--closes", "English", "--principle", "not installed"):
+    for step in ("mb context", "--phase plan", "--closes", "English", "context --task", "not installed"):
         assert step in rule
-    for step in ("mb edit", "mb close", "mb review --fix", "compress --fit", "--risk", "--pattern", "--rank"):
+    for step in ("mb edit", "mb close", "--dropped", "--phase partial", "mb distill", "mb problem", "--next"):
         assert step in rule
     assert '"update memory bank"' in rule and '"compress memory bank"' in rule
     assert not (repo.root / "CLAUDE.md").exists()
