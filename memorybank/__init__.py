@@ -9,6 +9,7 @@ from memorybank.errors import MbError
 
 if TYPE_CHECKING:
     from memorybank.api import (
+        check,
         close,
         compress,
         context,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "MbError",
+    "check",
     "close",
     "compress",
     "context",

@@ -18,6 +18,7 @@ from memorybank.features import init as _init
 from memorybank.features import review as _review
 from memorybank.features import status as _status
 from memorybank.features import undo as _undo
+from memorybank.features.check import check as _check
 from memorybank.features.compress import compress as _compress
 from memorybank.features.compress import restore as _restore
 from memorybank.features.compress.report import CompressReport
@@ -139,15 +140,23 @@ def edit(
 def close(
     *ids: str,
     reason: str = "",
+    dropped: bool = False,
     by: str | None = None,
     allow_secret: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _close.CloseReport:
-    """Tick open tasks, and move any other blocks to the archive."""
+    """Tick open tasks, unless they are `dropped`, and move any other blocks to the archive."""
     workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
     return _close.close(
-        workspace, ids, today, reason=reason, by=by, allow_secret=allow_secret, dry_run=dry_run
+        workspace,
+        ids,
+        today,
+        reason=reason,
+        dropped=dropped,
+        by=by,
+        allow_secret=allow_secret,
+        dry_run=dry_run,
     )
 
 
@@ -168,9 +177,25 @@ def review(
 
 
 @_masking
-def diff(revision: str = "HEAD", *, bank: _Path | None = None) -> _diff.DiffReport:
-    """What the memory has gained, changed, closed, archived and lost since a commit."""
-    return _diff.diff(open_workspace(bank, required=False), revision)
+def diff(
+    revision: str = "HEAD", *, since: datetime.date | str | None = None, bank: _Path | None = None
+) -> _diff.DiffReport:
+    """What the memory has gained, changed, closed, archived and lost since a commit or a day."""
+    return _diff.diff(open_workspace(bank, required=False), revision, None if since is None else str(since))
+
+
+@_masking
+def check(
+    *,
+    base: str | None = None,
+    repair: bool = False,
+    accept: bool = False,
+    bank: _Path | None = None,
+    dry_run: bool = False,
+) -> _check.CheckReport:
+    """Whether the bank is within budget, undamaged and whole. `accept` archives what is lost."""
+    workspace, today = open_workspace(bank, create=True, dry_run=dry_run), datetime.date.today()
+    return _check.check(workspace, today, base=base, repair=repair, accept=accept, dry_run=dry_run)
 
 
 @_masking

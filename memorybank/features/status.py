@@ -14,6 +14,7 @@ from memorybank.errors import Finding
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
 from memorybank.features.problems.store import read_problems, warnings_of
+from memorybank.markdown.notes import calls_itself_settled
 from memorybank.markdown.outline import recency
 from memorybank.memory import health
 from memorybank.memory.health import newest, unrecorded_work
@@ -75,6 +76,7 @@ class StatusReport:
 def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
     """Notes of the category, the newest first, and then the plain bullets in its section."""
     notes = [record for record in live if record.entry.category == category and not record.closed]
+    notes = [note for note in notes if not (category == "Open" and calls_itself_settled(note.entry.title))]
     notes.sort(key=lambda record: recency(record.entry), reverse=True)
     items = [Item(record.entry.id, record.file, record.line, record.entry.title) for record in notes]
     for file in bank.live_files:

@@ -1,5 +1,6 @@
 """What git's history proves: how old a line is, and what became of a path."""
 
+import datetime
 import functools
 import re
 from collections.abc import Iterable, Iterator
@@ -45,6 +46,13 @@ def line_ages(file: Path, ages: dict[str, LineAge]) -> dict[int, LineAge]:
     }
 
 
+def line_days(file: Path) -> dict[int, str]:
+    """By line, from 1, the day on which it was written. One that is not committed yet counts as today's."""
+    blame = ask_git(file.parent, "blame", "--line-porcelain", "--no-textconv", "-w", "--", file.name) or ""
+    times = re.findall(r"(?m)^author-time (\d{1,11})$", blame)
+    return {line: datetime.date.fromtimestamp(int(time)).isoformat() for line, time in enumerate(times, 1)}
+
+
 # The paths that git once had and has no more, and what became of them.
 
 _MOST_COMMITS = 5000
@@ -58,7 +66,7 @@ class Deletion(NamedTuple):
     """Where the file or folder is now, if git can follow it."""
 
 
-def _names_of(path: str) -> Iterator[str]:
+def names_of(path: str) -> Iterator[str]:
     """All the ways to name a file or its folders: `a/b/c` gives `a`, `a/b`, `b`, `b/c`, `c` and so on."""
     parts = path.split("/")
     for start in range(len(parts)):
@@ -70,7 +78,7 @@ def _index(paths: Iterable[str]) -> dict[str, str]:
     """By each name, the first path that has it."""
     index: dict[str, str] = {}
     for path in paths:
-        for name in _names_of(path):
+        for name in names_of(path):
             index.setdefault(name, path)
     return index
 

@@ -92,9 +92,9 @@ class Support:
         return False
 
     def _has_command(self, command: str) -> bool:
-        """Its words on one line, in their order. It may leave some out."""
-        words = r"(?:[^\n]|(?<=\\)\n)*?".join(f"(?>{re.escape(word)})" for word in command.lower().split())
-        return bool(re.search(words, self._lower))
+        """Its words on one line, which may be wrapped, in their order. It may leave some out."""
+        first, *others = map(re.escape, command.lower().split())
+        return bool(re.search(first + "".join(rf"(?>.*?(?:\n\s*)?{word})" for word in others), self._lower))
 
     def _names_in(self, word: str, *, is_code: bool) -> Iterator[str]:
         """The parts of a word that the source must have. `API-based` only needs `API`."""

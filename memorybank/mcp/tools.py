@@ -111,7 +111,7 @@ class BankTools:
         self,
         title: str = "",
         body: str = "",
-        phase: Literal["plan", "act"] = "act",
+        phase: Literal["plan", "partial", "act"] = "act",
         notes: dict[str, list[str] | str] | None = None,
         closes: Sequence[str] = (),
         to: str | None = None,
@@ -141,9 +141,10 @@ class BankTools:
         request = edit.EditRequest(target, text and with_line_breaks(text), section, old, new)
         return as_json(edit.edit(self._session.workspace(), request, datetime.date.today()))
 
-    def close(self, ids: Sequence[str], reason: str = "") -> str:
+    def close(self, ids: Sequence[str], reason: str = "", dropped: bool = False) -> str:
         """Tick tasks; archive outdated blocks."""
-        return as_json(close.close(self._session.workspace(), ids, datetime.date.today(), reason=reason))
+        workspace, today = self._session.workspace(), datetime.date.today()
+        return as_json(close.close(workspace, ids, today, reason=reason, dropped=dropped))
 
     def review(self, fix: bool = False) -> str:
         """List what may be outdated. fix archives the certain."""

@@ -5,18 +5,21 @@ those of the files that went with it, and that of the distillation before. Unlik
 this text is no longer part of any file: it is found and shown, but never served as true, and never edited.
 """
 
+import contextlib
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import Archive, Part, Ref
+from memorybank.archive.contents import Archive, Part, Ref, StandsFor
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.errors import MbError
+from memorybank.markdown.lines import line_end
 from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
+    from memorybank.markdown.tree import Tree
 _MARKER = regex(r"(?<![^\r\n])<!-- mb:distilled ([0-9a-f]{8}) -->[ \t]*(?:\r\n|\r|\n|$)")
 
 
@@ -103,8 +106,42 @@ class Distilled:
         """The ids of the notes in commit messages that a distillation has taken in."""
         return {id for replaced in self.replaced.values() for id in replaced.part.notes}
 
+    def unmarked(self, orphans: Collection[Ref | None]) -> Iterator[ReplacedFile]:
+        """The distillations that lead to some of these originals, though no marker leads to them."""
+        found: list[ReplacedFile] = []
+        for name in self._archives.names:
+            with contextlib.suppress(MbError):
+                first, *_ = behind = list(self.behind([name]))
+                refs = (slot.ref for each in behind for slot in self._archives.lineage.at(each.name).slots)
+                if (
+                    first.part.kind is StandsFor.DISTILLED
+                    and first.part.written
+                    and any(ref in orphans for ref in refs)
+                ):
+                    found.append(first)
+        earlier = {name for each in found for name in each.part.after}
+        return (each for each in found if each.name not in earlier)
+
     def expansion(self, name: str) -> "Expansion":
         """The whole text of the file that this archive holds."""
         from memorybank.archive.expansion import expand_whole_file
 
         return expand_whole_file(name, self._archives.lineage)
+
+
+def with_marker(tree: "Tree", name: str) -> str:
+    """The text with the marker, below its front matter and its title."""
+    from memorybank.markdown.blocks import Kind
+    from memorybank.markdown.pins import distilled_marker
+
+    at = 0
+    for block in tree.blocks[:2]:
+        is_title = (
+            block.level == 1 and not block.entry and not any(map(str.strip, tree.lines[at : block.start]))
+        )
+        if block.kind is Kind.FRONT_MATTER or is_title:
+            at = block.own_end
+        if block.kind is not Kind.FRONT_MATTER:
+            break
+    marker = distilled_marker(name) + line_end("".join(tree.lines))
+    return "".join([*tree.lines[:at], marker, *tree.lines[at:]])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
-from memorybank.features.guard.guard import LOST, described, lost_since
+from memorybank.features.guard.guard import LOST, described, lost_since, staged_draft
 from memorybank.features.guard.held import Held, outermost
 from memorybank.features.problems.store import problem_warnings
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
@@ -157,6 +157,8 @@ def check(
 
     if staged and repository:
         index = repository.staged()
+        if draft := list(staged_draft(repository)):
+            return CheckReport(False, draft, [])
         if gates == {Gate.LOSS} and index == snapshot:
             return CheckReport(True, [], [])  # as on most commits, so the hook costs little
         with repository.bank_of(index) as bank:

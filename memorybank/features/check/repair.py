@@ -28,7 +28,7 @@ from memorybank.features.forget.forget import forget
 from memorybank.features.guard.guard import LOST, compare_with, lost_since
 from memorybank.features.guard.held import Held, holdings_in, outermost
 from memorybank.features.merge.diff3 import Versions
-from memorybank.features.merge.merge import reads_back, resolve, sides_of
+from memorybank.features.merge.merge import reads_back, resolve, sides_of, with_ended_lines
 from memorybank.features.merge.node_merge import Sibling, arrange
 from memorybank.features.merge.nodes import TITLE, Node, NodeKind, read_nodes
 from memorybank.git.revisions import Repository, Snapshot
@@ -36,7 +36,8 @@ from memorybank.markdown import digests
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import heading_level, line_end, with_line_end
 from memorybank.markdown.outline import Conventions
-from memorybank.markdown.tree import fragment_tree, open_tasks
+from memorybank.markdown.tree import Tree, fragment_tree, open_tasks
+from memorybank.memory.distilled import with_marker
 from memorybank.memory.health import forgotten_but_back
 from memorybank.memory.memory import Memory
 
@@ -54,9 +55,10 @@ def _needed_by(archive: Archive) -> set[str]:
 
 
 def _missing_archives(memory: Memory, repository: Repository, snapshot: Snapshot) -> dict[str, Change]:
-    """By name, each archive that a digest needs, and if anything is lost, each that the snapshot had."""
+    """By name, each archive that a marker needs, and if anything is lost, each that the snapshot had."""
     folder = repository.name(repository.workspace.root / ".mb/archive")
     wanted = deque(fault.digest.archive for fault in memory.faults)
+    wanted += (name for path in memory.distilled.faults for name in memory.distilled.marked[path])
     if lost_since(memory, repository, snapshot):
         wanted += [PurePosixPath(name).stem for name in snapshot if name.startswith(f"{folder}/")]
     seen, missing = set(), {}
@@ -318,6 +320,15 @@ class _Repair:
                 if text != file.text:
                     self._edit(file, text, LOST, len(outermost(source.blocks)))
 
+    def put_back_markers(self) -> None:
+        """A distilled file that was written anew by hand has lost the one line that leads to its old text."""
+        memory = Memory(self._bank)
+        orphans = {record.ref for record in memory.orphans}
+        for replaced in memory.distilled.unmarked(orphans) if orphans else ():
+            if memory.archives.is_own(replaced.archive) and (file := self._file_to_add_to(replaced.path)):
+                tree = Tree(with_ended_lines(file.text, line_end(file.text)), self._conventions)
+                self._edit(file, with_marker(tree, replaced.name), "orphaned-archive", 1)
+
     def reattach_orphans(self) -> None:
         memory = Memory(self._bank)
         lost = (id for block in self._lost(memory) for id in (block.id, block.former_id))
@@ -379,6 +390,7 @@ def repair(
             work.resolve_conflicts()
         if loss:
             work.put_back_lost()
+        work.put_back_markers()
         work.reattach_orphans()
         return work.changes, work.repaired
 

@@ -19,9 +19,8 @@ from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Kind
 from memorybank.markdown.lines import line_end, with_line_end
 from memorybank.markdown.outline import Conventions
-from memorybank.markdown.pins import distilled_marker
 from memorybank.markdown.tree import Tree
-from memorybank.memory.distilled import ReplacedFile, without_markers
+from memorybank.memory.distilled import ReplacedFile, with_marker, without_markers
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.replacements import Replacement, Why
@@ -42,21 +41,6 @@ def _finished(text: str, old: Unfolded | None, conventions: Conventions) -> Tree
     if old and (front := _front_matter(old.tree)):
         text = ready_for_more(front, "\n") + text.removeprefix(_front_matter(Tree(text, conventions)))
     return Tree(with_line_end(text, old.expansion.line_end if old else "\n"), conventions)
-
-
-def _with_marker(tree: Tree, name: str) -> str:
-    """It goes below the front matter and the title."""
-    at = 0
-    for block in tree.blocks[:2]:
-        is_title = (
-            block.level == 1 and not block.entry and not any(map(str.strip, tree.lines[at : block.start]))
-        )
-        if block.kind is Kind.FRONT_MATTER or is_title:
-            at = block.own_end
-        if block.kind is not Kind.FRONT_MATTER:
-            break
-    marker = distilled_marker(name) + line_end("".join(tree.lines))
-    return "".join([*tree.lines[:at], marker, *tree.lines[at:]])
 
 
 class Application:
@@ -122,7 +106,7 @@ class Application:
             if part.files or part.notes or not self._is_as_it_was(path, tree):
                 written = list(map(WrittenLine, hashed_blocks(tree).values()))
                 name = self._archive(path, part._replace(written=written))
-                self.files[path] = bank.edited(bank.file_at(path), _with_marker(tree, name))
+                self.files[path] = bank.edited(bank.file_at(path), with_marker(tree, name))
                 refuse_large_file(path, self.files[path].content.data)
                 part = Part([])
 

@@ -16,7 +16,7 @@ from memorybank.errors import MbError
 from memorybank.features.compress.thinning import _named_by_rules as named_by_rules
 from memorybank.features.distill.sources import commit_notes
 from memorybank.features.distill.subject import Subject
-from memorybank.git.history import _names_of as names_of
+from memorybank.git.history import names_of
 from memorybank.git.repository import ask_git, ignored_files
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import COSTLIEST_NAME

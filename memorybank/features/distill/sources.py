@@ -4,7 +4,6 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank, BankFile
@@ -13,7 +12,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.features.compress.compress import changes_for
 from memorybank.features.compress.workload import CompressRequest, Workload
 from memorybank.features.distill.subject import Subject
-from memorybank.git.repository import ask_git
+from memorybank.git.history import line_days
 from memorybank.markdown.digests import find_digests
 from memorybank.markdown.lines import split_lines, with_line_end
 from memorybank.memory.distilled import without_markers
@@ -144,10 +143,3 @@ def sources_of(subject: Subject, notes: Sequence[str], today: datetime.date) -> 
             _source("notes in commit messages", redact("".join(r.text for r in reversed(in_commits))))
         )
     return Sources("\n".join(parts), sorted(dates))
-
-
-def line_days(file: Path) -> dict[int, str]:
-    """By line, from 1, the day on which it was written. One that is not committed yet counts as today's."""
-    blame = ask_git(file.parent, "blame", "--line-porcelain", "--no-textconv", "-w", "--", file.name) or ""
-    times = re.findall(r"(?m)^author-time (\d{1,11})$", blame)
-    return {line: datetime.date.fromtimestamp(int(time)).isoformat() for line, time in enumerate(times, 1)}

@@ -19,6 +19,7 @@ from memorybank.markdown.ids import Identity, identities, scope_of
 from memorybank.markdown.lines import is_prompt
 from memorybank.markdown.notes import Suffixes
 from memorybank.markdown.tree import Tree
+from memorybank.memory.distilled import markers_in
 from memorybank.memory.health import credentials_left
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record, text_of
@@ -163,8 +164,16 @@ class Revision:
         return unfolded
 
     def replace(self, unfolded: Unfolded, replacement: Replacement) -> None:
+        """A distilled file's marker stays, since only that leads to its old text."""
         narrowed = replacement.narrowed(unfolded.lines)
-        if narrowed.lines or narrowed.start < narrowed.end:
+        lines = range(narrowed.start, narrowed.end)
+        if (marker := next((at for at in lines if markers_in(unfolded.lines[at])), None)) is not None:
+            is_first = not any(map(str.strip, unfolded.lines[narrowed.start : marker]))
+            self.replace(unfolded, narrowed._replace(end=marker, lines=() if is_first else narrowed.lines))
+            self.replace(
+                unfolded, narrowed._replace(start=marker + 1, lines=narrowed.lines if is_first else ())
+            )
+        elif narrowed.lines or narrowed.start < narrowed.end:
             self._replacements[unfolded.file.path].append(narrowed)
 
     def give(self, file: BankFile) -> None:

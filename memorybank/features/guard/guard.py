@@ -128,4 +128,4 @@ def lost_since_head(memory: Memory) -> Iterator[Finding]:
     for path, (first, *others) in grouped(outermost(lost), lambda block: block.file).items():
         more = f" and {len(others):,} more" if others else ""
         message = f"Lost since the last commit: {described(first)}{more}."
-        yield Finding(LOST, path, 1, message, "mb check --repair, or mb forget ID if that was meant")
+        yield Finding(LOST, path, 1, message, "mb check --accept if that was meant, or mb check --repair")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.workspace import Workspace
 from memorybank.git.repository import ask_git, own_paths, require_git
-from memorybank.memory.health import newest, unrecorded
+from memorybank.memory.health import last_written, unrecorded
 from memorybank.memory.memory import Memory
 from memorybank.words.display import shorten
 
@@ -55,7 +55,7 @@ def draft_from_git(workspace: Workspace, today: datetime.date) -> Drafted | None
     """None where nothing has happened since the last entry."""
     require_git(workspace.root)
     bank = Bank(workspace, dry_run=True)
-    last = newest(Memory(bank).records, today)
+    last = last_written(Memory(bank), today)
     since_last = unrecorded(bank, last)
     log = (*_LOG, *since_last.selection) if since_last else _LOG
 

@@ -99,7 +99,7 @@ def test_what_the_bank_never_said_is_refused_with_its_line(stale, line, named):
 def test_other_spellings_of_what_it_says_are_not(stale):
     tree = "```\n├── scripts/\n│   └── send.sh   # sends\n```\n"
     stale.put(
-        "techContext.md", f"{TECH}- Python 3.11.4, 8 GB, 12,000 rows, a JWT, `npm run -s build`.\n\n{tree}"
+        "techContext.md", f"{TECH}- Python 3.11.4, 8 GB, 12,000 rows, a JWT, `npm run -s\n  build`.\n\n{tree}"
     )
     lines = [
         "- Python 3.11 has 8GB for 12000 rows, and JWTs.",
