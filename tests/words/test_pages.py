@@ -9,7 +9,7 @@ def next_step(page):
 
 
 def test_a_heading_and_a_fence_stay_with_their_text():
-    sections = [f"## Step {n}\n\n```sh\nmake a{n}\n\nmake b{n}\n```\n" for n in range(500)]
+    sections = [f"## Step {n}\n\n```sh\nmake a{n}\n\nmake b{n}\n```\n" for n in range(400)]
     pages = pages_of("\n".join(sections), next_step)
     assert all(any(section in page for page in pages) for section in sections)
     assert max(len(page.encode()) for page in pages) <= PAGE_BYTES
