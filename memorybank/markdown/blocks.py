@@ -13,6 +13,7 @@ from typing import NamedTuple
 from memorybank.markdown.lines import (
     BULLET,
     heading_level,
+    is_pin,
     is_rule,
     is_table_rule,
     opens_with_label,
@@ -314,12 +315,15 @@ def nest(cuts: Iterable[Cut], lines: Sequence[str], outline: Outline) -> list[Bl
     ends |= {digest.start: digest.end for digest in outline.digests}
     blocks: list[Block] = []
     around: list[_Open] = []
-    for cut in cuts:
-        entry = entries.get(cut.start)
+    for cut, following in itertools.pairwise([*cuts, None]):
+        assert cut
+        # A pin stands beside the block that it pins, so that it changes the parent of no other.
+        placed = following if following and cut.kind is Kind.HTML and is_pin(lines[cut.start]) else cut
+        entry = entries.get(placed.start)
         # A bare dated line begins something new, whatever label or item is above it.
         stands_apart = entry and entry.form in ("line", "record")
         while around and (
-            not _holds(around[-1], cut, lines)
+            not _holds(around[-1], placed, lines)
             or (stands_apart and around[-1].block.kind in (Kind.ITEM, Kind.PARAGRAPH))
         ):
             around.pop()
@@ -327,7 +331,13 @@ def nest(cuts: Iterable[Cut], lines: Sequence[str], outline: Outline) -> list[Bl
             continue
         end = cut.span_end if cut.kind is Kind.DIGEST else cut.end
         block = Block(
-            cut.kind, cut.start, cut.end, end, cut.level, entry=entry, digest=digests.get(cut.start)
+            cut.kind,
+            cut.start,
+            cut.end,
+            end,
+            cut.level,
+            entry=entries.get(cut.start),
+            digest=digests.get(cut.start),
         )
         blocks.append(block)
         limit = len(lines)

@@ -68,7 +68,7 @@ _IN_BRACKETS = regex(r"[(\[（]([^()\[\]（）]{2,60})[)\]）]")
 _LONGEST_STATUS_LINE = 300
 
 
-def _is_past(status: str) -> bool:
+def is_past(status: str) -> bool:
     """`Superseded` and `Replaced by ADR-7` are. `Partly superseded` and `Replaced the cache` are not."""
     words = heading_words(_STRUCK_OUT.sub("", status))
     for phrase in phrases("status.past"):
@@ -112,11 +112,11 @@ def _is_retired(lines: Sequence[str], code: Collection[int], start: int, end: in
         return False
     first_line = lines[start]
     tags = cells_of(first_line) if first_line.startswith("|") else _IN_BRACKETS.findall(first_line)
-    if any(map(_is_past, tags)):
+    if any(map(is_past, tags)):
         return True
     body = [lines[at] for at in range(start + 1, end) if at not in code]
     statuses = list(_statuses([first_line.lstrip("#"), *body]))
-    return bool(statuses) and all(map(_is_past, statuses))
+    return bool(statuses) and all(map(is_past, statuses))
 
 
 # Keep track of the sections while walking down a text.

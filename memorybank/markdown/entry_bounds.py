@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from memorybank.markdown import dates
 from memorybank.markdown.dates import Dateline, is_stamp, mentions
-from memorybank.markdown.lines import trimmed
+from memorybank.markdown.lines import is_pin, trimmed
 from memorybank.markdown.outline import Conventions
 from memorybank.markdown.spans import Located, Span, SpanKind
 from memorybank.words.languages import phrases
@@ -296,6 +296,8 @@ def footer_start(dated: DatedSpans, at: int, stop: int) -> int:
 def end_line(dated: DatedSpans, at: int, stop: int) -> int:
     """The line after the entry's last text. A closing rule, and a footer below that, are left out."""
     spans = dated.spans
+    if stop - at > 1 and is_pin(dated.lines[spans[stop - 1].start]):  # it pins what follows the entry
+        stop -= 1
     last = spans[stop - 1]
     if stop - at > 2 and spans[stop - 2].kind is SpanKind.RULE and is_footer(dated.lines, last):
         last = spans[stop - 2]

@@ -12,6 +12,7 @@ from memorybank.words.patterns import regex
 _NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 """str.splitlines() breaks on these too, where Markdown does not."""
 _LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+PIN = "<!-- mb:pin -->"
 _TICKS = ("[x]", "[X]", "[-]", "[~]")
 
 
@@ -45,6 +46,10 @@ def heading_level(text: str) -> int:
 def is_rule(line: str) -> bool:
     marks = "".join(line.split())
     return len(marks) >= 3 and marks[0] in "-*_" and not marks.strip(marks[0])
+
+
+def is_pin(line: str) -> bool:
+    return line.strip() == PIN
 
 
 def is_filler(line: str) -> bool:
@@ -150,6 +155,19 @@ def task_box(line: str) -> str:
     """What is in the box of `- [x] Done`, or nothing if the line is no task."""
     bullet = BULLET.match(line)
     return split_box(line[bullet.end() :])[0] if bullet else ""
+
+
+def step_number(line: str) -> int | None:
+    """The 2 of `2. Stop the worker`. A task in a numbered list is no step."""
+    bullet = BULLET.match(line)
+    digits = bullet[0].strip("> \t\r\n.)") if bullet else ""
+    return int(digits) if digits.isdecimal() and len(digits) < 10 and not task_box(line) else None
+
+
+def is_finished_task(line: str) -> bool:
+    """`- [x] Add login`, or `- ✅ Add login`."""
+    bullet = BULLET.match(line)
+    return bool(bullet and _TICKED.match(line, bullet.end()))
 
 
 def is_open_task(line: str) -> bool:
