@@ -20,7 +20,7 @@ from memorybank.bank.files import (
     read_text,
     relative,
 )
-from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, is_live, role_named
+from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, in_backups, is_live, role_named
 from memorybank.bank.tombstones import Tombstones, delete_copies, has_new_tombstones, read_tombstones
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding, MbError
@@ -181,6 +181,7 @@ class BankFile(NamedTuple):
     """A hash of the bytes."""
     on_demand: bool = False
     """Whether agents read it only when they need it."""
+    in_backup: bool = False
 
     @property
     def text(self) -> str:
@@ -188,8 +189,8 @@ class BankFile(NamedTuple):
 
     @property
     def is_archive(self) -> bool:
-        """Whether it is the user's own archive, by its name."""
-        return not self.role and not is_live(self.path)
+        """Whether it is the user's own archive: by its name, or as part of a backup."""
+        return not self.role and (self.in_backup or not is_live(self.path))
 
     @property
     def live(self) -> bool:
@@ -221,7 +222,8 @@ class Bank:
         paths, self._links = listing.paths, listing.links
         self.unreadable = listing.unreadable
         self.passed_over = listing.passed_over
-        self.roles = assign_roles(paths, workspace.config.roles)
+        self._backups = in_backups(paths)
+        self.roles = assign_roles(set(paths) - self._backups, workspace.config.roles)
         self._role_of = {path: role for role, path in self.roles.items()}
         ranks = {self.roles[role]: rank for rank, role in enumerate(ROLES) if role in self.roles}
         for path in sorted(paths, key=lambda path: (ranks.get(path, len(ROLES)), path)):
@@ -238,7 +240,8 @@ class Bank:
             raise MbError(f"{path} links to a file that is not Markdown.", "Replace the link with a file.")
         content = read_text(real, path)
         on_demand = _is_on_demand(self.workspace, path, content.text)
-        return BankFile(path, self._role_of.get(path), content, content_key(content.data or b""), on_demand)
+        key = content_key(content.data or b"")
+        return BankFile(path, self._role_of.get(path), content, key, on_demand, path in self._backups)
 
     @property
     def live_files(self) -> list[BankFile]:

@@ -3,7 +3,8 @@
 import contextlib
 import datetime
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from memorybank.words.patterns import regex
 
@@ -22,6 +23,7 @@ ROLES = tuple(LAYER_OF)
 LAYOUTS = {"full": ROLES, "core": ROLES[:6], "minimal": ROLES[:5]}
 
 _DATE_IN_PATH = regex(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
+_BACKUP_FOLDER = regex(r"(?i).*?backup[^/]*/")
 _CLINE_NAMES = {role.lower(): role for role in ROLES}
 # Kilo's and Kiro's names, the better match first.
 _OTHER_NAMES = {
@@ -54,6 +56,20 @@ def decision_log(paths: Iterable[str]) -> str | None:
 def is_live(path: str) -> bool:
     """Whether the file is read as memory, as against the user's own archive."""
     return "archive" not in path.lower()
+
+
+def in_backups(paths: Collection[str]) -> set[str]:
+    """The files in each folder that has `backup` in its name, and holds a copy of a file with a role."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        backup = _BACKUP_FOLDER.match(path)
+        folders[backup[0] if backup else ""].append(path)
+    others = folders.pop("", [])
+    roles = set(assign_roles(others, {})) if folders else set()
+    backups = (
+        files for files in folders.values() if any(role_named(f.rpartition("/")[2]) in roles for f in files)
+    )
+    return {path for files in backups for path in files}
 
 
 def assign_roles(paths: Iterable[str], configured: Mapping[str, str]) -> dict[str, str]:
