@@ -25,30 +25,18 @@ from training.labels import HERE, Label, LabelledBank, letters, read_banks
 
 LEAST_BANKS = 3
 """A sign that fewer banks have is about one project, not about memory banks."""
-SLACK, SUBJECT_SLACK = 0.03, 0.2
+SLACK = 0.03
 """scikit-learn's C. The labels are few, so the weights are held close to zero."""
 BANK_SCALE = 3
 """Each bank has a sign of its own while learning, since a large one has fewer labels for each passage."""
 MOST_COPIES = 3
 LEAST_WEIGHT = 4
-SUBJECTS = {
-    Head.IDENTITY: {"identity"},
-    Head.STATE: {"state"},
-    Head.RULE: {"decision", "constraint", "preference"},
-    Head.PITFALL: {"pitfall", "risk"},
-    Head.HOWTO: {"howto"},
-    Head.OPEN: {"open"},
-}
-"""The kinds of label that each of these heads learns to tell from the others."""
 OF_NAME = ("role:", "file:", "file topic:", "file cue:", "in a folder")
 OF_PLACE = (
     *("file kilobytes", "section:", "latest section:", "newer entries", "dated", "depth", "under:"),
     *("siblings", "elder siblings", "hundreds before", "tenths before"),
 )
-UNSEEN = {
-    Head.KEEP_ANYWHERE: OF_NAME + OF_PLACE,
-    **dict.fromkeys(SUBJECTS, (*OF_PLACE, "bank ")),
-}
+UNSEEN = {Head.KEEP_ANYWHERE: OF_NAME + OF_PLACE}
 """How the signs begin that a head will not be shown, and so must not lean on."""
 
 Weights = dict[Head, dict[str, int]]
@@ -91,14 +79,10 @@ def examples_of(bank: LabelledBank) -> list[Example]:
 
 def _is_asked(example: Example, head: Head) -> bool:
     """Whether the head learns from this example."""
-    if head in SUBJECTS:
-        return any(not label.is_outdated for label in example.labels)
     return bool(example.labels) or head is not Head.OUTDATED
 
 
 def _says_yes(label: Label, head: Head) -> bool:
-    if head in SUBJECTS:
-        return label.kind in SUBJECTS[head]
     if head is Head.BRIEF:
         return label.briefing
     if head is Head.OUTDATED:
@@ -131,7 +115,7 @@ def learn(examples: Sequence[Example]) -> Weights:
         columns = [at for at, name in enumerate(names) if not name.startswith(UNSEEN.get(head, ()))]
         answers = [any(_says_yes(label, head) for label in examples[at].labels) for at in rows]
         model = LogisticRegression(
-            C=SUBJECT_SLACK if head in SUBJECTS else SLACK,
+            C=SLACK,
             solver="liblinear",
             intercept_scaling=10,
             tol=1e-3,

@@ -44,6 +44,12 @@ def context_command(
         str | None,
         typer.Option("--reader", metavar="R", help="architect, coder, reviewer, or a profile in the config."),
     ] = None,
+    page: Annotated[
+        int | None,
+        typer.Option(
+            "--page", min=1, metavar="N", help="One page of 7,000 bytes, for a host that cuts long output."
+        ),
+    ] = None,
     inject: Annotated[
         bool, typer.Option("--inject", help="Print a SessionStart hook's JSON; with no bank, nothing.")
     ] = False,
@@ -55,12 +61,14 @@ def context_command(
     mb context --task "rotate the refresh tokens" --budget 2000
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.context.context import HOOK_BYTES, context
+    from memorybank.features.context.context import HOOK_BYTES, context, page_command, paged
     from memorybank.features.context.request import ContextRequest
     from memorybank.features.search.corpus import remembers
 
     if more_files and not files:
         raise MbError(f"Unexpected argument '{more_files[0]}'.", "Put --files before paths, or use --task.")
+    if page and inject:
+        raise MbError("--page and --inject do not go together.", "Pass one of them.")
     workspace = open_workspace(bank, required=False, create=inject)
     if inject and not remembers(workspace):
         return
@@ -69,6 +77,8 @@ def context_command(
         budget, task, spec, category, days, summary, reader, HOOK_BYTES if inject else None, files=paths
     )
     report = context(workspace, request, datetime.date.today())
+    if page:
+        report = paged(report, page, functools.partial(page_command, request, bank))
     if inject:
         from memorybank.features.hooks.protocols import session_start
 

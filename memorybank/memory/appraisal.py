@@ -36,6 +36,10 @@ _DEPTHS = (1, 2, 3, 4)
 _ELDER_SIBLINGS = (0, 1, 3, 7)
 _SIBLINGS = (1, 3, 6, 12)
 _NEWER_ENTRIES = (-1, 0, 2, 6, 15, 40)
+_HALVING, _STEEPNESS = 0.18, 6
+"""With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
+_BRIEFING = 0.5
+"""What it adds to a statement's claim to stay, that an agent needs it before any task."""
 
 
 class Appraised(NamedTuple):
@@ -60,7 +64,7 @@ def _without_bullet(text: str) -> str:
     return text[bullet.end() :].strip() if bullet else text.strip()
 
 
-def signs_in_passage(text: str, kind: PassageKind) -> set[str]:
+def _signs_in_passage(text: str, kind: PassageKind) -> set[str]:
     """The signs that a passage has wherever it stands."""
     if kind in (PassageKind.TEXT, PassageKind.LABEL, PassageKind.HEADING):
         words = _without_bullet(text)
@@ -74,7 +78,7 @@ def signs_in_passage(text: str, kind: PassageKind) -> set[str]:
     return signs
 
 
-def signs_in_name(path: str, role: str | None) -> set[str]:
+def _signs_in_name(path: str, role: str | None) -> set[str]:
     signs = {f"role:{role}", *signs_in_lead(path.removesuffix(".md"), "file")}
     if "/" in path:
         signs.add("in a folder")
@@ -110,7 +114,7 @@ class Survey:
         self._live_sections = {section.start for section in live_state(outline)}
         newest_first = sorted(outline.entries, key=recency, reverse=True)
         self._newer_entries = {entry.start: count for count, entry in enumerate(newest_first)}
-        self._of_file = signs_in_name(file.path, file.role)
+        self._of_file = _signs_in_name(file.path, file.role)
         self._file_size = steps_passed("file kilobytes", self._size // 1000, _FILE_KILOBYTES)
         self._handed_down = functools.cache(self._hand_down)
         self._place_under = functools.lru_cache(maxsize=64)(self._place_of_children)
@@ -173,7 +177,7 @@ class Survey:
     def signs(self, at: int) -> set[str]:
         """All that the passage at this index has."""
         passage = self._passages[at]
-        signs = signs_in_passage(passage.text, passage.kind)
+        signs = _signs_in_passage(passage.text, passage.kind)
         signs.update(self._shared_under(passage.parent), self._own_place(at))
         return signs
 
@@ -191,6 +195,19 @@ def _note_value(block: Block) -> float:
     return NOTE_VALUES.get(category.priority, 0) if category else 0
 
 
+def freshness(signs: set[str]) -> float:
+    """The share of its worth that a statement keeps, given the chance that it is outdated."""
+    return 1 / (1 + (chance(log_odds(signs, Head.OUTDATED)) / _HALVING) ** _STEEPNESS)
+
+
+def _keep_chance(signs: set[str], block: Block) -> float:
+    """A note holds until it is closed, so there is no guessing whether it is outdated."""
+    if as_a_note := _note_value(block):
+        return chance(log_odds(signs, Head.KEEP) + as_a_note)
+    needed = chance(log_odds(signs, Head.KEEP)) + _BRIEFING * chance(log_odds(signs, Head.BRIEF))
+    return min(1, needed) * freshness(signs)
+
+
 def keep_chances(files: Sequence[Appraised]) -> dict[Block, float]:
     """For every block of the trees, the chance that its own text holds a statement that must be kept.
 
@@ -201,7 +218,7 @@ def keep_chances(files: Sequence[Appraised]) -> dict[Block, float]:
         passages = passages_of(file.tree)
         survey = Survey(file, passages)
         for at, passage in enumerate(passages):
-            in_this = chance(log_odds(survey.signs(at), Head.KEEP) + _note_value(passage.block))
+            in_this = _keep_chance(survey.signs(at), passage.block)
             in_earlier_sentences = chances.get(passage.block, 0)
             chances[passage.block] = 1 - (1 - in_this) * (1 - in_earlier_sentences)
     return chances

@@ -159,13 +159,6 @@ class Head(enum.StrEnum):
     """Does an agent need it before any task?"""
     OUTDATED = "outdated"
     """Given that it seems worth keeping, is it no longer true?"""
-    # Given that it is worth keeping, what is it about? These go by its words, headings and file alone.
-    IDENTITY = "identity"
-    STATE = "state"
-    RULE = "rule"
-    PITFALL = "pitfall"
-    HOWTO = "howto"
-    OPEN = "open"
 
 
 class Weights(dict[str, int]):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.roles import LAYER_OF
@@ -12,6 +12,7 @@ from memorybank.features.context.sources import Made
 from memorybank.features.search.corpus import Provenance
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import recency
+from memorybank.words.commands import how_to
 from memorybank.words.tokens import best_first
 
 # Spend a budget on points: each claim in turn takes its share of what the earlier ones have left.
@@ -21,12 +22,22 @@ _FOOTHOLD = 60
 _MOST_MISFITS = 30
 _OUTSIZE = 0.25
 """What costs more of the budget than this holds up nothing that waits behind it."""
-_READING = 2
-"""Added to every point's cost, so that scraps do not win by being short."""
+_READING = 10
+"""Added to every unit's cost, so that scraps do not win by being short."""
 _FRAME_SHARE = 0.8
 """How much of a heading's cost counts against the first point under it: more may follow."""
-_CROWDED = 0.1
-"""Once one heading has this share of the budget, what else is under it is worth half."""
+_CROWDED_FILE, _CROWDED_HEADING = 0.4, 0.12
+"""Once one file or heading has this share of the budget, what else is in it is worth half."""
+
+
+_SIDE_FILE_PRIOR = 0.8
+_HISTORY_PRIOR = 0.6
+
+
+def _prior(point: Point) -> float:
+    """Side files and old entries tell of one task or one day, so they count for less."""
+    is_history = point.entry or point.in_digest or point.section_kind in ("recent", "works")
+    return (1 if point.source.role else _SIDE_FILE_PRIOR) * (_HISTORY_PRIOR if is_history else 1)
 
 
 class Queue(NamedTuple):
@@ -43,6 +54,7 @@ class Pool(NamedTuple):
 
     share: float
     points: Sequence[Point]
+    """One of each unit."""
     most: float = math.inf
 
 
@@ -52,47 +64,57 @@ Claim = Queue | Pool
 class _Packer:
     def __init__(self, room: float, cost: Callable[[Point], float]) -> None:
         self.room = room
-        self.taken: dict[Point, None] = {}
+        self.helpings: list[list[Point]] = []
+        self._taken: set[Point] = set()
         self._budget = room
         self._cost = cost
         self._keys_said: set[str] = set()
+        self._spent_in: dict[str, float] = defaultdict(float)
         self._spent_under: dict[Point | None, float] = defaultdict(float)
 
     def _needs(self, want: Iterable[Point]) -> list[Point]:
-        """The want's points that say something new, and all that they stand under, from the outside in."""
+        """The want's points that say something new, with their units and all that those need, in order."""
         needs: set[Point] = set()
-        for point in want:
-            if point.key not in self._keys_said:
-                needs.update(outer for outer in point.with_ancestors() if outer not in self.taken)
+        waiting = [point for point in want if point.key not in self._keys_said]
+        while waiting:
+            point = waiting.pop()
+            if point not in needs and point not in self._taken:
+                needs.add(point)
+                waiting += [mate for mate in point.unit if mate.key not in self._keys_said]
+                waiting += filter(None, (point.parent, *point.needs))
         return sorted(needs, key=lambda point: point.order)
 
-    def _take(self, points: Iterable[Point]) -> None:
+    def _take(self, points: list[Point]) -> None:
+        self.helpings.append(points)
+        self._taken.update(points)
         for point in points:
-            self.taken[point] = None
             self.room -= self._cost(point)
+            self._spent_in[point.source.key] += self._cost(point)
             self._spent_under[point.heading] += self._cost(point)
             if point.key:
                 self._keys_said.add(point.key)
 
-    def _rate(self, point: Point) -> float:
-        """The value for each token of the point and what it needs above it."""
-        value, tokens = point.verdict.value, self._cost(point) + _READING
-        outer = point.parent
-        while outer and outer not in self.taken:
-            value += outer.verdict.value
-            tokens += _FRAME_SHARE * self._cost(outer)
-            outer = outer.parent
-        crowding = self._spent_under[point.heading] / (_CROWDED * self._budget)
-        return value / tokens / (1 + crowding**2)
+    def _missing(self, point: Point) -> list[Point]:
+        return self._needs(point.unit)
 
-    def _best_first(self, pool: Pool) -> Iterator[list[Point]]:
-        """Rates change as points are taken: a heading is paid for, or gets crowded."""
-        for point in best_first(pool.points, self._rate, lambda point: self._needs([point])):
-            yield self._needs([point])
+    def _rate(self, point: Point) -> float:
+        """The value for each token of the point's unit and all that it needs."""
+        value, tokens = 0.0, float(_READING)
+        for each in self._missing(point):
+            value += each.value
+            tokens += self._cost(each) * (_FRAME_SHARE if each.is_heading else 1)
+        in_file = self._spent_in[point.source.key] / _CROWDED_FILE
+        under_heading = self._spent_under[point.heading] / _CROWDED_HEADING
+        crowding = max(in_file, under_heading) / self._budget
+        return _prior(point) * value / tokens / (1 + crowding**2)
 
     def serve(self, claim: Claim) -> None:
+        """Rates change as points are taken: a heading is paid for, or gets crowded."""
         allowance = max(claim.share * self.room, min(_FOOTHOLD, self.room / 2))
-        wants = self._best_first(claim) if isinstance(claim, Pool) else map(self._needs, claim.wants)
+        if isinstance(claim, Pool):
+            wants = map(self._missing, best_first(claim.points, self._rate, self._missing))
+        else:
+            wants = map(self._needs, claim.wants)
         served = misfits = 0
         for needs in filter(None, wants):
             price = sum(map(self._cost, needs))
@@ -108,13 +130,13 @@ class _Packer:
                 return
 
 
-def pack(claims: Iterable[Claim], room: float, cost: Callable[[Point], float]) -> list[Point]:
-    """The points that fit, in the order taken, so each after those that it stands under."""
+def pack(claims: Iterable[Claim], room: float, cost: Callable[[Point], float]) -> list[list[Point]]:
+    """The points that fit, in helpings as they were taken. None needs a later one."""
     packer = _Packer(room, cost)
     for claim in claims:
         if packer.room > 0:
             packer.serve(claim)
-    return list(packer.taken)
+    return packer.helpings
 
 
 # Decide which points have the first claim on a context's budget.
@@ -126,12 +148,11 @@ Wants = list[list[Point]]
 _CANDIDATES = 3
 """So many times the context's size is looked at closely for each claim. The rest could hardly get in."""
 _PRIORITIES = (1, 2, 3, 4)
-_MOST_OF_AN_ENTRY = 100
-_READING_BYTES = 40
+_BYTES_A_TOKEN = 4
 _TITLES_IN_A_SUMMARY = 5
 
 
-def is_principle(point: Point) -> bool:
+def _is_principle(point: Point) -> bool:
     if point.category:
         return point.category == "Principle"
     return point.section_kind == "principles" and point.source.role == "principleHierarchy"
@@ -140,6 +161,16 @@ def is_principle(point: Point) -> bool:
 def _says_nothing_alone(point: Point) -> bool:
     """A heading, or a line such as `It has three layers:`, has a place only in a bank that is given whole."""
     return point.is_heading or point.text.rstrip("* \n").endswith((":", "："))
+
+
+def _text_of(unit: Sequence[Point]) -> str:
+    return "".join(point.text for point in unit)
+
+
+def _promise(point: Point) -> float:
+    """Roughly the rate of its unit, with nothing counted."""
+    value = sum(mate.value for mate in point.unit)
+    return _prior(point) * value / (len(_text_of(point.unit).encode()) + _READING * _BYTES_A_TOKEN)
 
 
 def _one_by_one(points: Iterable[Point]) -> Wants:
@@ -165,24 +196,26 @@ class Claimants:
         for point in points:
             if point.source.document.provenance is Provenance.MADE:
                 self._made[point.source.role].append(point)
-            elif is_principle(point):
+            elif _is_principle(point):
                 self._principles.append(point)
             elif point.category in CATEGORIES:
                 self._notes.append(point)
             elif point.entry or not _says_nothing_alone(point):
                 self._others.append(point)
-        self._others.sort(
-            key=lambda point: -point.verdict.value / (len(point.text.encode()) + _READING_BYTES)
-        )
+        self._points = points
+        one_of_each_unit: dict[Point, Point] = {}
+        for point in self._others:
+            one_of_each_unit.setdefault(point.unit[0], point)
+        self._units = sorted(one_of_each_unit.values(), key=_promise, reverse=True)
 
     def _best(self, is_wanted: Callable[[Point], object], share: float = 1) -> list[Point]:
-        """The most promising of the points that are no notes, for a claim of this share."""
+        """The most promising of the units that are no notes, for a claim of this share."""
         room = _CANDIDATES * share * self._size
         best = []
-        for point in filter(is_wanted, self._others):
+        for point in filter(is_wanted, self._units):
             if room < 0:
                 break
-            if (size := len(point.text.encode())) < self._size:
+            if (size := len(_text_of(point.unit).encode())) < self._size:
                 best.append(point)
                 room -= size
         return best
@@ -227,11 +260,25 @@ class Claimants:
     def _notes_up_to(self, priority: int) -> Wants:
         return [want for each in _PRIORITIES if each <= priority for want in self._notes_by_priority[each]]
 
+    def _pins(self) -> Wants:
+        """The points of each pinned block."""
+        wants = defaultdict(list)
+        for point in self._points:
+            if point.pin:
+                wants[point.pin].append(point)
+        return list(wants.values())
+
+    def _distilled(self) -> Queue:
+        """The files with a role were distilled to be read whole, so they are, for as long as they fit."""
+        has_marker = any(point.source.role and point.source.is_distilled for point in self._points)
+        in_files = (point for point in self._points if point.source.document.provenance is Provenance.FILE)
+        return Queue(1, [[point for point in in_files if point.source.role]] if has_marker else [])
+
     def _brief(self) -> Pool:
         """Where there is no brief, the product's file stands in."""
-        brief = self._pool(0.03, lambda point: point.source.role == "projectbrief")
+        brief = self._pool(0.05, lambda point: point.source.role == "projectbrief")
         return (
-            brief if brief.points else self._pool(0.03, lambda point: point.source.role == "productContext")
+            brief if brief.points else self._pool(0.05, lambda point: point.source.role == "productContext")
         )
 
     def _focus(self) -> Pool:
@@ -241,29 +288,34 @@ class Claimants:
                 and LAYER_OF.get(point.source.role or "") == "activity"
             )
 
-        return self._pool(0.04, is_focus)
+        return self._pool(0.07, is_focus)
 
     def _plans(self) -> Queue:
         plans = self._newest_first(point for point in self._others if point.entry and point.entry.is_plan)
         return Queue(0.2, _one_by_one(point for plan in plans for point in plan))
 
     def _latest_entry(self) -> list[Claim]:
-        """What `mb update` wrote last is given from its beginning. Of other entries, the best is."""
+        """Its title, and then its text from the beginning. There is more room for what `mb update` wrote."""
         if not self._history:
             return []
         latest = self._history[0]
-        if latest[0].entry and latest[0].entry.own:
-            return [Queue(0.15, _one_by_one([_title_of(latest), *latest]))]
-        return [Pool(0.02, latest[:_MOST_OF_AN_ENTRY]), Queue(0, [[_title_of(latest)]])]
+        share = 0.15 if latest[0].entry and latest[0].entry.own else 0.06
+        return [Queue(0.5, [[_title_of(latest)]]), Queue(share, _one_by_one(latest))]
+
+    def _how_to(self) -> Pool:
+        def is_reference(point: Point) -> bool:
+            return bool(point.source.role) and not (point.entry or point.in_digest or point.box)
+
+        return Pool(0.15, how_to(self._units, lambda point: _text_of(point.unit), is_reference))
 
     def _open_tasks(self) -> Pool:
         return self._pool(0.04, lambda point: point.is_open_task)
 
     def _next_steps(self) -> Pool:
         def is_next(point: Point) -> bool:
-            return point.section_kind in ("next", "open") and not (point.box or point.verdict.is_finished)
+            return point.section_kind in ("next", "open") and not (point.box or point.is_finished)
 
-        return self._pool(0.015, is_next)
+        return self._pool(0.04, is_next)
 
     def _made_in_order(self, role: Made, share: float) -> Queue:
         return Queue(share, _one_by_one(self._made[role]))
@@ -280,19 +332,21 @@ class Claimants:
     def in_full(self, task: Sequence[Point]) -> list[Claim]:
         """`task` are the points that bear on the task, the best first."""
         task_size = sum(len(point.text) for point in task)
-        best = self._best(lambda point: True, share=0.25 if task_size > self._size else 1)
+        best = self._best(lambda point: not point.is_finished, share=0.25 if task_size > self._size else 1)
         return [
+            *(Queue(0.5 if task else 1, [pin]) for pin in self._pins()),
+            *([] if task else [self._distilled()]),
             self._made_in_order(Made.SPEC, 0.4),
             Queue(0.93, _one_by_one(task)),
             self._brief(),
             self._plans(),
             self._focus(),
             *self._latest_entry(),
+            self._how_to(),
             self._problems(),
             Queue(0.9, self._notes_up_to(2)),
             self._open_tasks(),
             self._next_steps(),
-            self._pool(0.04, lambda point: point.verdict.is_howto),
             self._made_in_order(Made.ON_DEMAND, 0.1),
             Queue(0.5, self._notes_up_to(3)),
             Pool(0.9 if self._notes else 1, best),
@@ -301,6 +355,7 @@ class Claimants:
             Queue(1, _one_by_one(task)),
             *(self._made_in_order(role, 1) for role in Made),
             Pool(1, best),
+            self._pool(1, lambda point: point.is_finished),
         ]
 
     def in_a_summary(self, task: Sequence[Point]) -> list[Claim]:

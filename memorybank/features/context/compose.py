@@ -3,19 +3,19 @@
 sources.py     chooses the documents, and gives each passage a value
 points.py      lays them out, less what is closed or filtered out, and marks what is old
 claims.py      says what comes first, and spends the budget on it
-briefing.py    prints the result, by subject or as it is in the files
+briefing.py    prints the result, as it is in the files
 """
 
 import datetime
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.config import Reader
-from memorybank.features.context.briefing import Briefer, Frame, Inventory, as_in_the_files
+from memorybank.features.context.briefing import Frame, Inventory, as_in_the_files
 from memorybank.features.context.claims import Claim, Claimants, Pool, pack
 from memorybank.features.context.points import (
     Point,
@@ -26,7 +26,7 @@ from memorybank.features.context.points import (
     without_a_task,
 )
 from memorybank.features.context.request import ContextRequest
-from memorybank.features.context.sources import Address, ClosedLines, bearing_on, materials
+from memorybank.features.context.sources import Address, ClosedLines, Material, bearing_on, materials
 from memorybank.features.search.corpus import Corpus, left_unread
 from memorybank.markdown.outline import latest_day
 from memorybank.memory.filters import Filter, make_filter
@@ -69,7 +69,6 @@ class Scales:
 
 # Work a context out afresh.
 
-Render = Callable[[Sequence[Point]], str]
 
 _BYTES_A_TOKEN = 4
 """Only for deciding what is long. What fits is always counted."""
@@ -80,12 +79,15 @@ _LONG = 0.1
 _REACH = 2
 """Old entries with so many times the context's size of newer ones in their file could not get in."""
 _TERSE_BELOW = 500
+_TIGHT_BELOW = 1500
+"""With fewer tokens than this there is no room for whole sections."""
 
 
 class Composed(NamedTuple):
     text: str
     tokens: int
     omitted_by_file: dict[str, int]
+    pins_left_out: list[str]
 
 
 def _with_ancestors(points: Iterable[Point]) -> set[Point]:
@@ -101,35 +103,35 @@ class _Printer:
         self._scales = scales
         self._budget = budget
 
-    def _print(self, taken: Sequence[Point], render: Render) -> tuple[Composed, float]:
+    def _print(self, taken: Collection[Point]) -> tuple[Composed, float]:
         """With the tokens by which it is over the budget."""
         left_out = self._inventory.omitted(taken)
-        text = self._frame.opening + redact(render(taken)) + self._frame.closing(left_out)
+        text = self._frame.opening + redact(as_in_the_files(taken)) + self._frame.closing(left_out)
         self._scales.prepare([text])
-        return Composed(text, self._scales.tokens(text), left_out.by_file), self._scales.weigh(
-            text
-        ) - self._budget
+        composed = Composed(text, self._scales.tokens(text), left_out.by_file, left_out.pins)
+        return composed, self._scales.weigh(text) - self._budget
 
     def whole(self, points: Sequence[Point]) -> Composed | None:
         """All of the points, each once, if they fit."""
         taken = _with_ancestors(Inventory(points).points)
-        composed, excess = self._print(list(taken), as_in_the_files)
+        composed, excess = self._print(taken)
         return composed if excess <= 0 else None
 
-    def best(self, claims: Sequence[Claim], candidates: Collection[Point], render: Render) -> Composed:
+    def best(self, claims: Sequence[Claim], candidates: Collection[Point]) -> Composed:
         """What the claims get. `candidates` are the points that have a fair chance."""
         frame = self._frame.opening + self._frame.closing(self._inventory.omitted(()))
         self._scales.prepare([frame, *(point.text for point in candidates)])
         cost = functools.cache(lambda point: self._scales.weigh(point.text))
-
-        taken = pack(claims, self._budget - self._scales.weigh(frame), cost)
-        # A briefing has headings of its own, so the last points taken may have to go again.
-        composed, excess = self._print(taken, render)
-        while excess > 0 and taken:
-            while taken and (excess > 0 or not taken[-1].stands):
-                excess -= cost(taken.pop())
-            composed, excess = self._print(taken, render)
-        return composed if excess <= 0 else composed._replace(text="", tokens=0)
+        helpings = pack(claims, self._budget - self._scales.weigh(frame), cost)
+        # The marks of what is missing take room too, so the last helpings may have to go again.
+        while True:
+            composed, excess = self._print([point for helping in helpings for point in helping])
+            if excess <= 0:
+                return composed
+            if not helpings:
+                return composed._replace(text="", tokens=0)
+            while helpings and excess > 0:
+                excess -= sum(map(cost, helpings.pop()))
 
 
 def _candidates(claims: Sequence[Claim], size: int) -> set[Point]:
@@ -145,16 +147,19 @@ def _candidates(claims: Sequence[Claim], size: int) -> set[Point]:
             room -= sum(len(point.text) for point in want)
             if room < 0:
                 break
-    return _with_ancestors(found)
+    return _with_ancestors(mate for point in found for mate in (*point.unit, *point.needs))
 
 
-def _frame(corpus: Corpus, request: ContextRequest, wanted: Filter, size: int) -> Frame:
+def _frame(
+    corpus: Corpus, sources: Sequence[Material], request: ContextRequest, wanted: Filter, size: int
+) -> Frame:
     flags = [
         f"--{name}" for name in ("spec", "category", "days", "reader") if getattr(request, name) is not None
     ]
     archived = [record for record in corpus.memory.records if record.archived and not record.closed]
     matching = sum(wanted.admits(record.entry) for record in archived)
     closed = sum(record.closed and not record.archived for record in corpus.memory.records)
+    closed += sum(len(source.superseded) for source in sources if source.is_live)
     bank = corpus.bank
     files = {warning.file for warning in (*left_unread(corpus), *bank.passed_over)}
     files.update(path for path, file in bank.files.items() if not file.live)
@@ -181,14 +186,16 @@ def compose(
     hits = _hits(corpus, request, budget, is_filtered=is_filtered)
     reach = math.inf if is_filtered else _REACH * size
     sources = materials(corpus, hits, reach, wanted, request.spec or "", spec)
-    points = lay_out(sources, long, ClosedLines(corpus).of)
+    # What is asked for by a task or a filter is given without the rest of its section.
+    is_tight = bool(request.task) or is_filtered or size < _TIGHT_BELOW * _BYTES_A_TOKEN
+    points = lay_out(sources, long, ClosedLines(corpus).of, is_tight=is_tight)
     mark_ages(points, workspace, today)
     allowed = admitted(points, wanted, reader)
     offered = without_a_task(allowed)
     by_address = {point.address: point for point in allowed} if hits else {}
     task = [by_address[hit] for hit in hits if hit in by_address]
 
-    frame = _frame(corpus, request, wanted, size)
+    frame = _frame(corpus, sources, request, wanted, size)
     scales = Scales(corpus.bank, budget, request.max_bytes)
     unread = Counter(
         {source.document.file: source.unread for source in sources if source.is_live and source.unread}
@@ -201,11 +208,6 @@ def compose(
     if not composed:
         claimants = Claimants(offered, size=size, long=long, latest_day=latest_day(today))
         claims = claimants.in_a_summary(task) if request.summary else claimants.in_full(task)
-        candidates = _candidates(claims, size)
-        if request.task or frame.terse:
-            composed = printer.best(claims, candidates, as_in_the_files)
-        else:
-            with corpus.bank.cache.by_part("chapters", str(bool(request.max_bytes))) as recall:
-                composed = printer.best(claims, candidates, Briefer(recall))
+        composed = printer.best(claims, _candidates(claims, size))
     scales.save()
     return composed

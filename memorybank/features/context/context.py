@@ -1,13 +1,16 @@
 """`mb context`: as much of the memory as fits a budget, the most needed first."""
 
 import datetime
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.search.corpus import left_unread, open_corpus
 from memorybank.memory.filters import make_filter
+from memorybank.words.pages import NextStep, page_of
+from memorybank.words.tokens import TokenCounter
 
 HOOK_BYTES = 10_000
 """Hosts cut what a hook prints at about this size."""
@@ -79,5 +82,27 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
 
     # A hook, a task and a plain call alternate, so each keeps its own slot.
     kind = f"context-{bool(request.task):d}{bool(request.max_bytes):d}{request.summary:d}"
-    text, tokens, omitted = corpus.cached(kind, afresh, request, spec, today)
-    return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))
+    text, tokens, omitted, pins = corpus.cached(kind, afresh, request, spec, today)
+    warnings = left_unread(corpus)
+    if pins and not (request.task or request.summary):
+        message = f"Pinned text does not fit in {budget:,} tokens: {', '.join(pins)}."
+        too_much = Finding("over-budget", None, None, message, "raise --budget, or pin less")
+        warnings += workspace.config.heeded([too_much])
+    return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, warnings)
+
+
+def page_command(request: ContextRequest, bank: str | None, page: int) -> str:
+    """The command that prints a page of the same context."""
+    words = ["mb", "context", *(["--bank", bank] if bank else [])]
+    for name in ("budget", "task", "spec", "category", "days", "reader"):
+        if (value := getattr(request, name)) is not None:
+            words += [f"--{name}", str(value)]
+    words += ["--summary"] if request.summary else []
+    words += ["--files", *request.files] if request.files else []
+    return f"`{shlex.join([*words, '--page', str(page)])}`"
+
+
+def paged(report: ContextReport, page: int, next_step: NextStep) -> ContextReport:
+    """One page of the report. What it says was left out is left out of all its pages."""
+    text = page_of(report.text, page, next_step)
+    return report if text == report.text else replace(report, text=text, tokens=TokenCounter()(text))

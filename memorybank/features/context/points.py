@@ -3,18 +3,18 @@
 import datetime
 import fnmatch
 import functools
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from memorybank.bank.config import PATH, Config, Reader
 from memorybank.bank.roles import LAYER_OF, date_in_path, role_named
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.context.sources import Address, Judged, Material, Verdict
+from memorybank.features.context.sources import Address, Judged, Material
 from memorybank.features.search.corpus import Document, Provenance, innermost
 from memorybank.git.repository import ask_git
-from memorybank.markdown.lines import OPEN_BOXES, task_box, with_box
+from memorybank.markdown.lines import OPEN_BOXES, is_finished_task, step_number, task_box, with_box
 from memorybank.markdown.notes import CATEGORIES, CLOSURE, category_named
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
@@ -23,7 +23,6 @@ from memorybank.words.display import printable
 from memorybank.words.terms import without_markup
 
 _NAMES = {Provenance.COMMIT: "Notes in commit messages", Provenance.PROBLEM: "From problems"}
-_NO_VERDICT = Verdict()
 _TOO_LONG_TO_POINT = 3
 """A first statement of so many times the long size may not fit, so the pointer gets a line of its own."""
 
@@ -49,11 +48,19 @@ class Point:
     """Whether it says something by itself, as against heading what follows."""
     key: str = ""
     """The same for points that repeat each other."""
-    verdict: Verdict = _NO_VERDICT
+    value: float = 0
+    unit: "list[Point]" = field(default_factory=list)
+    """All that is given with it or not at all, itself included."""
+    needs: "list[Point]" = field(default_factory=list)
+    """What else it makes no sense without."""
+    next_step: "Point | None" = None
+    """In a numbered list."""
     entry: Entry | None = None
     section: Section | None = None
     """The one that it is the state of. Entries nested in a section are not its state."""
     in_digest: bool = False
+    pin: str = ""
+    """The place of the pinned block that it is in."""
 
     @property
     def address(self) -> Address:
@@ -75,6 +82,11 @@ class Point:
     @property
     def is_open_task(self) -> bool:
         return self.box in OPEN_BOXES
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether its unit has finished tasks, and none that is open."""
+        return is_finished_task(self.unit[0].text) and not any(point.is_open_task for point in self.unit)
 
     def with_ancestors(self) -> Iterator["Point"]:
         """From itself outwards."""
@@ -114,13 +126,13 @@ def _stands(point: Point, passage: Judged, *, is_parent: bool, opens_entry: bool
 
 
 class _Layout:
-    def __init__(self, long: int) -> None:
+    def __init__(self, long: int, *, is_tight: bool) -> None:
         self.points: list[Point] = []
-        self._long = long
+        self._long, self._is_tight = long, is_tight
         self._headers: dict[str, Point] = {}
 
     def _add(self, point: Point) -> Point:
-        point.order = len(self.points)
+        point.order, point.unit = len(self.points), [point]
         point.heading = point.parent.heading if point.parent and not point.is_heading else point
         self.points.append(point)
         return point
@@ -141,12 +153,29 @@ class _Layout:
         elif mark := _id_mark(entry, point.source.document.provenance, is_long=size > self._long):
             point.add_mark(mark)
 
+    def _join(self, points: Mapping[int, Point], passages: Sequence[Judged]) -> None:
+        """Tell the points of one document what each goes with. They are given by their passages' indexes."""
+        units: dict[int, list[Point]] = defaultdict(list)
+        last_step: dict[Point | None, Point] = {}
+        for at, point in points.items():
+            passage = passages[at]
+            point.unit = units[passage.least_unit if self._is_tight else passage.unit]
+            point.unit.append(point)
+            point.needs = [points[other] for other in passage.needs if other in points]
+            if not (point.continues or (point.entry and point.entry.start == point.line)) and (
+                number := step_number(point.text)
+            ):
+                if number > 1 and point.parent in last_step:
+                    last_step[point.parent].next_step = point
+                last_step[point.parent] = point
+
     def lay(self, source: Material, closed: Container[int]) -> None:
         document, passages = source.document, source.passages
         lines = [passage.line for passage in passages]
         entries = innermost(document.entries, lines)
         sections = innermost(source.sections, lines)
         digests = innermost(document.digests, lines)
+        pins = {line: pin.place for pin in source.pins for line in range(pin.start, pin.end)}
         parents = {passage.parent for passage in passages}
         unopened: Counter[int] = Counter()  # by their first lines, the sizes of the entries not yet reached
         for entry, passage in zip(entries, passages, strict=True):
@@ -154,13 +183,15 @@ class _Layout:
                 unopened[entry.start] += len(passage.text.encode())
 
         is_file = document.provenance is Provenance.FILE
-        has_title = is_file and 0 in parents and passages[0].text.startswith("# ") and not entries[0]
-        placed = {NO_PARENT: self._header(source, passages[0].text.strip() if has_title else "")}
+        top = next((at for at, passage in enumerate(passages) if not passage.is_blank), 0)
+        has_title = is_file and top in parents and passages[top].text.startswith("# ") and not entries[top]
+        placed = {NO_PARENT: self._header(source, passages[top].text.strip() if has_title else "")}
+        points = {}
         for at, passage in enumerate(passages):
             placed[at] = placed[passage.parent]  # where it is left out, its children move up
             entry, section = entries[at], sections[at]
             size = unopened.pop(entry.start, 0) if entry else 0
-            if passage.is_blank or passage.line in closed or (has_title and at == 0):
+            if passage.is_blank or passage.line in closed or (has_title and at == top):
                 continue
             point = Point(
                 # A closure's quote would bring the closed words back.
@@ -172,24 +203,30 @@ class _Layout:
                 is_heading=passage.kind == PassageKind.HEADING,
                 continues=passage.continues,
                 key="" if at in parents else passage.key,
-                verdict=passage.verdict,
+                value=passage.value,
                 entry=entry,
                 section=None if section and entry and entry.start > section.start else section,
                 in_digest=bool(digests[at]),
+                pin=pins.get(passage.line, ""),
             )
             point.stands = _stands(point, passage, is_parent=at in parents, opens_entry=bool(size))
             if entry and size:
                 self._open_entry(point, entry, size)
-            placed[at] = self._add(point)
+            placed[at] = points[at] = self._add(point)
+        self._join(points, passages)
 
 
 def lay_out(
-    sources: Iterable[Material], long: int, closed_lines: Callable[[Document], set[int]]
+    sources: Iterable[Material], long: int, closed_lines: Callable[[Document], set[int]], *, is_tight: bool
 ) -> list[Point]:
-    """An entry of more than `long` bytes may be cut short, so it says how to get the rest."""
-    layout = _Layout(long)
+    """An entry of more than `long` bytes may be cut short, so it says how to get the rest.
+
+    A context that `is_tight` has no room for whole sections, so its units are as small as they can be.
+    """
+    layout = _Layout(long, is_tight=is_tight)
     for source in sources:
-        layout.lay(source, closed_lines(source.document))
+        superseded = (line for start, end in source.superseded for line in range(start, end))
+        layout.lay(source, closed_lines(source.document).union(superseded))
     return layout.points
 
 
@@ -257,7 +294,10 @@ def _passes(point: Point, wanted: Filter) -> bool:
         wanted = wanted._replace(category="")
     if point.entry:
         return wanted.admits(point.entry)
-    return wanted == Filter() or point.source.role == "projectbrief"
+    is_of_those_days = wanted == Filter(wanted.since) and wanted.admits_date(
+        date_in_path(point.source.document.file)
+    )
+    return is_of_those_days or point.source.role == "projectbrief"
 
 
 def admitted(points: Sequence[Point], wanted: Filter, reader: Reader) -> list[Point]:

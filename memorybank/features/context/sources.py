@@ -6,7 +6,7 @@ import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, Ref
 from memorybank.bank.bank import Bank, BankFile
@@ -15,9 +15,19 @@ from memorybank.features.search.corpus import Corpus, Document, Provenance
 from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import has_open_box, is_prompt, split_lines
 from memorybank.markdown.outline import LIVE_STATE, Digest, Entry, Section, live_state
-from memorybank.markdown.passages import NO_PARENT, Passage, PassageKind, passages_of
+from memorybank.markdown.passages import Passage, PassageKind, passages_of
+from memorybank.markdown.pins import distilled_archive, pin_place, pinned, pinned_lines, without_pins
 from memorybank.markdown.tree import Tree, fragment_tree
-from memorybank.memory.appraisal import RECENT_HISTORY, Appraised, Survey, old_entries, old_lines, separable
+from memorybank.markdown.units import LARGEST_UNIT, needs_in, superseded_ranges, units_in
+from memorybank.memory.appraisal import (
+    RECENT_HISTORY,
+    Appraised,
+    Survey,
+    freshness,
+    old_entries,
+    old_lines,
+    separable,
+)
 from memorybank.memory.filters import Filter
 from memorybank.memory.lookup import address_of
 from memorybank.words.display import printable, shorten
@@ -29,28 +39,12 @@ from memorybank.words.worth import Head, chance, log_odds
 
 _KEEPING = 0.3
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
-_LIKELY = 0.35
-"""From this chance on, a passage is taken to be a how-to. Few of the labels are, so it is under a half."""
-_HALVING, _STEEPNESS = 0.18, 6
-"""With this chance of being outdated a statement is worth half, and soon nothing: a false one does harm."""
-_FINISHED = {"mark:ticked box", "symbol:✅", "symbol:✓", "symbol:✔", "mark:struck", "above cue:done"}
 _UNREAD = 0.001
 """The value of the newest entry that is too old to be scored."""
 
 
-class Verdict(NamedTuple):
-    """What the scorer makes of a passage. It only ranks and sorts: no passage is marked or dropped for it."""
-
-    value: float = 0
-    """What it is worth to an agent before any task."""
-    is_howto: bool = False
-    """Whether it probably says how to build, test or run the project."""
-    is_finished: bool = False
-    """Whether it reads as done, wherever it stands."""
-
-
 class Judged(NamedTuple):
-    """A `Passage` with its verdict, and without its tree, so that an unchanged file need not be parsed."""
+    """A `Passage` with its value, and without its tree, so that an unchanged file need not be parsed."""
 
     line: int
     order: int
@@ -63,12 +57,14 @@ class Judged(NamedTuple):
     """The same for duplicates."""
     is_blank: bool
     """Whether it tells a reader nothing: a comment, front matter, or a template's prompt."""
-    verdict: Verdict
-
-
-def _judged_from_json(row: Sequence[Any]) -> Judged:
-    *plain, verdict = row
-    return Judged._make([*plain, Verdict._make(verdict)])
+    value: float
+    """What it is worth to an agent before any task. It only ranks: no passage is marked or dropped for it."""
+    unit: int
+    """The index of the first passage in its unit."""
+    least_unit: int
+    """The same where units are as small as they can be."""
+    needs: Sequence[int]
+    """The indexes of the passages that it makes no sense without, other than those that it stands under."""
 
 
 def _is_blank(passage: Passage) -> bool:
@@ -77,35 +73,46 @@ def _is_blank(passage: Passage) -> bool:
     return passage.kind in (PassageKind.COMMENT, PassageKind.FRONT_MATTER)
 
 
-def _verdict(signs: set[str]) -> Verdict:
+def _value(signs: set[str]) -> float:
     value = chance(log_odds(signs, Head.BRIEF)) + _KEEPING * chance(log_odds(signs, Head.KEEP))
-    value /= 1 + (chance(log_odds(signs, Head.OUTDATED)) / _HALVING) ** _STEEPNESS
-    is_howto = chance(log_odds(signs, Head.HOWTO)) > _LIKELY
-    return Verdict(
-        round(value, 9), is_howto, not signs.isdisjoint(_FINISHED) and "mark:open box" not in signs
-    )
+    return round(value * freshness(signs), 9)
 
 
 def _judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
-    passages = passages_of(file.tree)
+    tree, passages = file.tree, passages_of(file.tree)
     survey = Survey(file, passages)
-    old = old_lines(file.tree.outline.entries, file.tree.lines)
-
-    def verdict_on(at: int, passage: Passage) -> Verdict:
-        if passage.line in old:
-            return Verdict(round(_UNREAD * RECENT_HISTORY / old[passage.line], 9))
-        return Verdict._make(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _verdict(survey.signs(at))))
-
-    wordings = Wordings(file.tree, has_role=bool(file.role))
+    old = old_lines(tree.outline.entries, tree.lines)
+    wordings = Wordings(tree, has_role=bool(file.role))
     times_cut = Counter(passage.block for passage in passages)
+    first_of = {passage.block: at for at, passage in reversed(list(enumerate(passages)))}
+    units, least_units, needs = units_in(tree, LARGEST_UNIT), units_in(tree, 0), needs_in(tree)
+
+    def value_of(at: int, passage: Passage) -> float:
+        if passage.line in old:
+            return round(_UNREAD * RECENT_HISTORY / old[passage.line], 9)
+        return float(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _value(survey.signs(at))))
+
     judged = []
     for at, passage in enumerate(passages):
-        line, text, kind, parent, block, order = passage
-        continues = parent != NO_PARENT and passages[parent].block is block
+        block = passage.block
         # Text that was cut out of its file no longer shows its subject.
-        key = wordings.key(block) if times_cut[block] == 1 and not file.tree.is_fragment else ""
-        verdict = verdict_on(at, passage)
-        judged.append(Judged(line, order, text, kind, parent, continues, key, _is_blank(passage), verdict))
+        can_repeat = times_cut[block] == 1 and not tree.is_fragment
+        judged.append(
+            Judged(
+                passage.line,
+                passage.order,
+                passage.text if passage.kind is PassageKind.CODE else without_pins(passage.text),
+                passage.kind,
+                passage.parent,
+                continues=first_of[block] != at,
+                key=wordings.key(block) if can_repeat else "",
+                is_blank=_is_blank(passage),
+                value=value_of(at, passage),
+                unit=first_of[units[block][0]] if block in units else at,
+                least_unit=first_of[least_units[block][0]] if block in least_units else at,
+                needs=[first_of[other] for other in needs.get(block, ())],
+            )
+        )
     return judged
 
 
@@ -127,12 +134,22 @@ class Depth(NamedTuple):
     """And the entries that have these lines."""
 
 
+class Pin(NamedTuple):
+    start: int
+    end: int
+    place: str
+    """How a warning names it."""
+
+
 class FileRead(NamedTuple):
     passages: Sequence[Judged]
-    sections: Sequence[Section]
+    sections: Sequence[Section] = ()
     """In order, those of a known kind that say how things stand."""
-    unread: int
+    unread: int = 0
     """About how many statements are in the entries that have no passages here."""
+    pins: Sequence[Pin] = ()
+    superseded: Sequence[tuple[int, int]] = ()
+    """Where each undated record that says so begins and ends. It may be the whole file."""
 
 
 def _out_of_reach(tree: Tree, depth: Depth, closed: set[int], sections: Sequence[Section]) -> Iterator[Entry]:
@@ -158,11 +175,17 @@ def _read(bank: Bank, file: BankFile, closed: set[int], depth: Depth) -> FileRea
         section for section in tree.outline.sections if section.kind and section.kind not in LIVE_STATE
     ]
     sections = sorted({*live_state(tree.outline), *lasting})
+    pins = [Pin(block.start, block.end, pin_place(tree, block)) for block in pinned(tree)]
+    depth = depth._replace(lines=[*depth.lines, *pinned_lines(tree)])
     left_out = list(_out_of_reach(tree, depth, closed, sections))
+    in_reach = tree.without(left_out)
     with bank.cache.by_part("opinions", file.path) as recall:
-        passages = _judge(Appraised(file.path, file.role, tree.without(left_out)), recall)
+        passages = _judge(Appraised(file.path, file.role, in_reach), recall)
     unread = sum(_statements_in(tree, entry) for entry in left_out if entry.start not in closed)
-    return FileRead(passages, sections, unread)
+    superseded = [
+        (lines.start, lines.stop) for lines in superseded_ranges(in_reach, has_role=bool(file.role))
+    ]
+    return FileRead(passages, sections, unread, pins, superseded)
 
 
 def _read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) -> FileRead:
@@ -170,8 +193,14 @@ def _read_file(bank: Bank, file: BankFile, closed: Sequence[int], depth: Depth) 
 
     def cached(slot: str, depth: Depth) -> FileRead:
         read = functools.partial(_read, bank, file, set(closed), depth)
-        passages, sections, unread = bank.per_file(slot, file, read, closed, depth)
-        return FileRead(list(map(_judged_from_json, passages)), list(map(Section._make, sections)), unread)
+        passages, sections, unread, pins, superseded = bank.per_file(slot, file, read, closed, depth)
+        return FileRead(
+            list(map(Judged._make, passages)),
+            list(map(Section._make, sections)),
+            unread,
+            list(map(Pin._make, pins)),
+            superseded,
+        )
 
     usual = cached("reading", Depth())
     missing = set(depth.lines).difference(passage.line for passage in usual.passages)
@@ -283,7 +312,10 @@ class Material(NamedTuple):
     role: str | None = None
     sections: Sequence[Section] = ()
     unread: int = 0
-    """See `FileRead`, for these two."""
+    pins: Sequence[Pin] = ()
+    superseded: Sequence[tuple[int, int]] = ()
+    """See `FileRead`, for these four."""
+    is_distilled: bool = False
 
 
 class Address(NamedTuple):
@@ -318,8 +350,20 @@ def _may_be_open(document: Document) -> bool:
 
 def _of_file(corpus: Corpus, key: str, document: Document, depth: Depth) -> Material:
     file = corpus.bank.files[document.file]
-    passages, sections, unread = _read_file(corpus.bank, file, document.closed, depth)
-    return Material(key, document, passages, file.live, file.role, sections, unread)
+    read = _read_file(corpus.bank, file, document.closed, depth)
+    is_distilled = bool(distilled_archive(file.text))
+    return Material(
+        key,
+        document,
+        read.passages,
+        file.live,
+        file.role,
+        read.sections,
+        read.unread,
+        read.pins,
+        read.superseded,
+        is_distilled,
+    )
 
 
 def _of_fragment(corpus: Corpus, key: str, document: Document) -> Material:

@@ -2,18 +2,24 @@ import re
 
 import pytest
 
-from tests.support import chores, today, tokens
+from tests.support import chores, today
 
 FILLER = "# Screens\n\n" + "".join(f"## Screen {n}\n\n- Button {n}\n- Panel {n}\n\n" for n in range(400))
 
 
+RULES = "".join(
+    f"- Till {n} must never be left open, because the drawer silently jams.\n" for n in range(400)
+)
+
+
+def steps(name, count):
+    return "".join(
+        f"{n}. Turn the dial called {name}{n} as far as it will go.\n" for n in range(1, count + 1)
+    )
+
+
 def context(project, *flags):
     return project.mb("context", *flags).out
-
-
-def chapters(text):
-    parts = re.split(r"^# (.*)\n", text.rpartition("\n---\n")[0], flags=re.M)
-    return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 @pytest.fixture
@@ -23,27 +29,88 @@ def large(project):
     return project
 
 
-def test_a_bank_that_does_not_fit_is_given_by_subject_with_sources(large):
-    said = {
-        "What the project is": "Tally is an open-source application that helps market stalls take payments.",
-        "Where work stands": "Printing receipts over Bluetooth.",
-        "Rules and decisions": "Prices must always be kept in cents, never as floats.",
-        "Pitfalls": "The printer silently drops any line over 32 characters.",
-        "How to build and test": "Run `npm run build` and then `npm test` to check a change.",
-        "What is open": "- [ ] Support refunds",
-    }
-    identity, state, rule, pitfall, howto, task = said.values()
-    large.put("projectbrief.md", f"# Brief\n\n## Overview\n\n{identity}\n")
-    large.put("activeContext.md", f"# Now\n\n## Current Focus\n\n{state}\n")
-    large.put("progress.md", f"# Progress\n\n## Board\n\n{task}\n\n## Known Issues\n\n- {pitfall}\n")
-    large.put("techContext.md", f"# Tech\n\n## Development Commands\n\n{howto}\n\n## Money\n\n{rule}\n")
-    text = context(large, "--budget", 700)
-    given = chapters(text)
-    assert list(given) == list(said) and 620 < tokens(text) <= 700
-    assert [
-        title for title, words in said.items() if words not in given[title] or text.count(words) > 1
-    ] == []
-    assert f"## techContext.md\n\n### Money\n\n{rule}\n" in given["Rules and decisions"]
+def test_a_bank_that_does_not_fit_is_given_in_whole_sections_as_they_are_written(large):
+    stack = "## Stack\n\n- Prices must always be kept in cents, never as floats.\n- Svelte\n- Vite\n\n"
+    large.put("projectbrief.md", "# Brief\n\nTally helps market stalls take payments.\n")
+    large.put("techContext.md", f"# Tech\n\n{stack}")
+    text = context(large, "--budget", 1500)
+    assert text.index("# Brief (projectbrief.md)\n\nTally") < text.index(
+        f"# Tech (techContext.md)\n\n{stack}"
+    )
+    assert re.findall(r"Button (\d+)", text) == re.findall(r"Panel (\d+)", text) != []
+
+
+@pytest.mark.parametrize("flags", [("--budget", 600), ("--inject",)])
+def test_the_newest_entry_and_the_commands_come_before_any_number_of_rules(project, flags):
+    project.put("systemPatterns.md", RULES)
+    project.put("notes/misc.md", "## Odds\n\n```sh\ncargo build\n```\n\n## Ends\n\nTry `cargo test`.\n")
+    project.put(
+        "diary.md", "## 2024-01-05 - Older\n\nDusted.\n\n## 2024-02-01 - Tidied\n\n### Work\n\nSwept.\n"
+    )
+    text = context(project, *flags)
+    assert [words for words in ("cargo build", "cargo test", "Tidied", "Swept.") if words not in text] == []
+
+
+def test_a_procedure_is_whole_or_marked_where_it_is_cut(project):
+    project.put("techContext.md", f"## Short\n\n{steps('short', 4)}\n## Long\n\n{steps('long', 35)}")
+    text = context(project, "--budget", 400, "--task", "short3 long5")
+    given = len(re.findall(r"long\d", text))
+    assert steps("short", 4) in text and f"{steps('long', given)}{given + 1}. … (left out)\n" in text
+
+
+def test_pinned_text_comes_first_and_is_named_if_it_does_not_fit(project):
+    project.put("systemPatterns.md", RULES)
+    project.put(
+        "a.md", "- Hi\n  <!-- mb:pin -->\n  - Wave\n\n<!-- mb:pin -->\n## Manners\n\n" + "Smile. " * 200
+    )
+    text = context(project, "--budget", 700)
+    assert "- Hi\n  - Wave\n" in text and text.count("Smile.") == 200 and "mb:pin" not in text
+    assert 'does not fit in 200 tokens: a.md:6 "Manners"' in project.mb("context", "--budget", 200).err
+
+
+def test_distilled_files_come_whole(project):
+    body = "## Screens\n\n" + "".join(f"- [x] Screen {n}\n" for n in range(100))
+    project.put("progress.md", f"# Progress\n<!-- mb:distilled 9f3a61c2 -->\n\n{body}")
+    project.put("rules.md", RULES)
+    text = context(project, "--budget", 1000)
+    assert body in text and "mb:distilled" not in text
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("queue.md", "---\nstatus: superseded\n---\n# Queue\n\nUse Beanstalk.\n"),
+        ("adr.md", "# Queue\n\n## Status\n\nSuperseded by ADR-7\n\n## Decision\n\nUse Beanstalk.\n"),
+        ("progress.md", "# Log\n\n## Queue\n\n**Status:** Superseded\n\nUse Beanstalk.\n"),
+        ("bank-backup/techContext.md", "Use Beanstalk.\n"),
+    ],
+)
+def test_what_is_past_is_not_served_but_can_be_found(project, path, text):
+    project.put("techContext.md", "# Tech\n\n## Status\n\nDeprecated\n\n## Queue\n\nUse Redis.\n")
+    project.put("backups/howto.md", "Copy the disk.\n")
+    project.put(path, text)
+    given = context(project)
+    assert "Beanstalk" not in given and "Redis" in given and "the disk" in given and "Left out: 1 " in given
+    (found,) = project.json("search", "Beanstalk")["results"]
+    assert found["closed"] or found["archived"]
+
+
+def test_pages_hold_the_whole_briefing_and_each_names_the_next(project):
+    project.put("systemPatterns.md", RULES)
+    pages = [context(project, "--budget", 4000, "--page", 1)]
+    while command := re.search(r"Read on with `mb (.*)`\n\Z", pages[-1]):
+        pages.append(project.mb(*command[1].split()).out)
+    assert len(pages) == 3 and max(len(page.encode()) for page in pages) <= 7000
+    assert re.findall(r"- Till.*", "".join(pages)) == re.findall(
+        r"- Till.*", context(project, "--budget", 4000)
+    )
+    assert "no page 9" in project.mb("context", "--page", 9, code=2).err
+
+
+def test_days_finds_a_file_that_is_named_by_its_date(project):
+    project.put(f"journal/{today(days=-2)}-glazes.md", "Mixed the blue.\n")
+    project.put(f"journal/{today(days=-20)}-clay.md", "Dug the red.\n")
+    assert re.findall("blue|red", context(project, "--days", 7)) == ["blue"]
 
 
 def test_the_best_of_a_file_is_given_wherever_it_stands(project):
@@ -60,12 +127,13 @@ def test_open_tasks_that_are_left_out_are_counted_and_can_be_asked_for(large):
     assert context(large, "--category", "next").count("- [ ] Paint") == 150
 
 
-def test_principles_come_first_among_rules_in_their_ranked_order(large):
-    large.mb("update", "--decision", "Prices are in cents")
+def test_principles_keep_their_ranked_order(large):
     large.mb("update", "--principle", "Safety first", "--date", today(days=-9))
     large.mb("update", "--principle", "Then speed")
-    rules = chapters(context(large, "--budget", 600))["Rules and decisions"]
-    assert re.findall("Safety first|Then speed|in cents", rules) == ["Safety first", "Then speed", "in cents"]
+    assert re.findall("Safety first|Then speed", context(large, "--budget", 600)) == [
+        "Safety first",
+        "Then speed",
+    ]
 
 
 def test_the_higher_principles_stay_when_not_all_fit(project):

@@ -72,13 +72,13 @@ def test_old_entries_are_found_by_a_heading_that_has_changed_above_them(project)
     assert answers(project) == answers_afresh(project)
 
 
-def test_after_an_update_little_is_verdict_or_indexed_again(project, monkeypatch):
+def test_after_an_update_little_is_scored_or_indexed_again(project, monkeypatch):
     write_log(project)
     answers(project)
     project.mb("update", "Tuned the retry", "-m", "It backs off.", "--to", "progress")
     scored, indexed = [], []
-    score, index = judging._verdict, topics._Indexer.topic
-    monkeypatch.setattr(judging, "_verdict", lambda *args: scored.append(1) or score(*args))
+    score, index = judging._value, topics._Indexer.topic
+    monkeypatch.setattr(judging, "_value", lambda *args: scored.append(1) or score(*args))
     monkeypatch.setattr(topics._Indexer, "topic", lambda *args: indexed.append(1) or index(*args))
     assert "Tuned the retry" in project.mb("context").out
     project.mb("search", "retry")
