@@ -90,7 +90,8 @@ def with_database(
 
 _HITS = f"""
     SELECT row, text, merit, key, topics.line + start, order_on_line,
-        file, documents.line + topics.line + passages.line, archived, id, date, title, closed, digest, block
+        file, documents.line + topics.line + passages.line, archived, id, date, title, closed, digest, block,
+        header
     FROM passages JOIN topics ON topic = row >> {TOPIC_BITS} JOIN documents ON key = document"""
 _REACH = 24
 """How many rows on either side of a hit may join it in a result."""

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED
 from memorybank.bank.cache import content_key
+from memorybank.bank.roles import role_named
 from memorybank.errors import MbError
 from memorybank.features.search.corpus import Corpus, Document, Provenance, innermost
 from memorybank.features.search.ranking import WIDTH, first_row, merit
+from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.outline import Digest, Entry
 from memorybank.markdown.passages import PassageKind, ancestors, passages_of
 from memorybank.markdown.tree import Tree
+from memorybank.markdown.units import superseded_ranges
 from memorybank.memory.appraisal import Appraised, Survey, old_entries, old_lines, separable
 from memorybank.memory.lookup import address_of
 from memorybank.words.display import printable, shorten
@@ -74,6 +77,8 @@ class Row(NamedTuple):
     merit: float
     block: str
     """The id of the block that it is part of, or its address for `Corpus.id_at`."""
+    header: str
+    """That of its table, if it is a table's row."""
     own_terms: list[str]
     terms_above: list[str]
     """Those of the headings and list items that it stands under."""
@@ -130,6 +135,12 @@ class _Indexer:
         self._language = language
         self._closed = set(document.closed)
         self._passages = passages_of(tree)
+        self._headers: dict[Block | None, str] = {
+            each.block: each.text for each in self._passages if each.block.kind is Kind.TABLE
+        }
+        self._superseded = superseded_ranges(
+            tree, has_role=bool(role_named(document.file.rpartition("/")[2]))
+        )
         self._survey = Survey(Appraised(document.file, None, tree), self._passages)
         self._unread = old_lines(tree.outline.entries, tree.lines)
         self._terms = [terms(passage.text, language) for passage in self._passages]
@@ -148,7 +159,8 @@ class _Indexer:
 
     def topic(self, home: _Home, ats: list[int]) -> Topic:
         entry = home.entry
-        is_closed = entry is not None and entry.start in self._closed
+        is_superseded = any(self._passages[ats[0]].line in lines for lines in self._superseded)
+        is_closed = is_superseded or (entry is not None and entry.start in self._closed)
         # A solved problem is as useful as ever. A line that only closes something quotes it.
         is_over = is_closed and self._document.provenance is not Provenance.PROBLEM
         is_stale = bool(home.digest or is_over or self._document.distilled or (entry and entry.only_closes))
@@ -198,13 +210,14 @@ class _Indexer:
     def _rows(self, at: int, topic_line: int, *, dated: bool, stale: bool) -> Iterator[Row]:
         passage = self._passages[at]
         block, above = self._block_id(at), self._terms_above(at)
+        header = self._headers.get(passage.block.parent, "")
         odds = self._log_odds(at)
         in_file = self._document.provenance is Provenance.FILE
         start = line = passage.line - topic_line
         for text in _slices(passage.text):
             own = self._terms[at] if text == passage.text else terms(text, self._language)
             value = merit(len(text), odds, prose=passage.kind is PassageKind.TEXT, dated=dated, stale=stale)
-            yield Row(start, passage.order, line if in_file else 0, text, value, block, own, above)
+            yield Row(start, passage.order, line if in_file else 0, text, value, block, header, own, above)
             line += text.count("\n")
 
 
@@ -225,7 +238,7 @@ _TABLES = (
     "topics (topic INTEGER PRIMARY KEY, document TEXT, size INTEGER, id TEXT, date TEXT, title TEXT,"
     " closed INTEGER, digest INTEGER, category TEXT, line INTEGER, settled TEXT)",
     "passages (row INTEGER PRIMARY KEY, start INTEGER, order_on_line INTEGER, line INTEGER, text TEXT,"
-    " merit REAL, block TEXT)",
+    " merit REAL, block TEXT, header TEXT)",
 )
 # The terms are cut beforehand, so FTS5 has only to split them at the spaces.
 _WORDS = (
@@ -264,9 +277,11 @@ def _add_topic(database: sqlite3.Connection, key: str, topic: Topic, settled: st
     )
     passages, words = [], []
     for number, row in enumerate(topic.rows, first_row(added.lastrowid or 0)):
-        passages.append((number, row.start, row.order_on_line, row.line, row.text, row.merit, row.block))
+        passages.append(
+            (number, row.start, row.order_on_line, row.line, row.text, row.merit, row.block, row.header)
+        )
         words.append((number, " ".join(row.own_terms), " ".join(row.terms_above)))
-    database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", passages)
+    database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", passages)
     database.executemany("INSERT INTO words (rowid, own, above) VALUES (?, ?, ?)", words)
 
 

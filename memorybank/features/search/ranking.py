@@ -273,7 +273,7 @@ def fuse(matches: Mapping[int, float], likeness: Mapping[int, float]) -> dict[in
 # Make results of ranked passages: each with as much of the text around it as fits, and none twice.
 
 WIDTH = 700
-"""The most characters in a result."""
+"""The most characters in a result. Only a long table row with its header has more."""
 
 
 class Hit(NamedTuple):
@@ -296,6 +296,8 @@ class Hit(NamedTuple):
     closed: bool
     digest: bool
     block: str
+    header: str
+    """That of its table, if it is a table's row."""
     score: float = 0.0
 
     def order(self) -> tuple[object, ...]:
@@ -307,7 +309,7 @@ class Hit(NamedTuple):
 def _grown(hit: Hit, beside: Mapping[int, str], scores: Mapping[int, float]) -> range:
     """The rows around the hit that fit, taken from whichever side matches better."""
     first = last = hit.row
-    room = WIDTH - len(hit.text)
+    room = WIDTH - len(hit.text) - len(hit.header)
     while True:
         fitting = [row for row in (last + 1, first - 1) if row in beside and len(beside[row]) <= room]
         if not fitting:
@@ -333,4 +335,6 @@ def excerpts(hits: Sequence[Hit], around: Callable[[int], Iterable[tuple[int, st
         shown.update(rows)
         said.update((hit.title, texts[row].strip()) for row in rows if not hit.id)
         text = "".join(texts[row] for row in rows)
+        if hit.header not in text:
+            text = hit.header + text
         yield hit._replace(text=text.strip("\n").rstrip())

@@ -316,3 +316,12 @@ def test_composed_and_decomposed_text_find_each_other(project, word, saved, type
     project.put("a.md", f"See {written} here.\n")
     (result,) = project.json("search", unicodedata.normalize(typed, f"どこ qué {word} zebra"))["results"]
     assert [result["text"][start:end] for start, end in result["highlights"]] == [written]
+
+
+@pytest.mark.parametrize("cell", ["Stall {n}", "2024-01-{n:02}"])
+def test_a_table_row_comes_with_its_header(project, cell):
+    header = "| Which | Rent |\n|---|---|\n"
+    rows = "".join(f"| {cell.format(n=n)} | Paid in full with coin{n} on the day |\n" for n in range(1, 29))
+    project.put("stalls.md", f"# Stalls\n\n{header}{rows}")
+    text = project.json("search", "coin27")["results"][0]["text"]
+    assert text.startswith(header) and "coin27" in text and len(text) <= 700
