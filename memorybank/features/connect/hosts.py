@@ -1,7 +1,7 @@
 """One recipe for each coding agent: where it reads rules, hooks, MCP servers and skills."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from memorybank.errors import MbError
 from memorybank.features.connect.recipe import (
@@ -230,6 +230,7 @@ _CLAUDE = Host(
     home=".claude",
     moved_by={"CLAUDE_CONFIG_DIR": ".claude"},
     program="claude",
+    keeps_long_output=True,
     traces=("CLAUDE.md", ".claude"),
     org={
         "linux": "/etc/claude-code",
@@ -370,6 +371,7 @@ _GEMINI = Host(
     home=".gemini",
     moved_by={"GEMINI_CLI_HOME": "."},
     program="gemini",
+    keeps_long_output=True,
     traces=("GEMINI.md", ".gemini"),
     reference=_AT_IMPORT,
 )
@@ -432,6 +434,7 @@ _OPENCODE = Host(
     },
     home=".config/opencode",
     program="opencode",
+    keeps_long_output=True,
     traces=("opencode.json", "opencode.jsonc", ".opencode"),
 )
 
@@ -461,3 +464,15 @@ def host_named(name: str) -> Host:
     if name not in HOSTS:
         raise MbError(f"Unknown agent '{name}'.", f"Use one of: {', '.join(HOSTS)}.")
     return HOSTS[name]
+
+
+def needs_pages(owners: Collection[str]) -> bool:
+    """Whether a rule that these hosts share must ask for pages. One that names no host may be read by any."""
+    hosts = [HOSTS[owner] for owner in owners if owner in HOSTS]
+    return not (hosts and all(host.keeps_long_output for host in hosts))
+
+
+def client_needs_pages(client: str) -> bool:
+    """Whether an MCP client, such as `codex-mcp-client`, is a host that would cut a long answer."""
+    words = re.findall(r"[a-z]+", client.lower().replace("visual studio code", "copilot"))
+    return any(not host.keeps_long_output for name, host in HOSTS.items() if name in words)

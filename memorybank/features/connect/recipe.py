@@ -131,6 +131,8 @@ class Host(NamedTuple):
     """Its folder for the whole machine, by `sys.platform`."""
     reference: str = ""
     """A regular expression for the way that its rules pull in another file."""
+    keeps_long_output: bool = False
+    """Whether it is known to hand a whole briefing to its model. Other hosts read one in pages."""
 
 
 # Where a host's files are: in the project, in the user's home, or in the organisation's folder.

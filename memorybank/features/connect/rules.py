@@ -15,7 +15,7 @@ from memorybank.bank.templates import render
 from memorybank.bank.workspace import LOCATIONS, Workspace
 from memorybank.errors import MbError
 from memorybank.features.connect.host_edits import WHOLE, HostEdits
-from memorybank.features.connect.hosts import AGENTS, HOSTS
+from memorybank.features.connect.hosts import AGENTS, HOSTS, needs_pages
 from memorybank.features.connect.marked_blocks import (
     MarkedBlock,
     cut,
@@ -76,7 +76,7 @@ def _rule_text(bank: NamedBank, owners: frozenset[str]) -> str:
     }
     # A line end in a file's name must not start a line of the rule.
     values = {key: " ".join(name.split()) for key, name in names.items()}
-    return render("rules/rule.md.j2", values | {"owners": owners})
+    return render("rules/rule.md.j2", values | {"owners": owners, "paged": needs_pages(owners)})
 
 
 # Put an owner on a marked block in a rule file, or take it off. A block goes with its last owner.
