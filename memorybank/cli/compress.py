@@ -111,6 +111,8 @@ def present(report: CompressReport, bank: str | None) -> None:
     if report.model_written:
         output.say(f"Model-written summaries used: {report.model_written:,}.")
     _given_up(report.given_up)
+    if report.advice:
+        output.say(report.advice)
     if report.diff is None:  # after a dry run, `mb undo` would take back some other write
         _ways_back(bank)
 

@@ -10,8 +10,11 @@ PAGE_BYTES = 7_000
 _LINE = regex(r"[^\n]*\n|[^\n]+")
 _ITEM = regex(r"(?:[-*+]|\d+[.)])\s")
 _FENCE = regex(r"\s*(`{3,}|~{3,})")
-_MOST_BYTES_A_CHARACTER = 4
+_MOST_BYTES_A_CHARACTER = 6
+"""As JSON writes a control character."""
 
+Size = Callable[[str], int]
+"""Gives the bytes that a text takes where it is printed."""
 NextStep = Callable[[int], str]
 """Gives the command that prints the page of this number."""
 
@@ -35,15 +38,31 @@ def _blocks(text: str) -> Iterator[str]:
     yield block
 
 
-def _pieces(text: str, room: int) -> Iterator[str]:
+def _in_utf8(text: str) -> int:
+    return len(text.encode())
+
+
+def _pieces(text: str, room: int, size: Size) -> Iterator[str]:
     """The blocks. One that no page could hold is cut between its lines, and such a line anywhere."""
     for block in _blocks(text):
-        if len(block.encode()) <= room:
+        if size(block) <= room:
             yield block
             continue
         for line in _LINE.findall(block):
-            width = len(line) if len(line.encode()) <= room else room // _MOST_BYTES_A_CHARACTER
+            width = len(line) if size(line) <= room else room // _MOST_BYTES_A_CHARACTER
             yield from (line[at : at + width] for at in range(0, len(line), width))
+
+
+def parts_of(text: str, room: int, size: Size = _in_utf8) -> list[str]:
+    """The text in parts that join up again, cut between blocks. Each has at most `room` bytes."""
+    parts, left = [""], room
+    for piece in _pieces(text, room, size):
+        if size(piece) > left:
+            parts.append("")
+            left = room
+        parts[-1] += piece
+        left -= size(piece)
+    return parts
 
 
 def _last_line(next_step: NextStep, number: int, total: int) -> str:
@@ -56,14 +75,7 @@ def pages_of(text: str, next_step: NextStep, most: int = PAGE_BYTES) -> list[str
         return [text]
     longest_last_line = _last_line(next_step, len(text), len(text))
     room = max(most - len(longest_last_line.encode()) - 1, most // 4)
-    bodies, left = [""], room
-    for piece in _pieces(text, room):
-        size = len(piece.encode())
-        if size > left:
-            bodies.append("")
-            left = room
-        bodies[-1] += piece
-        left -= size
+    bodies = parts_of(text, room)
     *earlier, last = bodies
     pages = []
     for number, body in enumerate(earlier, 1):

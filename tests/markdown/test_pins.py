@@ -1,4 +1,5 @@
-from memorybank.markdown.pins import PIN, distilled_archive, distilled_marker, pinned
+from memorybank.markdown.lines import PIN
+from memorybank.markdown.pins import distilled_archive, distilled_marker, pinned
 from memorybank.markdown.tree import Tree
 
 

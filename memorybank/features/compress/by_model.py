@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any, NamedTuple
 
@@ -23,7 +23,7 @@ from memorybank.bank.files import MB, Change
 from memorybank.bank.templates import render
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
-from memorybank.errors import CONFLICT, Finding, MbError, newer_format
+from memorybank.errors import CONFLICT, Finding, MbError, newer_format, plain_data
 from memorybank.features.compress.compress import (
     changes_for,
     compress,
@@ -36,6 +36,7 @@ from memorybank.features.compress.layout import Count
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest, Outcome, Progress, Workload, quietly
 from memorybank.words.display import shorten
+from memorybank.words.pages import PAGE_BYTES, parts_of
 from memorybank.words.secrets import redact
 
 # A plan's name, which carries its request and the state that it was made in, so that none is stored.
@@ -82,7 +83,9 @@ _MORE = (
     "These jobs save most, and mb summarises the rest itself. To write more, ask for this plan's "
     "page {next_page}, and put all of your summaries in one answer."
 )
-_PAGE_TOKENS = 10_000
+_GOES_ON = "\n[The next page has more of this job's text. Read it, and write one summary of it all.]"
+_AROUND_THE_JOBS = 500
+"""The bytes of a plan that are neither its jobs nor its instructions."""
 _SHAPE = 'It should be {"plan": "…", "summaries": {"JOB ID": "…"}}, like `answer` in `mb compress --plan`.'
 
 
@@ -118,16 +121,37 @@ def _jobs(work: Workload) -> tuple[list[Job], Outcome]:
     return sorted(jobs, key=lambda job: (-job.saves, job.id)), outcome
 
 
-def _pages(jobs: Sequence[Job], count: Count) -> list[list[Job]]:
-    """The jobs in their order, in lots that an agent can afford to read."""
-    pages: list[list[Job]] = [[]]
-    tokens = 0
+def _instructions(next_page: int | None) -> str:
+    how = f"{_HOW} {render('prompts/rules.md.j2', {}).strip()}"
+    return f"{how} {_MORE.format(next_page=next_page)}" if next_page else how
+
+
+def _assignments(job: Job, room: int) -> Iterator[Assignment]:
+    """The job, in several parts if its text needs more than the room of one page."""
+    room -= _json_bytes(Assignment(job.id, job.file, job.max_tokens, _GOES_ON)) + _json_bytes({job.id: ""})
+    # The quotes around a string are counted once, and not for each of its blocks.
+    *earlier, last = parts_of(job.text, room, size=lambda text: _json_bytes(text) - len('""'))
+    for text in (*(part + _GOES_ON for part in earlier), last):
+        yield Assignment(job.id, job.file, job.max_tokens, text)
+
+
+def _json_bytes(value: object) -> int:
+    return len(json.dumps(plain_data(value), ensure_ascii=False).encode())
+
+
+def _pages(jobs: Sequence[Job]) -> list[list[Assignment]]:
+    """The jobs in their order, in lots that every host keeps whole."""
+    room = PAGE_BYTES - _AROUND_THE_JOBS - _json_bytes(_instructions(next_page=2))
+    pages: list[list[Assignment]] = [[]]
+    left = room
     for job in jobs:
-        tokens += count(job.text)
-        if pages[-1] and tokens > _PAGE_TOKENS:
-            pages.append([])
-            tokens = count(job.text)
-        pages[-1].append(job)
+        for assignment in _assignments(job, room):
+            size = _json_bytes(assignment) + _json_bytes({job.id: ""})
+            if pages[-1] and (size > left or pages[-1][-1].id == job.id):
+                pages.append([])
+                left = room
+            pages[-1].append(assignment)
+            left -= size
     return pages
 
 
@@ -161,18 +185,16 @@ def plan_summaries(
     bank = Bank(workspace, dry_run=True)
     work = Workload(bank, request, today)
     every_job, outcome = _jobs(work)
-    pages = _pages(every_job, bank.count)
+    pages = _pages(every_job)
     if not 1 <= page <= len(pages):
         raise MbError(f"The plan has no page {page}.", f"It has pages 1 to {len(pages)}.")
     jobs, name = pages[page - 1], _ticket(_state(bank, every_job), _fields(bank, request))
-    how = [_HOW, render("prompts/rules.md.j2", {}).strip()] if jobs else ["No summary is needed."]
-    if page < len(pages):
-        how.append(_MORE.format(next_page=page + 1))
+    next_page = page + 1 if page < len(pages) else None
     return Plan(
         _VERSION,
         name,
-        " ".join(how),
-        [Assignment(job.id, job.file, job.max_tokens, job.text) for job in jobs],
+        _instructions(next_page) if jobs else "No summary is needed.",
+        jobs,
         {"plan": name, "summaries": {job.id: "" for job in jobs}},
         [*work.warnings, *(outcome.warnings if outcome.floor else ())],
         page,
@@ -239,8 +261,8 @@ def apply_summaries(
         if unknown := sorted(summaries.keys() - {job.id for job in jobs}):
             raise MbError(f"The plan has no job '{unknown[0]}'.", _SHAPE)
         # A job on a later page need never have been seen, so it is no fault to leave it out.
-        first_page = _pages(jobs, bank.count)[0]
-        asked = [job for job in jobs if job in first_page or job.id in summaries]
+        first_page = {assignment.id for assignment in _pages(jobs)[0]}
+        asked = [job for job in jobs if job.id in first_page or job.id in summaries]
         written, rejected = _vet(asked, summaries, {}, work.bank.count)
         changes, report = changes_for(work, written)
         return changes, replace(report, warnings=rejected + report.warnings)

@@ -15,7 +15,14 @@ from memorybank.bank.writer import Deed, write
 from memorybank.errors import Finding
 from memorybank.features.compress.jobs import Answer, Job, Overlay
 from memorybank.features.compress.layout import FileLayout
-from memorybank.features.compress.report import Compressed, CompressReport, Departures, GivenUp, StillLive
+from memorybank.features.compress.report import (
+    HOW_TO_KEEP,
+    Compressed,
+    CompressReport,
+    Departures,
+    GivenUp,
+    StillLive,
+)
 from memorybank.features.compress.summariser import Summariser
 from memorybank.features.compress.workload import (
     CompressRequest,
@@ -104,6 +111,7 @@ class _Changes:
         )
         after = {path: file.tokens_after for path, file in self._files.items()}
         is_met = not work.over(after)
+        thins_reference = any({"reference", "side"} & file.reasons.keys() for file in self._files.values())
         report = CompressReport(
             tokens_before=sum(work.before.values()),
             tokens_after=sum(after.values()),
@@ -119,6 +127,7 @@ class _Changes:
             ],
             given_up=sorted(self._given_up, key=lambda each: ("note", "state", "task").index(each.kind)),
             floor=outcome.floor,
+            advice=HOW_TO_KEEP if work.request.fit and thins_reference else "",
         )
         # In this order, whenever a crash comes, no digest points at what is not there and no text is nowhere.
         files = [*self._rewrites, *self._removals]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from memorybank.archive.folding import Cuts, store_whole_file
 from memorybank.errors import Finding
@@ -30,7 +30,10 @@ from memorybank.features.compress.workload import (
 from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import recency
+from memorybank.markdown.pins import pin_place, pinned
+from memorybank.markdown.units import LARGEST_UNIT
 from memorybank.memory.appraisal import Appraised, keep_chances
+from memorybank.words.commands import how_to
 from memorybank.words.tokens import best_first
 
 # Spend a budget on units, the most valuable for their tokens first.
@@ -38,7 +41,7 @@ from memorybank.words.tokens import best_first
 _FRAME_SHARE = 0.4
 """How much of a heading's cost counts against the first unit under it: more may follow.
 A file's title and marker count in full, or many side files would each be left with one line."""
-_READING = 4
+_READING = 10
 """Added to every unit's cost, so that scraps do not win by being short."""
 
 Value = Callable[[Unit], float]
@@ -132,15 +135,17 @@ def _give_way(taken: list[Unit], least: int, excess: int) -> int:
 # The order in which `--fit` gives things up, as the order in which it spends the budget on them.
 #
 # 1. Standing notes and the latest plan.
-# 2. Live state, open tasks and the newest entries, up to a share of the room.
+# 2. Live state, open tasks and the newest entries, up to a share of the room; and how to build and test.
 # 3. Reference text, side files and the statements of history together, each by its worth and its prior.
-# 4. Old entries whole.
-# 5. Duplicates.
+# 4. Finished tasks, and superseded records.
+# 5. Old entries whole.
+# 6. Duplicates.
 
 _PRIORS = {Sort.STATE: 2.0, Sort.TASK: 1.5, Sort.REFERENCE: 1.0, Sort.HISTORY: 0.8}
-_BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.5
+_BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.7
 _STATE_SHARE, _STATE_SHARE_OF_A_FILE = 0.25, 0.75
 """Of the bank's room, and of a file's. More live state competes, or one checklist would fill all."""
+_HOW_TO_SHARE = 0.1
 _LARGEST_PROTECTED_SHARE = 0.25
 """A newest entry that takes more of its file's room than this is better summarised."""
 _LEAST_STATE_CHANCE, _LEAST_SIDE_TASK_CHANCE = 0.02, 0.008
@@ -201,6 +206,16 @@ class Spender:
                 spent[unit.path] += cost
                 state_room -= cost
 
+    def _keep_how_to(self, selection: Selection, room: float) -> None:
+        files = self._files
+        units = [unit for file in files.values() for unit in file.in_place if unit.sort is Sort.REFERENCE]
+        for unit in how_to(
+            units, lambda unit: files[unit.path].text_of(unit), lambda unit: files[unit.path].is_main
+        ):
+            if (cost := selection.cost(unit)) <= min(room, selection.left_for(unit.path)):
+                selection.take(unit)
+                room -= cost
+
     def _history_units(self, file: ClassifiedFile, selection: Selection) -> Iterator[Unit]:
         """The open tasks of the file's history, and room for each statement that a digest would say."""
         sources = outermost(
@@ -216,7 +231,7 @@ class Spender:
             )
 
     def _keep_entries_whole(self, selection: Selection) -> None:
-        """Step 4: each file gets an equal share of what is left, and passes on what it does not need."""
+        """Step 5: each file gets an equal share of what is left, and passes on what it does not need."""
         wants = {}
         for path, file in self._files.items():
             duplicates = sum(unit.tokens for unit in file.in_place if unit.sort is Sort.DUPLICATE)
@@ -231,10 +246,12 @@ class Spender:
     def spend(self, selection: Selection, budget: int) -> None:
         """`budget` is that of the whole bank, which only some of its files may have to be cut for."""
         self._protect(selection, _STATE_SHARE * budget)
+        self._keep_how_to(selection, _HOW_TO_SHARE * budget)
         units = [unit for file in self._files.values() for unit in file.in_place]
-        pool = [unit for unit in units if unit.sort is not Sort.DUPLICATE]
+        pool = [unit for unit in units if unit.sort not in (Sort.PAST, Sort.DUPLICATE)]
         pool += [unit for file in self._files.values() for unit in self._history_units(file, selection)]
-        for unit in selection.ranked(pool, self._value):
+        past = [unit for unit in units if unit.sort is Sort.PAST]
+        for unit in itertools.chain(selection.ranked(pool, self._value), selection.ranked(past, self._value)):
             selection.offer(unit)
         self._keep_entries_whole(selection)
         for unit in units:
@@ -248,6 +265,8 @@ _LIST_SHARE, _LIST_SHARE_OF_ITS_FILE = 0.06, 0.3
 """The most that the list of archived files takes of the bank's room, and of that of the file which has it."""
 _NOT_WORTH_A_CUT, _AFFORDABLE_SHARE = 100, 0.05
 """So many tokens are moved to keep a file whole, if they are at most this share of what another keeps."""
+_UNIT_BYTES_A_TOKEN = 0.4
+"""So that no unit takes more than about a tenth of a small budget."""
 _LEAST_TO_APPRAISE = 0.02
 """In a log with less of its lines outside entries than this, judging them is not worth reading all of it."""
 
@@ -261,7 +280,9 @@ def _classified_files(work: Workload) -> list[ClassifiedFile]:
         lines_in_entries = sum(entry.lead_end - entry.start + 1 for entry in history.outline.entries)
         is_all_history = line_count - lines_in_entries < _LEAST_TO_APPRAISE * line_count
         chances = {} if is_all_history else keep_chances([Appraised(path, file.role, history.tree)])
-        files.append(ClassifiedFile(file, history, chances, work.bank.count))
+        room = work.budget or work.limits[path] or 0
+        largest = min(LARGEST_UNIT, int(room * _UNIT_BYTES_A_TOKEN))
+        files.append(ClassifiedFile(file, history, chances, work.bank.count, largest))
     return files
 
 
@@ -280,7 +301,10 @@ class _Fit:
         self._untouched = sum(size for path, size in self._sizes.items() if path not in self._files)
 
         # No archive would give back an entry whose id is forgotten, so one that is live again must stay.
-        self._pinned = {path: file.entries_with(work.memory.forgotten) for path, file in self._files.items()}
+        self._pinned = {
+            path: [*file.held_units(), *file.entries_with(work.memory.forgotten)]
+            for path, file in self._files.items()
+        }
         staying = list(self._files)
         if self._bank_is_tight and self._files:
             staying = files_that_must_stay(work.bank, everything)
@@ -306,15 +330,24 @@ class _Fit:
             return min(bare, self._count(whole.text({})))
         return min(bare, self._sizes[file.path])
 
+    def _naming_pins(self, paths: Iterable[str]) -> str:
+        trees = (self._files[path].history.tree for path in paths)
+        places = [pin_place(tree, block) for tree in trees for block in pinned(tree)]
+        return f", with what is pinned at {', '.join(places)}" if places else ""
+
     def _refusals(self, floors: Mapping[str, int], floor: int) -> Iterator[Finding]:
         for path in self._staying:
             limit = self._work.limits[path]
             if limit is not None and floors[path] > limit:
-                message = f"Its title and markers alone take {floors[path]:,} tokens. Nothing was written."
+                pins = self._naming_pins([path])
+                message = (
+                    f"Its title and markers alone take {floors[path]:,} tokens{pins}. Nothing was written."
+                )
                 fix = f"give it a budget of at least {floors[path]} in .mb/config.toml"
                 yield Finding("below-floor", path, 1, message, fix)
         if self._work.budget is not None and floor > self._work.budget:
-            message = f"The titles and markers alone take {floor:,} tokens. Nothing was written."
+            pins = self._naming_pins(self._staying)
+            message = f"The titles and markers alone take {floor:,} tokens{pins}. Nothing was written."
             yield Finding("below-floor", None, None, message, f"the least budget that would work is {floor}")
 
     def _list_room(self, file: ClassifiedFile, gone: Sequence[ClassifiedFile], room: int) -> int:
@@ -333,7 +366,8 @@ class _Fit:
         }
         selection = Selection(room, limits)
         for path, file in self._files.items():
-            file.units.base.tokens = floors[path]
+            pinned_units = with_needs(self._pinned[path]) - {file.units.base}
+            file.units.base.tokens = floors[path] - sum(unit.tokens for unit in pinned_units)
         for file in map(self._files.__getitem__, self._staying):
             for unit in (file.units.base, *self._pinned[file.path]):
                 selection.take(unit)

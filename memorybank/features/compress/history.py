@@ -2,6 +2,7 @@
 
 import bisect
 import datetime
+import functools
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,9 +15,12 @@ from memorybank.bank.roles import LAYER_OF
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.entry_bounds import is_footer
 from memorybank.markdown.lines import fingerprint, first_line_title, heading_level, split_lines, trimmed
-from memorybank.markdown.outline import Entry, Outline, live_state, recency
+from memorybank.markdown.outline import Entry, Outline, live_state, recency, section_kind
+from memorybank.markdown.pins import held_lines
 from memorybank.markdown.tree import Tree, open_tasks, pairs_in
+from memorybank.markdown.units import definitions_in, superseded_ranges
 from memorybank.words.patterns import regex
+from memorybank.words.terms import heading_words, opens_with
 
 # Cut undated history into units that can be archived like entries.
 
@@ -180,6 +184,8 @@ class History:
         tree: Tree,
         closed: Collection[int],
         unlisted: Collection[str] = (),
+        *,
+        has_role: bool = True,
     ) -> None:
         """`closed` are the first lines of the closed entries. The `unlisted` files are live again."""
         self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
@@ -196,6 +202,10 @@ class History:
                 fold = fold_of(expanded, split_lines(live_text))
                 (lists if fold.kind is StandsFor.FILES else self.other_folds).append(fold)
         self.other_folds += file_lists(lists, unlisted)
+        self.held = held_lines(tree) - self.gone
+        """The live lines that no compress may take."""
+        self.superseded = {at for lines in superseded_ranges(tree, has_role=has_role) for at in lines}
+        self.definitions = definitions_in(tree)
         self._headings = _heading_of_each_line(tree)
         self.archived = outermost(map(self.source, self._digested_entries()))
         """What the file's digests stand for."""
@@ -203,7 +213,18 @@ class History:
     def source(self, entry: Entry) -> Source:
         text = "".join(self.tree.lines[entry.start : entry.end])
         heading = self._headings[entry.start] if entry.form == UNDATED else ""
-        return Source(entry, text, entry.start in self.closed or entry.only_closes, self.tree, heading)
+        is_closed = entry.start in self.closed or entry.start in self.superseded or entry.only_closes
+        return Source(entry, text, is_closed, self.tree, heading)
+
+    @functools.cached_property
+    def shared_definitions(self) -> set[int]:
+        """The first lines of the link definitions that are used outside the entry that has them."""
+        return {
+            definition.start
+            for block, definitions in self.definitions.items()
+            for definition in definitions
+            if not definition.nearest_entry or definition.nearest_entry != block.nearest_entry
+        }
 
     def in_turn(self, entries: Iterable[Entry]) -> list[Source]:
         """Those of the entries that are still live, in the order in which they should go."""
@@ -243,6 +264,16 @@ def newest_entries(entries: Sequence[Entry], today: datetime.date, count: int) -
     return past[:count]
 
 
+def state_starts(outline: Outline) -> set[int]:
+    """The first lines of live state, and of the latest section of each name like `Current Layout (2025)`."""
+    latest = {}
+    for entry in sorted(outline.entries, key=recency):
+        says_current = entry.form == "heading" and not entry.own and opens_with(entry.title, "current")
+        if says_current and not section_kind(entry.title):
+            latest[heading_words(entry.title.partition("(")[0])] = entry.start
+    return {section.start for section in live_state(outline)}.union(latest.values())
+
+
 def entries_around(outline: Outline, staying: Collection[int]) -> Iterator[Entry]:
     """The outermost entries that can go whole, given the first lines of what stays."""
     sections = {section.start for section in outline.sections}
@@ -261,7 +292,7 @@ def _protected(history: History, policy: Policy) -> set[int]:
     """The first lines of the entries and sections that stay, however little room there is."""
     outline, unclosed = history.outline, history.tree.located.unclosed
     staying = {entry.start for entry in newest_entries(outline.entries, policy.today, policy.keep)}
-    staying |= {section.start for section in live_state(outline)}
+    staying |= state_starts(outline) | history.held | history.shared_definitions
     limit = policy.before.isoformat() if policy.before else "9"
     for entry in outline.entries:
         stands = (entry.is_standing or entry.is_plan) and entry.start not in history.closed
@@ -277,7 +308,9 @@ def _movable_undated(history: History, policy: Policy) -> list[Entry]:
     outline = history.outline
     sections = [] if policy.is_old_file else live_state(outline)
     state = {at for section in sections for at in range(section.start, section.end)}
-    staying = history.gone | state | {history.tree.located.unclosed}
+    staying = (
+        history.gone | state | history.held | history.shared_definitions | {history.tree.located.unclosed}
+    )
     units = sorted(undated_units(history.tree, staying), key=lambda unit: unit.rank)
     units = [unit for unit in units if unit.id not in policy.forgotten]
     # Where nothing has a date, the file's order says what is newest.

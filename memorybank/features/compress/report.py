@@ -12,7 +12,14 @@ from memorybank.features.compress.history import History
 from memorybank.features.compress.layout import Count, FileLayout
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
-from memorybank.markdown.lines import first_line_title, is_open_task, split_box, split_lines, with_line_end
+from memorybank.markdown.lines import (
+    PIN,
+    first_line_title,
+    is_open_task,
+    split_box,
+    split_lines,
+    with_line_end,
+)
 from memorybank.markdown.outline import live_state
 from memorybank.markdown.passages import own_words, statements
 from memorybank.markdown.tree import open_tasks
@@ -148,6 +155,12 @@ class GivenUp(NamedTuple):
     text: str
 
 
+HOW_TO_KEEP = (
+    f"To keep a section whole, put {PIN} on the line before it. "
+    'To keep a file out of the budget, list it in .mb/config.toml: on_demand = ["api.md"]'
+)
+
+
 @dataclass(frozen=True)
 class CompressReport:
     tokens_before: int
@@ -164,6 +177,8 @@ class CompressReport:
     floor: int | None = None
     """The least budget that `--fit` could meet, where it was given less."""
     diff: str | None = None
+    advice: str = ""
+    """How to keep reference text, if `--fit` takes any."""
 
 
 class Departures:

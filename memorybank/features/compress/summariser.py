@@ -4,17 +4,18 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.features.compress.history import Source
 from memorybank.features.compress.layout import Count, Said, Summary
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.dates import after_date, find_dates
-from memorybank.markdown.lines import is_prompt, plain, split_lines
+from memorybank.markdown.lines import is_finished_task, is_prompt, plain, split_lines
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import recency
 from memorybank.markdown.passages import Statement, own_words, statements, statements_of_prose
+from memorybank.markdown.units import choices_in
 from memorybank.words.display import columns, shorten
 from memorybank.words.languages import phrases
 from memorybank.words.likeness import NAMED, OVERTAKEN, REPEATED, pair_set, share_within
@@ -91,6 +92,8 @@ class Candidate(NamedTuple):
     line: int
     """The first line of its block."""
     revises: bool
+    choice: int | None = None
+    """If it is part of a decision record, the index of the statement of the choice, which must come too."""
 
 
 class _Reading(NamedTuple):
@@ -177,11 +180,20 @@ def _without_date(text: str, date: str | None) -> str:
     return after_date(text) or text if is_own else text
 
 
-def _candidates_of(source: Source, count: Count) -> list[Candidate]:
+def _choice_for(
+    block: Block, choices: Mapping[Block, list[Block]], first_in: Mapping[Block, int]
+) -> int | None:
+    """The index of the statement that has the choice, if the block is in a decision record."""
+    core = next((choices[outer] for outer in (block, *block.ancestors()) if outer in choices), ())
+    return next((first_in[each] for each in reversed(core) if each in first_in), None)
+
+
+def _candidates_of(source: Source, choices: Mapping[Block, list[Block]], count: Count) -> list[Candidate]:
     reading = _read(source)
     in_title = [statement for statement in reading.from_title if not _is_field(statement)]
     found = in_title + [statement for statement in reading.from_body if not _is_field(statement)]
     category = CATEGORIES.get(source.entry.category or "")
+    first_in = {statement.block: index for index, statement in reversed(list(enumerate(found)))}
     candidates: list[Candidate] = []
     for index, (block, text, leads, follows) in enumerate(found):
         title = "" if reading.long_title and index < len(in_title) else reading.title
@@ -205,7 +217,16 @@ def _candidates_of(source: Source, count: Count) -> list[Candidate]:
         introduces = said.endswith((":", "：")) or not (text or path)
         usable = not (dangles or introduces)
         candidates.append(
-            Candidate(text, path, tokens, value if usable else None, needs, block.start, revises)
+            Candidate(
+                text,
+                path,
+                tokens,
+                value if usable else None,
+                needs,
+                block.start,
+                revises,
+                _choice_for(block, choices, first_in),
+            )
         )
     return candidates
 
@@ -312,7 +333,8 @@ class _Choice:
 
     def offer(self, at: int, index: int) -> _Offer:
         found, date = self._read[at], self._sources[at].entry.date
-        indexes = [i for i in range(found[index].needs, index + 1) if i not in self.chosen.get(at, ())]
+        wanted = {*range(found[index].needs, index + 1), found[index].choice}
+        indexes = sorted(i for i in wanted if i is not None and i not in self.chosen.get(at, ()))
         frames: dict[object, int] = {date: _DATE_TOKENS} if date else {}
         tokens, value = 0, 0.0
         for candidate in map(found.__getitem__, indexes):
@@ -352,16 +374,18 @@ class Summariser:
         self._count = functools.cache(count)
         self._read: dict[Source, list[Candidate]] = {}
         self._promise = functools.cache(_promise_of)
+        self._choices = functools.cache(choices_in)
 
     def forget(self) -> None:
         """Let go of all that it has read, and so of the files' trees."""
         self._read.clear()
         self._promise.cache_clear()
+        self._choices.cache_clear()
         self._count.cache_clear()
 
     def candidates(self, source: Source) -> list[Candidate]:
         if source not in self._read:
-            self._read[source] = _candidates_of(source, self._count)
+            self._read[source] = _candidates_of(source, self._choices(source.tree), self._count)
         return self._read[source]
 
     def _shortlist(self, sources: list[Source], allowance: int) -> list[Source]:
@@ -375,11 +399,16 @@ class Summariser:
         return [source for source in sources if source in listed]
 
     def best_statements(self, sources: Sequence[Source], allowance: int) -> Iterator[tuple[int, float]]:
-        """The tokens and the chance of mattering of about those that a digest of this size would say."""
-        read = map(self.candidates, self._shortlist([s for s in sources if not s.closed], allowance))
-        usable = [
-            c for found in read for c in found if c.value is not None and c.value > _LEAST_VALUE and c.text
-        ]
+        """The tokens and the chance of mattering of about those that a digest of this size would say.
+
+        A finished task is not among them, since it must take no room from reference text.
+        """
+        usable = []
+        for source in self._shortlist([source for source in sources if not source.closed], allowance):
+            for candidate in self.candidates(source):
+                has_worth = candidate.text and candidate.value is not None and candidate.value > _LEAST_VALUE
+                if has_worth and not is_finished_task(source.tree.lines[candidate.line]):
+                    usable.append(candidate)
         said = set()
         for candidate in sorted(usable, key=lambda each: -_gain(each) / (each.tokens + _READING)):
             if allowance > 0 and candidate.text not in said:

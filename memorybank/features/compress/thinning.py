@@ -21,6 +21,7 @@ from memorybank.markdown.lines import heading_level, is_filler, is_rule, plain
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
 from memorybank.words.display import shorten
+from memorybank.words.patterns import regex
 
 # What the one marker of a thinned file says.
 
@@ -114,7 +115,9 @@ class Thinner:
         tree, units = self._tree, self._file.units
         hosts = [block for digest in digests for block in tree.blocks_from(digest.line, digest.line + 1)]
         inside = [tree.blocks_in(source.entry.start, source.entry.end) for source in whole]
-        above = [unit for block in (*hosts, *(b[0] for b in inside if b)) for unit in units.needs_of(block)]
+        needy = [*hosts, *(blocks[0] for blocks in inside if blocks)]
+        needy += [block for blocks in inside for block in blocks if block in self._history.definitions]
+        above = [unit for block in needy for unit in units.needs_of(block)]
         blocks = {block for unit in with_needs([*self._taken, *above]) for block in unit.blocks}
         # The entries that are nested in one that stays for its own sake stay with it.
         sections = {section.start for section in tree.outline.sections}
@@ -152,10 +155,21 @@ class Thinner:
         if digests and all(at in headings or is_filler(lines[at]) for at in thinned):
             digests[0] = digests[0]._replace(stretches=stretches_of(thinned.union(*digests[0].stretches)))
             thinned = set()
-        folds = [self._marker(thinned)] if thinned else []
+        folds = list(self._cuts_in_procedures(thinned))
+        thinned.difference_update(*(stretch for fold in folds for stretch in fold.stretches))
+        folds += [self._marker(thinned)] if thinned else []
         folds += [self._file_list] if self._file_list else []
         carried = {line for unit, line in self._file.carried_tasks.items() if unit in self._taken}
         return FileLayout(history, digests, folds, carried, self._file.duplicates)
+
+    def _cuts_in_procedures(self, thinned: set[int]) -> Iterator[Fold]:
+        """A procedure can lose only its last steps. A marker of their own stands where they were."""
+        for steps in self._file.procedures:
+            going = list(itertools.takewhile(lambda step: step[0].start in thinned, reversed(steps)))
+            lines = range(going[-1][0].start, going[0][-1].end) if going else range(0)
+            if 0 < len(going) < len(steps) and thinned.issuperset(lines):
+                lead = f"{len(going)} more {'step is' if len(going) == 1 else 'steps are'} archived"
+                yield Fold(StandsFor.THINNED, lines.start, [lines], lead)
 
     def _marker(self, thinned: set[int]) -> Fold:
         """It stands right under the title, where a reader learns at once that there is more."""
@@ -169,15 +183,25 @@ class Thinner:
 # The side files that go whole, and the live digest that lists them.
 
 _TITLE_WIDTH = 48
+_IMPORT = regex(r"(?<!\S)@(\S+)")
+
+
+def _is_named(file: BankFile, text: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(PurePosixPath(file.path).name)}", text, re.IGNORECASE))
 
 
 def _named_by_rules(bank: Bank, files: Sequence[BankFile]) -> Iterator[str]:
-    """The files that an agent is told to read. Some hosts load the bank itself, but it is no rule."""
+    """The files that an agent is told to read, and those that they bring in with `@style.md`.
+
+    Some hosts load the bank itself, but it is no rule.
+    """
     rules = project_rules(bank.workspace)
-    text = "\n".join(text for path, text in rules.items() if not path.is_relative_to(bank.workspace.bank))
-    for file in files:
-        if re.search(rf"(?<![\w.-]){re.escape(PurePosixPath(file.path).name)}", text, re.IGNORECASE):
-            yield file.path
+    names = "\n".join(text for path, text in rules.items() if not path.is_relative_to(bank.workspace.bank))
+    waiting = list(files)
+    while named := [file for file in waiting if _is_named(file, names)]:
+        yield from (file.path for file in named)
+        waiting = [file for file in waiting if file not in named]
+        names = "\n".join(name for file in named for name in _IMPORT.findall(file.text))
 
 
 def _existing_list(history: History) -> Fold | None:
@@ -196,7 +220,8 @@ def files_that_must_stay(bank: Bank, files: Sequence[ClassifiedFile]) -> list[st
     others = [file.file for file in files if file.path not in with_roles]
     if not others:
         return list(dict.fromkeys(listing + with_roles))
-    staying = listing + with_roles + list(_named_by_rules(bank, others))
+    named = set(_named_by_rules(bank, list(bank.files.values())))
+    staying = listing + with_roles + [file.path for file in others if file.path in named]
     staying = staying or [
         min(others, key=lambda file: (file.path.count("/"), file.path.lower() != "readme.md")).path
     ]

@@ -15,23 +15,24 @@ from memorybank.features.compress.history import (
     entries_around,
     holds_history,
     newest_entries,
+    state_starts,
     undated_units,
 )
 from memorybank.features.compress.layout import Count
 from memorybank.markdown.blocks import Block, Kind, unwrapped
 from memorybank.markdown.duplicates import Wordings
-from memorybank.markdown.lines import is_filler, split_label
+from memorybank.markdown.lines import is_filler, is_finished_task, split_label
 from memorybank.markdown.outline import Entry, live_state
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import open_tasks, pairs_in
+from memorybank.markdown.units import Run, choices_in, needs_in, steps_in, units_in
 from memorybank.memory.leftovers import Copy, duplicates
 from memorybank.words.patterns import regex
-from memorybank.words.terms import opens_with
 
 # Cut a file's live text into units that stay or go whole, each knowing what it needs above it.
 
 _LARGEST_WHOLE = 400
-"""A table, or the text between paired markers, of up to so many tokens stays or goes whole."""
+"""The text between paired markers stays or goes whole, if it has at most so many tokens."""
 _LEAST_CHANCE = 1e-4
 
 
@@ -48,6 +49,8 @@ class Sort(enum.Enum):
     REFERENCE = enum.auto()
     HISTORY = enum.auto()
     """Room in the file's digests. It has no lines of its own."""
+    PAST = enum.auto()
+    """A finished task, or part of a record that says it is superseded."""
     DUPLICATE = enum.auto()
 
 
@@ -67,8 +70,17 @@ class Unit:
 class FileUnits:
     """The units of one file. Each is made when it is first asked for."""
 
-    def __init__(self, path: str, history: History, chances: Mapping[Block, float], count: Count) -> None:
+    def __init__(
+        self,
+        path: str,
+        history: History,
+        chances: Mapping[Block, float],
+        count: Count,
+        wholes: Mapping[Block, Sequence[Block]],
+    ) -> None:
+        """`wholes` gives for a block that is in no entry all those that stay or go with it."""
         self.path, self.history, self._tree = path, history, history.tree
+        self._wholes, self._needs = wholes, needs_in(history.tree)
         self._chances, self._count = chances, count
         self._units: dict[Block, Unit] = {}
         self.base = Unit(path, Sort.FRAME, self._tokens(self.title_blocks), self.title_blocks)
@@ -115,18 +127,6 @@ class FileUnits:
                 markers.setdefault(block, []).append(unit)
         return wholes, markers
 
-    @functools.cached_property
-    def _elder_sibling(self) -> dict[Block, Block]:
-        """For each block that comes right after a paragraph which holds nothing, that paragraph."""
-        pairs = zip(self._tree.blocks, self._tree.blocks[1:], strict=False)
-        return {
-            block: above
-            for above, block in pairs
-            if above.kind is Kind.PARAGRAPH
-            and above.parent is block.parent
-            and not (above.entry or block.level)
-        }
-
     def _only_introduces(self, block: Block) -> bool:
         """Whether it is a heading, a table's header, or the likes of `It needs:` and `- **Frontend**`."""
         if block.kind in (Kind.SECTION, Kind.TABLE):
@@ -140,27 +140,16 @@ class FileUnits:
 
     @functools.cached_property
     def _leaned_on(self) -> set[Block]:
-        return set(self._elder_sibling.values())
-
-    def _explanation(self, block: Block) -> Block | None:
-        """The paragraph above, if the block makes no sense without it."""
-        above = self._elder_sibling.get(block)
-        if above is None or block.kind is Kind.CODE or self._only_introduces(above):
-            return above
-        return above if opens_with(own_words(self._tree, block), "dangling") else None
+        return {block for needed in self._needs.values() for block in needed}
 
     def _together(self, block: Block) -> list[Block]:
         """The blocks that stay or go with this one."""
         if entry := block.entry:
             return self._live(list(_own_blocks(block))) if entry.end > block.own_end else [block]
-        if block in self._paired[0]:
-            return self._paired[0][block]
-        table = block.parent if block.kind is Kind.ROW else block
-        if table and table.kind is Kind.TABLE and not any(row.entry for row in table.children):
-            rows = self._live([table, *table.children])
-            if len(rows) < _LARGEST_WHOLE // 4 and self._tokens(rows) <= _LARGEST_WHOLE:
-                return rows
-        return [block]
+        between_markers = self._paired[0]
+        if block in between_markers:
+            return between_markers[block]
+        return [each for each in self._wholes.get(block, [block]) if each not in between_markers]
 
     def unit_of(self, block: Block) -> Unit:
         """The unit that has this block: a frame, or else reference text until someone says otherwise."""
@@ -170,7 +159,8 @@ class FileUnits:
             sort = Sort.FRAME if is_frame else Sort.REFERENCE
             unit = Unit(self.path, sort, self._tokens(blocks), blocks, self._chance(blocks))
             self._units |= dict.fromkeys(blocks, unit)
-            unit.needs = [need for need in self.needs_of(blocks[0]) if need is not unit]
+            needs = dict.fromkeys(need for each in blocks for need in self.needs_of(each))
+            unit.needs = [need for need in needs if need is not unit]
         return self._units[block]
 
     def _is_marker(self, block: Block) -> bool:
@@ -179,8 +169,14 @@ class FileUnits:
     def needs_of(self, block: Block) -> list[Unit]:
         """What must stay for the block to be understood, or for a digest to stand in its place."""
         parent = next((outer for outer in block.ancestors() if outer.start not in self.history.gone), None)
-        above = self._live([each for each in (parent, self._explanation(block)) if each])
-        return [self.base, *map(self.unit_of, above), *self._paired[1].get(block, ())]
+        others = [*self._needs.get(block, ()), *map(_holder, self.history.definitions.get(block, ()))]
+        needed = self._live([parent, *others] if parent else others)
+        return [self.base, *map(self.unit_of, needed), *self._paired[1].get(block, ())]
+
+
+def _holder(block: Block) -> Block:
+    """The entry that the block is part of, since an entry is never cut. Else the block itself."""
+    return next((each for each in (block, *block.ancestors()) if each.entry), block)
 
 
 def _own_blocks(block: Block) -> Iterator[Block]:
@@ -213,11 +209,12 @@ _TASK_LABEL = 20
 
 class ClassifiedFile:
     def __init__(
-        self, file: BankFile, history: History, chances: Mapping[Block, float], count: Count
+        self, file: BankFile, history: History, chances: Mapping[Block, float], count: Count, largest: int
     ) -> None:
+        """`largest` is the size in bytes up to which text that belongs together is one unit."""
         self.file, self.path, self.history, self._count = file, file.path, history, count
         self._tree, self._chances = history.tree, chances
-        self.units = FileUnits(file.path, history, chances, count)
+        self.units = FileUnits(file.path, history, chances, count, self._wholes(largest))
         self.digest = Unit(file.path, Sort.FRAME, _DIGEST_MARKERS, needs=[self.units.base])
         """Stays if the file has room for a digest at all."""
         self.duplicates: set[int] = set()
@@ -241,6 +238,41 @@ class ClassifiedFile:
         sections = live_state(self.history.outline) if self.is_main else []
         return {at for section in sections for at in range(section.start, section.end)}
 
+    @functools.cached_property
+    def _elsewhere(self) -> set[int]:
+        """The lines that are archived, or in an entry, or undated history."""
+        lines = set(self.history.gone)
+        for entry in (*self.history.outline.entries, *self.undated_history):
+            lines.update(range(entry.start, entry.end))
+        return lines
+
+    def _wholes(self, largest: int) -> dict[Block, list[Block]]:
+        units = units_in(self._tree, largest)
+        return {
+            block: [each for each in unit if each.start not in self._elsewhere]
+            for block, unit in units.items()
+            if block.start not in self._elsewhere
+        }
+
+    @functools.cached_property
+    def procedures(self) -> list[list[Run]]:
+        """The steps of each, but for those in a fence, where a marker would be only an example of one."""
+        return [] if self.is_wrapped else steps_in(self._tree)
+
+    def held_units(self) -> list[Unit]:
+        """Those with a line that no compress may take."""
+        held, units = self.history.held, []
+        for block in self._tree.blocks if held else ():
+            if not held.isdisjoint(range(block.start, block.own_end)):
+                entry = block.nearest_entry
+                units.append(
+                    self._unit_of_entry(entry, Sort.STANDING) if entry else self.units.unit_of(block)
+                )
+        return units
+
+    def text_of(self, unit: Unit) -> str:
+        return "".join(map(self._tree.own_text, unit.blocks))
+
     def _unit_of_entry(self, entry: Entry, sort: Sort) -> Unit:
         unit = self.units.unit_of(self._tree.blocks_in(entry.start, entry.start + 1)[0])
         unit.sort = sort
@@ -256,7 +288,7 @@ class ClassifiedFile:
         """The entries that plain compress never archives."""
         history = self.history
         newest = newest_entries(history.outline.entries, today, keep) if self.is_main else []
-        state = {section.start for section in live_state(history.outline)} if self.is_main else set()
+        state = state_starts(history.outline) if self.is_main else set()
         for entry in history.outline.entries:
             if entry.start in history.gone or entry.start in history.closed:
                 continue
@@ -271,10 +303,11 @@ class ClassifiedFile:
 
     @functools.cached_property
     def undated_history(self) -> list[Entry]:
-        """All of a log's undated text, and elsewhere that under the likes of `Recent Changes`."""
+        """A log's undated text but for its decision records, and elsewhere that under `Recent Changes`."""
         if self.is_wrapped:
             return []
-        staying = self.history.gone | self.state_lines
+        staying = self.history.gone | self.state_lines | self.history.held | self.history.shared_definitions
+        staying.update(at for part in choices_in(self._tree) for at in range(part.start, part.end))
         if self.file.role or not (self.file.date or holds_history(self.path, None)):
             told = (s for s in self.history.outline.sections if s.kind in ("recent", "works"))
             history_lines = {at for section in told for at in range(section.start + 1, section.end)}
@@ -285,21 +318,25 @@ class ClassifiedFile:
 
     def movable(self, staying: Collection[int]) -> list[Source]:
         """The history that may go to digests, given the first lines of the entries that stay."""
-        return self.history.in_turn([*entries_around(self.history.outline, staying), *self.undated_history])
+        entries = entries_around(self.history.outline, {*staying, *self.history.shared_definitions})
+        return self.history.in_turn([*entries, *self.undated_history])
 
     @functools.cached_property
     def in_place(self) -> list[Unit]:
         """The units of all the text that is neither an entry nor history."""
-        elsewhere = set(self.history.gone)
-        for entry in (*self.history.outline.entries, *self.undated_history):
-            elsewhere.update(range(entry.start, entry.end))
-        blocks = [block for block in self._tree.blocks if block.start not in elsewhere]
-        tasks = {task.line for block in blocks for task in open_tasks(self._tree, block.start, block.own_end)}
-        units = dict.fromkeys(map(self.units.unit_of, blocks))
+        tree = self._tree
+        blocks = [block for block in tree.blocks if block.start not in self._elsewhere]
+        units = [
+            unit for unit in dict.fromkeys(map(self.units.unit_of, blocks)) if unit is not self.units.base
+        ]
         for unit in units:
             first = unit.blocks[0]
-            if unit is not self.units.base and not tasks.isdisjoint(range(first.start, first.own_end)):
+            if unit.sort is not Sort.FRAME and first.start in self.history.superseded:
+                unit.sort = Sort.PAST
+            elif any(any(open_tasks(tree, block.start, block.own_end)) for block in unit.blocks):
                 unit.sort = Sort.TASK
+            elif unit.sort is Sort.REFERENCE and is_finished_task(tree.lines[first.start]):
+                unit.sort = Sort.PAST
             elif unit.sort is Sort.REFERENCE and first.start in self.state_lines:
                 unit.sort = Sort.STATE
         return [unit for unit in units if unit.sort is not Sort.FRAME]
@@ -335,11 +372,12 @@ def mark_duplicates(bank: Bank, files: Sequence[ClassifiedFile], to_cut: Collect
     for file in files:
         wordings = Wordings(file.history.tree, has_role=bool(file.file.role))
         for unit in file.in_place:
-            if len(unit.blocks) == 1:
-                units[Copy(wordings.key(unit.blocks[0]), file.path, unit.blocks[0].start)] = file, unit
+            keys = [wordings.key(block) for block in unit.blocks]
+            if all(keys):
+                units[Copy(" ".join(keys), file.path, unit.blocks[0].start)] = file, unit
     for keeper, *others in duplicates(bank, units, preferred=lambda copy: copy.file not in to_cut):
         units[keeper][1].chance = max(units[copy][1].chance for copy in (keeper, *others))
         for copy in others:
             file, unit = units[copy]
             unit.sort = Sort.DUPLICATE
-            file.duplicates.add(copy.line)
+            file.duplicates.update(block.start for block in unit.blocks)

@@ -309,7 +309,10 @@ class Workload:
                 closed[path].add(entry.start)
         back = [name for name, listing in memory.listings.items() if listing.is_back]
         return {
-            f.path: History(f.text, expansions[f.path], trees[f.path], closed[f.path], back) for f in files
+            f.path: History(
+                f.text, expansions[f.path], trees[f.path], closed[f.path], back, has_role=bool(f.role)
+            )
+            for f in files
         }
 
     def over(self, tokens: Mapping[str, int]) -> list[str]:
@@ -348,8 +351,10 @@ def _in_the_way(history: History, fitter: Fitter, tokens: int, count: Count, *, 
     standing = (entry for entry in entries if entry.is_standing and entry.start not in history.closed)
     other_text = count("".join(line for at, line in enumerate(lines) if at not in covered))
     notes = count("".join(line for entry in standing for line in lines[entry.start : entry.end]))
+    pins = count("".join(lines[at] for at in sorted(history.held)))
     size, cause = max(
-        (other_text, "live state, headings and open tasks" if undated else "undated text"),
+        (pins, "pinned text"),
+        (other_text - pins, "live state, headings and open tasks" if undated else "undated text"),
         (notes, "standing notes"),
         (floor - other_text - notes, "its newest entry, live state and open tasks"),
     )

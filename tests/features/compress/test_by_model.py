@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from memorybank.features.compress.jobs import PIECE, Job, fault_in
+from memorybank.features.compress.jobs import Job, fault_in
 from tests.support import MB, chores, tokens
 
 FILE = "progress.md"
@@ -108,18 +108,18 @@ def test_jobs_cover_all_that_is_archived_in_pieces_that_fit(project):
     huge = "### 2019-01-01 - Huge\n\n" + "".join(
         f"Step {n} failed because of load {n}.\n\n" for n in range(900)
     )
-    project.put(FILE, f"# Progress\n\n{huge}{chores(200)}")
+    project.put(FILE, f"# Progress\n\n{huge}{chores(70)}")
     before = project.snapshot()
-    plan = ("compress", "--budget", 2000, "--plan")
+    plan = ("compress", "--budget", 800, "--plan")
     count = project.json(*plan)["pages"]
-    pages = [project.json(*plan, "--page", page + 1)["jobs"] for page in range(count)]
-    jobs = [job for page in pages for job in page]
+    pages = [project.mb(*plan, "--page", page + 1).out for page in range(count)]
+    jobs = [job for page in pages for job in json.loads(page)["jobs"]]
     assert project.snapshot() == before
-    assert count > 1 and all(sum(tokens(job["text"]) for job in page) <= 10_000 for page in pages)
-    assert all(tokens(job["text"]) < PIECE * 1.1 for job in jobs) and "failed because" in jobs[0]["text"]
+    assert count > 1 and max(len(page.encode()) for page in pages) <= 7000
+    assert "failed because" in jobs[0]["text"]
     texts = "\n\n".join(job["text"] for job in jobs)
-    assert all(f"- Chore {n}\n" in texts for n in range(190))
-    assert sum(job["max_tokens"] for job in jobs) < 2000
+    assert all(f"- Chore {n}\n" in texts for n in range(60))
+    assert sum({job["id"]: job["max_tokens"] for job in jobs}.values()) < 800
 
 
 @pytest.mark.parametrize("shape", ["answer", "plan with answer", "plan with jobs", "list"])
@@ -142,12 +142,16 @@ def test_apply_takes_the_answer_in_any_likely_shape(project, shape):
 
 def test_full_answers_all_fit_and_one_bad_answer_spoils_only_its_job(project):
     project.put(FILE, "# Progress\n\n" + chores(150))
-    plan = project.json("compress", "--budget", 1500, "--plan")
-    for job in plan["jobs"][1:]:
-        job["summary"] = " ".join(["retries"] * (job["max_tokens"] - 1))
-    result = apply(project, plan)
+    command = ("compress", "--budget", 1500, "--plan")
+    plan = project.json(*command)
+    later = (
+        job for page in range(2, plan["pages"] + 1) for job in project.json(*command, "--page", page)["jobs"]
+    )
+    summaries = {job["id"]: " ".join(["retries"] * (job["max_tokens"] - 1)) for job in later}
+    summaries[plan["jobs"][0]["id"]] = ""
+    result = apply(project, {"plan": plan["plan"], "summaries": summaries})
     assert result.err.count("rejected") == 1 and tokens(project.get(FILE)) <= 1500
-    assert project.get(FILE).count("(model-written)") == len(plan["jobs"]) - 1 > 0
+    assert project.get(FILE).count("(model-written)") == len(summaries) - 1 > 0
     assert "Moved queue 1" in project.get(FILE) or "Moved queue 4" in project.get(FILE)
 
 
