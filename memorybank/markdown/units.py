@@ -25,10 +25,14 @@ from memorybank.words.terms import heading_words, opens_with
 
 LARGEST_UNIT = 600
 """In bytes, where the budget is ample."""
-_LARGEST_PROCEDURE = 1400
+_LARGEST_PROCEDURE = 1000
 """Up to this size, a procedure or one of its steps is whole however small the budget."""
+_PROSE_ALLOWANCE = 2
+"""A paragraph may be so many times larger, since its sentences make little sense apart."""
 _MOST_STEPS = 40
 """A longer numbered list is a list of things, none of which needs another."""
+_LONGEST_RUN = 8
+"""Of blocks that each lean on the one before. It keeps the last from needing a whole file."""
 _LONGEST_LABEL = 60
 _DEFINITION = regex(r"(?m)^ {0,3}\[([^\[\]\n]{1,200})\]:")  # [plan]: https://example.com/plan
 _REFERENCE = regex(r"\[([^\[\]\n]{1,200})\](?!\()")
@@ -65,7 +69,7 @@ def _statements(tree: Tree, siblings: Sequence[Block]) -> list[Run]:
     """Each block with those after it that lean on it."""
     runs: list[Run] = []
     for block in siblings:
-        if runs and _leans_on(tree, runs[-1][-1], block):
+        if runs and len(runs[-1]) < _LONGEST_RUN and _leans_on(tree, runs[-1][-1], block):
             runs[-1].append(block)
         else:
             runs.append([block])
@@ -164,8 +168,9 @@ def choices_in(tree: Tree) -> dict[Block, list[Block]]:
         starts = [at for at, block in enumerate(siblings) if block in choices]
         for start, end in itertools.pairwise([0, *starts[1:], len(siblings)]):
             parts = siblings[start:end]
-            named = [part for part in parts if part in statuses] + [part for part in parts if part in choices]
-            core = [_value_of(tree, part) for part in named]
+            status = [part for part in parts if part in statuses][:1]
+            choice = [part for part in parts if part in choices]
+            core = [_value_of(tree, part) for part in status + choice]
             needed |= dict.fromkeys((part for part in parts if not part.entry), core)
     return needed
 
@@ -235,21 +240,24 @@ class _Cutter:
         if not any(block.entry for block in others):
             self.units |= dict.fromkeys(blocks, blocks)
 
+    def _has_ticks(self, blocks: Sequence[Block]) -> bool:
+        """A ticked task is a unit of its own, so that it can go while the text around it stays."""
+        return any(task_box(self._tree.lines[block.start]).lower() == "x" for block in blocks)
+
     def cut(self, parent: Block | None, siblings: Sequence[Block], largest: int) -> None:
-        tree = self._tree
         body = list(itertools.takewhile(lambda block: block.kind is not Kind.SECTION, siblings))
-        # The tasks of a list are each on their own, so that an open one can stay without the finished ones.
-        has_tasks = any(task_box(tree.lines[block.start]) for block in _with_nested(body))
-        if parent and parent.kind is Kind.SECTION and not has_tasks:
+        if parent and parent.kind is Kind.SECTION and not self._has_ticks(_with_nested(body)):
             self.offer(body, largest)
-        for steps in _procedures(tree, siblings):
+        for steps in _procedures(self._tree, siblings):
             self.offer([block for step in steps for block in step], _LARGEST_PROCEDURE)
             for step in steps:
                 self.offer(step, _LARGEST_PROCEDURE)
-        for run in _statements(tree, siblings):
-            lists_tasks = any(task_box(tree.lines[block.start]) for block in _with_nested(run)[1:])
-            if not lists_tasks:
+        for run in _statements(self._tree, siblings):
+            if run[0].kind is not Kind.SECTION and not self._has_ticks(_with_nested(run)[1:]):
                 self.offer(run, largest)
+        for block in siblings:
+            if not block.children:
+                self.offer([block], _PROSE_ALLOWANCE * largest)
 
 
 def units_in(tree: Tree, largest: int) -> dict[Block, list[Block]]:

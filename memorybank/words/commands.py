@@ -14,7 +14,8 @@ _COMMAND = regex(
     (
         (?: npm | npx | pnpm | yarn | bun | deno | node | pip | uv | poetry | python3? | pytest | tox | cargo
           | go | gradlew? | mvnw? | dotnet | make | cmake | ctest | just | docker | bundle | rake | composer
-          | php | mix | swift | xcodebuild | flutter | jest | vitest | \./[\w./-]+ )
+          | php | mix | swift | xcodebuild | flutter | jest | vitest | rspec | phpunit | sbt | bazel
+          | ninja | meson | zig | cabal | stack | pio | \./[\w./-]+ )
         (?: [ -][^`\n]{0,200} | (?=`|$) )
     )
     """,

@@ -169,9 +169,17 @@ class FileUnits:
     def needs_of(self, block: Block) -> list[Unit]:
         """What must stay for the block to be understood, or for a digest to stand in its place."""
         parent = next((outer for outer in block.ancestors() if outer.start not in self.history.gone), None)
-        others = [*self._needs.get(block, ()), *map(_holder, self.history.definitions.get(block, ()))]
-        needed = self._live([parent, *others] if parent else others)
-        return [self.base, *map(self.unit_of, needed), *self._paired[1].get(block, ())]
+        above = [self.unit_of(parent)] if parent else []
+        others = self._live([*self._needs.get(block, ()), *self.history.definitions.get(block, ())])
+        holders = [_holder(other) for other in others if _holder(other) is not _holder(block)]
+        return [self.base, *above, *map(self._needed, holders), *self._paired[1].get(block, ())]
+
+    def _needed(self, block: Block) -> Unit:
+        """An entry that other text needs is no longer history, or a digest would take its place."""
+        unit = self.unit_of(block)
+        if block.entry and unit.sort is not Sort.STANDING:
+            unit.sort = Sort.STATE
+        return unit
 
 
 def _holder(block: Block) -> Block:

@@ -19,6 +19,8 @@ from memorybank.words.tokens import best_first
 
 _FOOTHOLD = 60
 """However small its share, a claim may spend this much: about two statements."""
+_FIRST_SHARE = 0.12
+"""And its first unit may take this share of the room, or a claim could get nothing but scraps."""
 _MOST_MISFITS = 30
 _OUTSIZE = 0.25
 """What costs more of the budget than this holds up nothing that waits behind it."""
@@ -26,12 +28,11 @@ _READING = 10
 """Added to every unit's cost, so that scraps do not win by being short."""
 _FRAME_SHARE = 0.8
 """How much of a heading's cost counts against the first point under it: more may follow."""
-_CROWDED_FILE, _CROWDED_HEADING = 0.4, 0.12
+_CROWDED_FILE, _CROWDED_HEADING = 0.6, 0.12
 """Once one file or heading has this share of the budget, what else is in it is worth half."""
 
 
-_SIDE_FILE_PRIOR = 0.8
-_HISTORY_PRIOR = 0.6
+_SIDE_FILE_PRIOR, _HISTORY_PRIOR = 0.8, 0.8
 
 
 def _prior(point: Point) -> float:
@@ -115,12 +116,13 @@ class _Packer:
             wants = map(self._missing, best_first(claim.points, self._rate, self._missing))
         else:
             wants = map(self._needs, claim.wants)
+        first_allowance = max(allowance, _FIRST_SHARE * self.room)
         served = misfits = 0
         for needs in filter(None, wants):
             price = sum(map(self._cost, needs))
             if served >= claim.most or misfits >= _MOST_MISFITS:
                 return
-            if price <= allowance:
+            if price <= (allowance if served else first_allowance):
                 self._take(needs)
                 allowance -= price
                 served += 1
@@ -274,12 +276,13 @@ class Claimants:
         in_files = (point for point in self._points if point.source.document.provenance is Provenance.FILE)
         return Queue(1, [[point for point in in_files if point.source.role]] if has_marker else [])
 
+    def _best_of(self, role: str) -> Pool:
+        return self._pool(0.06, lambda point: point.source.role == role and not point.is_finished)
+
     def _brief(self) -> Pool:
         """Where there is no brief, the product's file stands in."""
-        brief = self._pool(0.05, lambda point: point.source.role == "projectbrief")
-        return (
-            brief if brief.points else self._pool(0.05, lambda point: point.source.role == "productContext")
-        )
+        brief = self._best_of("projectbrief")
+        return brief if brief.points else self._best_of("productContext")
 
     def _focus(self) -> Pool:
         def is_focus(point: Point) -> bool:
@@ -303,13 +306,19 @@ class Claimants:
         return [Queue(0.5, [[_title_of(latest)]]), Queue(share, _one_by_one(latest))]
 
     def _how_to(self) -> Pool:
+        """The commands that test, build and start the project. A long script gives way to any short one."""
+
         def is_reference(point: Point) -> bool:
             return bool(point.source.role) and not (point.entry or point.in_digest or point.box)
 
-        return Pool(0.15, how_to(self._units, lambda point: _text_of(point.unit), is_reference))
+        def text_of(point: Point) -> str:
+            return _text_of(point.unit)
+
+        short = [point for point in self._units if len(text_of(point).encode()) <= self._long]
+        return Pool(0.2, how_to(short, text_of, is_reference) or how_to(self._units, text_of, is_reference))
 
     def _open_tasks(self) -> Pool:
-        return self._pool(0.04, lambda point: point.is_open_task)
+        return self._pool(0.04, lambda point: any(mate.is_open_task for mate in point.unit))
 
     def _next_steps(self) -> Pool:
         def is_next(point: Point) -> bool:
@@ -347,6 +356,8 @@ class Claimants:
             Queue(0.9, self._notes_up_to(2)),
             self._open_tasks(),
             self._next_steps(),
+            self._best_of("systemPatterns"),
+            self._best_of("techContext"),
             self._made_in_order(Made.ON_DEMAND, 0.1),
             Queue(0.5, self._notes_up_to(3)),
             Pool(0.9 if self._notes else 1, best),

@@ -162,9 +162,8 @@ class _Layout:
             point.unit = units[passage.least_unit if self._is_tight else passage.unit]
             point.unit.append(point)
             point.needs = [points[other] for other in passage.needs if other in points]
-            if not (point.continues or (point.entry and point.entry.start == point.line)) and (
-                number := step_number(point.text)
-            ):
+            number = None if point.continues else step_number(point.text)
+            if number:
                 if number > 1 and point.parent in last_step:
                     last_step[point.parent].next_step = point
                 last_step[point.parent] = point
@@ -294,10 +293,11 @@ def _passes(point: Point, wanted: Filter) -> bool:
         wanted = wanted._replace(category="")
     if point.entry:
         return wanted.admits(point.entry)
-    is_of_those_days = wanted == Filter(wanted.since) and wanted.admits_date(
-        date_in_path(point.source.document.file)
-    )
-    return is_of_those_days or point.source.role == "projectbrief"
+    if point.source.role == "projectbrief":
+        return True
+    # Undated text has no category or spec, but its file may be named for a day.
+    asks_only_for_days = wanted == Filter(since=wanted.since)
+    return asks_only_for_days and wanted.admits_date(date_in_path(point.source.document.file))
 
 
 def admitted(points: Sequence[Point], wanted: Filter, reader: Reader) -> list[Point]:

@@ -37,7 +37,7 @@ from memorybank.words.worth import Head, chance, log_odds
 
 # Judge each passage of a document, in a form that a cache can keep.
 
-_KEEPING = 0.3
+_KEEPING = 0.6
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
 _UNREAD = 0.001
 """The value of the newest entry that is too old to be scored."""
@@ -294,7 +294,7 @@ class Made(enum.StrEnum):
     ON_DEMAND = "on demand"
 
 
-_FIRST = ("projectbrief", "activeContext", Made.SPEC, Made.PROBLEMS, "progress")
+_FIRST = ("projectbrief", "productContext", "activeContext", Made.SPEC, Made.PROBLEMS, "progress")
 _LAST = (Provenance.COMMIT, Provenance.PROBLEM, Provenance.ARCHIVE)
 _WEAKEST = 0.2
 """A passage that scores less than this share of the best does not bear on the task."""

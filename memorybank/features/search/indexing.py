@@ -138,9 +138,8 @@ class _Indexer:
         self._headers: dict[Block | None, str] = {
             each.block: each.text for each in self._passages if each.block.kind is Kind.TABLE
         }
-        self._superseded = superseded_ranges(
-            tree, has_role=bool(role_named(document.file.rpartition("/")[2]))
-        )
+        has_role = bool(role_named(document.file.rpartition("/")[2]))
+        self._superseded = set().union(*superseded_ranges(tree, has_role=has_role))
         self._survey = Survey(Appraised(document.file, None, tree), self._passages)
         self._unread = old_lines(tree.outline.entries, tree.lines)
         self._terms = [terms(passage.text, language) for passage in self._passages]
@@ -159,7 +158,7 @@ class _Indexer:
 
     def topic(self, home: _Home, ats: list[int]) -> Topic:
         entry = home.entry
-        is_superseded = any(self._passages[ats[0]].line in lines for lines in self._superseded)
+        is_superseded = self._passages[ats[0]].line in self._superseded
         is_closed = is_superseded or (entry is not None and entry.start in self._closed)
         # A solved problem is as useful as ever. A line that only closes something quotes it.
         is_over = is_closed and self._document.provenance is not Provenance.PROBLEM

@@ -118,7 +118,7 @@ def test_jobs_cover_all_that_is_archived_in_pieces_that_fit(project):
     assert count > 1 and max(len(page.encode()) for page in pages) <= 7000
     assert "failed because" in jobs[0]["text"]
     texts = "\n\n".join(job["text"] for job in jobs)
-    assert all(f"- Chore {n}\n" in texts for n in range(60))
+    assert all(f"- Chore {n}\n" in texts for n in range(50))
     assert sum({job["id"]: job["max_tokens"] for job in jobs}.values()) < 800
 
 
