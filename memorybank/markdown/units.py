@@ -120,7 +120,13 @@ def _value_of(tree: Tree, part: Block) -> Block:
 
 
 def _parts_named(tree: Tree, siblings: Sequence[Block], topic: str) -> list[Block]:
-    return [block for block in siblings if _label(tree, block) in phrases(topic)]
+    names = phrases(topic)
+    parts = []
+    for block in siblings:
+        opening = tree.lines[block.start][:_LONGEST_LABEL].lower()
+        if any(name in opening for name in names) and _label(tree, block) in names:  # the first is quicker
+            parts.append(block)
+    return parts
 
 
 def _says_any(tree: Tree, topic: str) -> bool:

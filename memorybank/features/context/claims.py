@@ -79,10 +79,13 @@ class _Packer:
         waiting = [point for point in want if point.key not in self._keys_said]
         while waiting:
             point = waiting.pop()
-            if point not in needs and point not in self._taken:
-                needs.add(point)
-                waiting += [mate for mate in point.unit if mate.key not in self._keys_said]
-                waiting += filter(None, (point.parent, *point.needs))
+            if point in needs or point in self._taken:
+                continue
+            for mate in point.unit:
+                if mate is point or not (mate in self._taken or mate.key in self._keys_said):
+                    needs.add(mate)
+                    waiting += mate.needs
+                    waiting += [mate.parent] if mate.parent else []
         return sorted(needs, key=lambda point: point.order)
 
     def _take(self, points: list[Point]) -> None:
