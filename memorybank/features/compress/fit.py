@@ -97,6 +97,13 @@ class Selection:
             self.passed_over[unit.path].append(unit)
         return fits
 
+    def take_within(self, units: Iterable[Unit], room: float) -> None:
+        """Take those that fit, until they have used this much."""
+        for unit in units:
+            if (cost := self.cost(unit)) <= min(room, self.left_for(unit.path)):
+                self.take(unit)
+                room -= cost
+
     def offer_again(self, path: str) -> None:
         """Spend on one file what has come free since its units were passed over."""
         for unit in self.passed_over.pop(path, ()):
@@ -135,17 +142,19 @@ def _give_way(taken: list[Unit], least: int, excess: int) -> int:
 # The order in which `--fit` gives things up, as the order in which it spends the budget on them.
 #
 # 1. Standing notes and the latest plan.
-# 2. Live state, open tasks and the newest entries, up to a share of the room; and how to build and test.
-# 3. Reference text, side files and the statements of history together, each by its worth and its prior.
-# 4. Finished tasks, and superseded records.
-# 5. Old entries whole.
-# 6. Duplicates.
+# 2. Live state, open tasks and the newest entries, up to a share of the room.
+# 3. How to build and test, and the best of each file that describes the project.
+# 4. Other reference text, side files and the statements of history, each by its worth and its prior.
+# 5. Finished tasks, and superseded records.
+# 6. Old entries whole.
+# 7. Duplicates.
 
 _PRIORS = {Sort.STATE: 2.0, Sort.TASK: 1.5, Sort.REFERENCE: 1.0, Sort.HISTORY: 0.8}
 _BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.7
 _STATE_SHARE, _STATE_SHARE_OF_A_FILE = 0.25, 0.75
 """Of the bank's room, and of a file's. More live state competes, or one checklist would fill all."""
-_HOW_TO_SHARE = 0.1
+_HOW_TO_SHARE, _BASICS_SHARE = 0.1, 0.05
+"""Of the bank's room: for the commands, and for each file that describes the project."""
 _LARGEST_PROTECTED_SHARE = 0.25
 """A newest entry that takes more of its file's room than this is better summarised."""
 _LEAST_STATE_CHANCE, _LEAST_SIDE_TASK_CHANCE = 0.02, 0.008
@@ -206,15 +215,21 @@ class Spender:
                 spent[unit.path] += cost
                 state_room -= cost
 
-    def _keep_how_to(self, selection: Selection, room: float) -> None:
+    def _keep_basics(self, selection: Selection, budget: int) -> None:
+        """Step 3. Without it, one lively log could leave nothing of how the project is made."""
         files = self._files
-        units = [unit for file in files.values() for unit in file.in_place if unit.sort is Sort.REFERENCE]
-        for unit in how_to(
-            units, lambda unit: files[unit.path].text_of(unit), lambda unit: files[unit.path].is_main
-        ):
-            if (cost := selection.cost(unit)) <= min(room, selection.left_for(unit.path)):
-                selection.take(unit)
-                room -= cost
+        reference = {
+            path: [u for u in file.in_place if u.sort is Sort.REFERENCE] for path, file in files.items()
+        }
+        commands = how_to(
+            list(itertools.chain.from_iterable(reference.values())),
+            lambda unit: files[unit.path].text_of(unit),
+            lambda unit: files[unit.path].is_main,
+        )
+        selection.take_within(commands, _HOW_TO_SHARE * budget)
+        for path, file in files.items():
+            if file.file.layer in ("foundation", "context"):
+                selection.take_within(selection.ranked(reference[path], self._value), _BASICS_SHARE * budget)
 
     def _history_units(self, file: ClassifiedFile, selection: Selection) -> Iterator[Unit]:
         """The open tasks of the file's history, and room for each statement that a digest would say."""
@@ -231,7 +246,7 @@ class Spender:
             )
 
     def _keep_entries_whole(self, selection: Selection) -> None:
-        """Step 5: each file gets an equal share of what is left, and passes on what it does not need."""
+        """Step 6: each file gets an equal share of what is left, and passes on what it does not need."""
         wants = {}
         for path, file in self._files.items():
             duplicates = sum(unit.tokens for unit in file.in_place if unit.sort is Sort.DUPLICATE)
@@ -246,7 +261,7 @@ class Spender:
     def spend(self, selection: Selection, budget: int) -> None:
         """`budget` is that of the whole bank, which only some of its files may have to be cut for."""
         self._protect(selection, _STATE_SHARE * budget)
-        self._keep_how_to(selection, _HOW_TO_SHARE * budget)
+        self._keep_basics(selection, budget)
         units = [unit for file in self._files.values() for unit in file.in_place]
         pool = [unit for unit in units if unit.sort not in (Sort.PAST, Sort.DUPLICATE)]
         pool += [unit for file in self._files.values() for unit in self._history_units(file, selection)]
