@@ -15,12 +15,12 @@ from memorybank.errors import MbError
 from memorybank.features import browse as _browse
 from memorybank.features import diff as _diff
 from memorybank.features import init as _init
+from memorybank.features import restore as _restore
 from memorybank.features import review as _review
 from memorybank.features import status as _status
 from memorybank.features import undo as _undo
 from memorybank.features.check import check as _check
 from memorybank.features.compress import compress as _compress
-from memorybank.features.compress import restore as _restore
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
 from memorybank.features.context import context as _context
@@ -292,13 +292,15 @@ def context(
     summary: bool = False,
     reader: str | None = None,
     files: str | Sequence[str] = (),
+    page: int | None = None,
     bank: _Path | None = None,
 ) -> _context.ContextReport:
     """As much of the memory as fits a budget, as Markdown."""
     request = ContextRequest(
         budget, task, spec, category, days, summary, reader, files=tuple(_several(files))
     )
-    return _context.context(open_workspace(bank, required=False), request, datetime.date.today())
+    report = _context.context(open_workspace(bank, required=False), request, datetime.date.today())
+    return report if page is None else _context.paged(report, page, lambda number: f"page={number}")
 
 
 @_masking

@@ -32,7 +32,7 @@ FEATURES = {
     "by_path": set(),
     "check": {"edit", "forget", "guard", "merge", "problems"},
     "commits": set(),
-    "compress": {"connect", "merge"},
+    "compress": {"connect"},
     "connect": set(),
     "context": {"by_path", "search", "specs"},
     "diff": {"guard"},

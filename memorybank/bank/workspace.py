@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,6 +85,13 @@ class Workspace(NamedTuple):
     def name_of(self, path: Path) -> str:
         """From the root, or whole where it is outside."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def remove_emptied_folders(self, removed: Iterable[str]) -> None:
+        """`removed` are the paths of files that have left the bank."""
+        for path in removed:
+            for folder in Path(path).parents[:-1]:
+                with contextlib.suppress(OSError):  # it is not empty
+                    (self.bank / folder).rmdir()
 
     def local(self, name: str) -> Path:
         """A folder below `.mb/local/`, made if need be. Git ignores all of it."""

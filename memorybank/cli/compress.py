@@ -21,8 +21,8 @@ from memorybank.words.display import shorten
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
     from memorybank.features.compress.report import CompressReport
-    from memorybank.features.compress.restore import RestoreReport
     from memorybank.features.compress.workload import CompressRequest
+    from memorybank.features.restore import RestoreReport
 
 # How `mb compress` tells a person what it did.
 
@@ -305,7 +305,7 @@ def restore_command(
     Edits made since, around a digest or in it, are kept.
     """
     from memorybank.bank.bank import open_workspace
-    from memorybank.features.compress.restore import restore
+    from memorybank.features.restore import restore
 
     report = restore(open_workspace(bank, dry_run=dry_run), names or (), dry_run=dry_run)
     if as_json:

@@ -10,10 +10,9 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
 from memorybank.features.problems.show import briefing
 from memorybank.features.problems.store import read_problems
-from memorybank.markdown.digests import split_address
+from memorybank.markdown.digests import split_address, without_markers
 from memorybank.markdown.lines import first_line_title, with_line_end
 from memorybank.markdown.outline import recency
-from memorybank.memory.distilled import without_markers
 from memorybank.memory.filters import Filter
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory, Record, looks_like_id

@@ -19,8 +19,8 @@ from memorybank.features.guard.held import Held, Holdings, files_alike, grouped,
 from memorybank.features.guard.losses import Comparison, find_lost, unmatched
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.markdown.dates import parse_day
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.lines import is_prompt
-from memorybank.markdown.pins import distilled_archive
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
 from memorybank.words.likeness import by_rarity, word_set
@@ -163,7 +163,7 @@ def _distilled(then: Bank, now: Bank) -> list[FileChange]:
     changes = []
     for path, file in now.files.items():
         old = then.files[path].text if path in then.files else ""
-        if distilled_archive(file.text) not in (None, distilled_archive(old)):
+        if set(markers_in(file.text)).difference(markers_in(old)):
             changes.append(FileChange("distilled", path, now.count(old), now.count(file.text)))
     gone = [file for path, file in then.files.items() if changes and path not in now.files]
     return changes + [FileChange("removed", file.path, now.count(file.text), 0) for file in gone]

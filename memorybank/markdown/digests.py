@@ -1,4 +1,4 @@
-"""A digest as it stands in a live file: its markers and its first line."""
+"""What stands in a live file for archived text: a digest's markers and first line, or a distilled marker."""
 
 import itertools
 import re
@@ -92,3 +92,21 @@ def find_digests(lines: Sequence[str]) -> list[Digest]:
             begins[at] = begin
     ranges = itertools.pairwise([*begins, len(lines)])
     return [_digest_at(lines, start, limit, begins[start]) for start, limit in ranges]
+
+
+# The one line that leads from a distilled file to its old text.
+
+_DISTILLED = regex(r"(?<![^\r\n])<!-- mb:distilled ([0-9a-f]{8}) -->[ \t]*(?:\r\n|\r|\n|$)")
+
+
+def markers_in(text: str) -> list[str]:
+    """The archives that the text's markers name. It has two after both sides of a merge were distilled."""
+    return list(dict.fromkeys(_DISTILLED.findall(text))) if "mb:distilled" in text else []
+
+
+def without_markers(text: str) -> str:
+    return _DISTILLED.sub("", text)
+
+
+def distilled_marker(archive: str) -> str:
+    return f"<!-- mb:distilled {archive} -->"

@@ -13,16 +13,13 @@ versions of a file, and archives store what it is made from. Earlier releases ga
 import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import address
-from memorybank.markdown.lines import short_hash, task_box, with_box
+from memorybank.markdown.lines import short_hash, with_box
 from memorybank.markdown.outline import Entry
 from memorybank.words.terms import without_markup
-
-if TYPE_CHECKING:
-    from memorybank.markdown.tree import Tree
 
 _LONGEST_IN_SCOPE = 200
 
@@ -151,10 +148,3 @@ def block_ids(
         for order, block in enumerate(twins):
             ids[block] = short_hash(f"{id} {version} {order}", 8) if twins[1:] else id
     return ids
-
-
-def block_hash(tree: "Tree", block: Block) -> str:
-    """Of its own words and its task's box, wherever it stands. No formatter or mask changes it."""
-    is_one_line = block.kind in (Kind.SECTION, Kind.TABLE)  # the line below may be lengthened or dropped
-    lines = tree.masked_lines[block.start : block.start + 1 if is_one_line else block.own_end]
-    return short_hash(task_box(lines[0]).lower() + without_markup("".join(lines)), 8)

@@ -100,7 +100,12 @@ def only_grew(before: str, after: str) -> bool:
 
 
 def with_spacing(lines: Sequence[str], start: int, end: int) -> range:
-    """As `with_gap`, in a whole file: no rule is left twice either, and no blank line at the end."""
+    """As `with_gap`, in a whole file: no rule is left twice either, and no blank line at the end.
+
+    A pin above the lines goes with them, or it would hold whatever comes next.
+    """
+    pin = next((at for at in reversed(range(start)) if lines[at].strip()), None)
+    start = pin if pin is not None and is_pin(lines[pin]) else start
     span = with_gap(lines, start, end)
     above = next((lines[at] for at in range(start - 1, -1, -1) if lines[at].strip()), "")
     if span.stop < len(lines) and is_rule(lines[span.stop]) and is_rule(above):

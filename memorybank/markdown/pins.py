@@ -11,15 +11,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.lines import PIN as PIN
-from memorybank.markdown.lines import first_line_title, is_pin, split_lines
+from memorybank.markdown.digests import distilled_marker, markers_in
+from memorybank.markdown.lines import PIN, first_line_title, is_pin, line_end, split_lines
 from memorybank.words.display import shorten
-from memorybank.words.patterns import regex
 
 if TYPE_CHECKING:
     from memorybank.markdown.tree import Tree
-
-_DISTILLED = regex(r"(?:^|[\r\n])<!-- mb:distilled ([\w.-]+) -->[ \t]*(?=[\r\n]|$)")
 
 
 def _pin_lines(tree: "Tree") -> Iterator[int]:
@@ -49,7 +46,7 @@ def pinned(tree: "Tree") -> list[Block]:
 
 def held_lines(tree: "Tree") -> set[int]:
     """What compression must leave as it is: pins, pinned text, and the marker of a distilled file."""
-    markers = (at for at, line in enumerate(tree.lines) if "mb:distilled" in line and distilled_archive(line))
+    markers = (at for at, line in enumerate(tree.lines) if markers_in(line))
     return pinned_lines(tree).union(markers)
 
 
@@ -68,12 +65,17 @@ def pin_place(tree: "Tree", block: Block) -> str:
     return f'{tree.file}:{block.start + 1} "{shorten(first_line_title(tree.masked_lines[block.start]), 40)}"'
 
 
-def distilled_marker(archive_name: str) -> str:
-    """The line, without its end, that says which archive has the text that a file was distilled from."""
-    return f"<!-- mb:distilled {archive_name} -->"
+def with_marker(tree: "Tree", name: str) -> str:
+    """The text with the marker, below its front matter and its title."""
 
-
-def distilled_archive(text: str) -> str | None:
-    """The archive that the text's marker names, if it has one."""
-    marker = _DISTILLED.search(text)
-    return marker[1] if marker else None
+    at = 0
+    for block in tree.blocks[:2]:
+        is_title = (
+            block.level == 1 and not block.entry and not any(map(str.strip, tree.lines[at : block.start]))
+        )
+        if block.kind is Kind.FRONT_MATTER or is_title:
+            at = block.own_end
+        if block.kind is not Kind.FRONT_MATTER:
+            break
+    marker = distilled_marker(name) + line_end("".join(tree.lines))
+    return "".join([*tree.lines[:at], marker, *tree.lines[at:]])

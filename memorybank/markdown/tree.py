@@ -17,11 +17,20 @@ from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.ids import Origin, block_ids, place_ids
-from memorybank.markdown.lines import BULLET, has_open_box, is_open_task, split_lines, with_line_end
+from memorybank.markdown.lines import (
+    BULLET,
+    has_open_box,
+    is_open_task,
+    short_hash,
+    split_lines,
+    task_box,
+    with_line_end,
+)
 from memorybank.markdown.outline import EMPTY, USUAL, Conventions, Entry, Outline
 from memorybank.markdown.spans import Located, locate
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
+from memorybank.words.terms import without_markup
 
 
 class Tree:
@@ -125,6 +134,13 @@ def fragment_tree(
     tree = Tree(text, outline=outline, file=file)
     tree.origin, tree.is_fragment = origin, True
     return tree
+
+
+def block_hash(tree: Tree, block: Block) -> str:
+    """Of its own words and its task's box, wherever it stands. No formatter or mask changes it."""
+    is_one_line = block.kind in (Kind.SECTION, Kind.TABLE)  # the line below may be lengthened or dropped
+    lines = tree.masked_lines[block.start : block.start + 1 if is_one_line else block.own_end]
+    return short_hash(task_box(lines[0]).lower() + without_markup("".join(lines)), 8)
 
 
 # Find the HTML markers that belong together, so that one is never archived without the other.

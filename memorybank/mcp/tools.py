@@ -16,6 +16,7 @@ from memorybank.features.compress import compress
 from memorybank.features.compress.by_model import apply_summaries, plan_summaries
 from memorybank.features.compress.report import CompressReport
 from memorybank.features.compress.workload import CompressRequest
+from memorybank.features.connect.hosts import client_needs_pages
 from memorybank.features.context import context
 from memorybank.features.context.request import ContextRequest
 from memorybank.features.distill.distill import DistillRequest, Front, Step, distill
@@ -35,7 +36,8 @@ from memorybank.features.search import search
 from memorybank.features.update import update
 from memorybank.features.update.request import UpdateRequest, with_line_breaks
 from memorybank.markdown.notes import notes_by_category
-from memorybank.mcp.session import Session, as_json, with_warnings
+from memorybank.mcp.session import CALL, Session, as_json, with_warnings
+from memorybank.words.pages import page_of
 from memorybank.words.secrets import redact
 
 # The tools that read and write the bank. Their docstrings are what the model reads, and cost it tokens.
@@ -76,11 +78,15 @@ class BankTools:
         days: int | None = None,
         reader: str | None = None,
         files: Sequence[str] = (),
+        page: int | None = None,
     ) -> str:
         """Project memory in a token budget."""
         request = ContextRequest(budget, task, spec, category, days, reader=reader, files=tuple(files))
         report = context.context(self._session.workspace(required=False), request, datetime.date.today())
-        return with_warnings(report.text or "Nothing fits in that budget. Raise it.", report.warnings)
+        text = with_warnings(report.text or "Nothing fits in that budget. Raise it.", report.warnings)
+        if page is None and not client_needs_pages(CALL.get().client):
+            return text
+        return page_of(text, 1 if page is None else page, lambda number: f"the same call and page={number}")
 
     def search(self, query: str, limit: int = 10, all_projects: bool = False) -> str:
         """Search all memory, live or archived."""

@@ -14,22 +14,10 @@ from memorybank.archive.contents import Archive, Part, Ref, StandsFor
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.errors import MbError
-from memorybank.markdown.lines import line_end
-from memorybank.words.patterns import regex
+from memorybank.markdown.digests import markers_in
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
-    from memorybank.markdown.tree import Tree
-_MARKER = regex(r"(?<![^\r\n])<!-- mb:distilled ([0-9a-f]{8}) -->[ \t]*(?:\r\n|\r|\n|$)")
-
-
-def markers_in(text: str) -> list[str]:
-    """The archives that the text's markers name. It has two after both sides of a merge were distilled."""
-    return list(dict.fromkeys(_MARKER.findall(text))) if "mb:distilled" in text else []
-
-
-def without_markers(text: str) -> str:
-    return _MARKER.sub("", text)
 
 
 class ReplacedFile(NamedTuple):
@@ -127,21 +115,3 @@ class Distilled:
         from memorybank.archive.expansion import expand_whole_file
 
         return expand_whole_file(name, self._archives.lineage)
-
-
-def with_marker(tree: "Tree", name: str) -> str:
-    """The text with the marker, below its front matter and its title."""
-    from memorybank.markdown.blocks import Kind
-    from memorybank.markdown.pins import distilled_marker
-
-    at = 0
-    for block in tree.blocks[:2]:
-        is_title = (
-            block.level == 1 and not block.entry and not any(map(str.strip, tree.lines[at : block.start]))
-        )
-        if block.kind is Kind.FRONT_MATTER or is_title:
-            at = block.own_end
-        if block.kind is not Kind.FRONT_MATTER:
-            break
-    marker = distilled_marker(name) + line_end("".join(tree.lines))
-    return "".join([*tree.lines[:at], marker, *tree.lines[at:]])

@@ -7,9 +7,10 @@ import pytest
 FILE = "techContext.md"
 RULE = "- Never restart the primary without draining, because orders are lost\n"
 STAGING = "## Staging\n\n- Never run migrations during the day, because QA depends on it\n\n"
-PRODUCTION = (
-    f"## Production\n\n{RULE}- Tidied the marmalade footer\n\n### Icons\n\n- Renamed the quince icon\n\n"
-)
+TIDYING = "".join(f"- Tidied the footer of page {n}\n" for n in range(30))
+"""So much that the section does not stay or go whole."""
+ICONS = "### Icons\n\n- Renamed the quince icon\n\n"
+PRODUCTION = f"## Production\n\n{RULE}- Tidied the marmalade footer\n{TIDYING}\n{ICONS}"
 PUMPS = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(150))
 
 

@@ -1,5 +1,6 @@
+from memorybank.markdown.digests import distilled_marker, markers_in
 from memorybank.markdown.lines import PIN
-from memorybank.markdown.pins import distilled_archive, distilled_marker, pinned
+from memorybank.markdown.pins import pinned
 from memorybank.markdown.tree import Tree
 
 
@@ -13,5 +14,5 @@ def test_the_outermost_block_below_a_pin_is_pinned():
 
 def test_the_marker_of_a_distilled_file_is_a_line_of_its_own():
     marker = distilled_marker("9f3a61c2")
-    assert distilled_archive(f"# Tech\r\n{marker}\r\n") == distilled_archive(marker) == "9f3a61c2"
-    assert distilled_archive(f"It writes `{marker}` there.\n") is None
+    assert markers_in(f"# Tech\r\n{marker}\r\n") == markers_in(marker) == ["9f3a61c2"]
+    assert not markers_in(f"It writes `{marker}` there.\n")

@@ -209,3 +209,15 @@ def test_a_client_with_no_file_tools_distils(project, call):
     assert call("distill", file="techContext.md").endswith("is 81.")
     assert "now the bank" in call("distill", action="apply")
     assert "was 80" not in project.get("techContext.md")
+
+
+@pytest.mark.parametrize(("host", "is_paged"), [("Cline", True), ("claude-code", False)])
+def test_a_host_that_cuts_long_answers_gets_the_context_in_pages(project, server, call, host, is_paged):
+    async def unasked():
+        async with Client(server, client_info=Implementation(name=host, version="1")) as client:
+            return (await client.call_tool("context", {"project": str(project.root)})).content[0].text
+
+    project.put("progress.md", chores(80))
+    first = call("context", page=1)
+    assert len(first.encode()) <= 7000 and first.endswith("page=2\n")
+    assert (asyncio.run(unasked()) == first) == is_paged

@@ -36,8 +36,8 @@ from memorybank.markdown import digests
 from memorybank.markdown.digests import split_address
 from memorybank.markdown.lines import heading_level, line_end, with_line_end
 from memorybank.markdown.outline import Conventions
+from memorybank.markdown.pins import with_marker
 from memorybank.markdown.tree import Tree, fragment_tree, open_tasks
-from memorybank.memory.distilled import with_marker
 from memorybank.memory.health import forgotten_but_back
 from memorybank.memory.memory import Memory
 

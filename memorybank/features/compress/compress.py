@@ -1,11 +1,9 @@
 """`mb compress`: move text to the archive until the bank fits, leaving digests and markers in its place."""
 
-import contextlib
 import datetime
 import gc
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from memorybank.archive.folding import Sharing, store_folded
 from memorybank.bank.bank import Bank
@@ -163,10 +161,8 @@ def changes_for(work: Workload, answers: Sequence[Answer] = ()) -> tuple[list[Ch
 
 
 def remove_emptied_folders(workspace: Workspace, report: CompressReport) -> None:
-    for file in report.files if report.diff is None else ():
-        for folder in Path(file.path).parents[:-1] if file.archive else ():
-            with contextlib.suppress(OSError):  # it is not empty
-                (workspace.bank / folder).rmdir()
+    if report.diff is None:
+        workspace.remove_emptied_folders(file.path for file in report.files if file.archive)
 
 
 def compress(

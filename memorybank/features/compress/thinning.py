@@ -190,7 +190,7 @@ def _is_named(file: BankFile, text: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(PurePosixPath(file.path).name)}", text, re.IGNORECASE))
 
 
-def _named_by_rules(bank: Bank, files: Sequence[BankFile]) -> Iterator[str]:
+def named_by_rules(bank: Bank, files: Sequence[BankFile]) -> Iterator[str]:
     """The files that an agent is told to read, and those that they bring in with `@style.md`.
 
     Some hosts load the bank itself, but it is no rule.
@@ -220,7 +220,7 @@ def files_that_must_stay(bank: Bank, files: Sequence[ClassifiedFile]) -> list[st
     others = [file.file for file in files if file.path not in with_roles]
     if not others:
         return list(dict.fromkeys(listing + with_roles))
-    named = set(_named_by_rules(bank, list(bank.files.values())))
+    named = set(named_by_rules(bank, list(bank.files.values())))
     staying = listing + with_roles + [file.path for file in others if file.path in named]
     staying = staying or [
         min(others, key=lambda file: (file.path.count("/"), file.path.lower() != "readme.md")).path

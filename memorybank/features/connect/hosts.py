@@ -467,9 +467,8 @@ def host_named(name: str) -> Host:
 
 
 def needs_pages(owners: Collection[str]) -> bool:
-    """Whether a rule that these hosts share must ask for pages. One that names no host may be read by any."""
-    hosts = [HOSTS[owner] for owner in owners if owner in HOSTS]
-    return not (hosts and all(host.keeps_long_output for host in hosts))
+    """Whether a rule that these owners share must ask for pages. That of `init` may be read by any host."""
+    return not (owners and all(owner in HOSTS and HOSTS[owner].keeps_long_output for owner in owners))
 
 
 def client_needs_pages(client: str) -> bool:

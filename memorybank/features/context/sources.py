@@ -12,11 +12,12 @@ from memorybank.archive.contents import UNDATED, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import Recall, afresh
 from memorybank.features.search.corpus import Corpus, Document, Provenance
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import has_open_box, is_prompt, split_lines
 from memorybank.markdown.outline import LIVE_STATE, Digest, Entry, Section, live_state
 from memorybank.markdown.passages import Passage, PassageKind, passages_of
-from memorybank.markdown.pins import distilled_archive, pin_place, pinned, pinned_lines, without_pins
+from memorybank.markdown.pins import pin_place, pinned, pinned_lines, without_pins
 from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.markdown.units import LARGEST_UNIT, needs_in, superseded_ranges, units_in
 from memorybank.memory.appraisal import (
@@ -338,12 +339,12 @@ def bearing_on(corpus: Corpus, task: str, most: int) -> list[Address]:
 def _is_live(corpus: Corpus, document: Document) -> bool:
     if document.provenance is Provenance.FILE:
         return corpus.bank.files[document.file].live
-    return document.provenance is Provenance.COMMIT
+    return document.provenance is Provenance.COMMIT and not document.distilled
 
 
 def _may_be_open(document: Document) -> bool:
     """Whether it was archived with a standing note or an open task in it, which archiving does not close."""
-    if document.provenance is not Provenance.ARCHIVE or document.closed:
+    if document.provenance is not Provenance.ARCHIVE or document.closed or document.distilled:
         return False
     return document.entries[0].is_standing or has_open_box(document.text)
 
@@ -351,7 +352,7 @@ def _may_be_open(document: Document) -> bool:
 def _of_file(corpus: Corpus, key: str, document: Document, depth: Depth) -> Material:
     file = corpus.bank.files[document.file]
     read = _read_file(corpus.bank, file, document.closed, depth)
-    is_distilled = bool(distilled_archive(file.text))
+    is_distilled = bool(markers_in(file.text))
     return Material(
         key,
         document,

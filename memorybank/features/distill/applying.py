@@ -17,10 +17,12 @@ from memorybank.features.distill.subject import Subject
 from memorybank.features.edit.revision import Revision
 from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Kind
+from memorybank.markdown.digests import without_markers
 from memorybank.markdown.lines import line_end, with_line_end
 from memorybank.markdown.outline import Conventions
+from memorybank.markdown.pins import with_marker
 from memorybank.markdown.tree import Tree
-from memorybank.memory.distilled import ReplacedFile, with_marker, without_markers
+from memorybank.memory.distilled import ReplacedFile
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record
 from memorybank.memory.replacements import Replacement, Why

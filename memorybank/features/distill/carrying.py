@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from memorybank.features.check.put_back import Returning, ready_for_more
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.ids import block_hash
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.lines import line_end, with_gap, with_line_end
 from memorybank.markdown.outline import Conventions
-from memorybank.markdown.tree import Tree
-from memorybank.memory.distilled import markers_in
+from memorybank.markdown.tree import Tree, block_hash
 
 
 def hashed_blocks(tree: Tree) -> dict[Block, str]:

@@ -13,17 +13,17 @@ from memorybank.bank.draft import Start
 from memorybank.bank.files import read_text
 from memorybank.bank.roles import ROLES, assign_roles
 from memorybank.errors import MbError
-from memorybank.features.compress.thinning import _named_by_rules as named_by_rules
+from memorybank.features.compress.thinning import named_by_rules
 from memorybank.features.distill.sources import commit_notes
 from memorybank.features.distill.subject import Subject
 from memorybank.git.history import names_of
 from memorybank.git.repository import ask_git, ignored_files
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.digests import COSTLIEST_NAME
-from memorybank.markdown.lines import BULLET, is_open_task
+from memorybank.markdown.digests import COSTLIEST_NAME, distilled_marker
+from memorybank.markdown.lines import BULLET, PIN, is_open_task
 from memorybank.markdown.notes import CATEGORIES, Suffixes, note_id
 from memorybank.markdown.outline import Entry
-from memorybank.markdown.pins import PIN, distilled_marker, pinned
+from memorybank.markdown.pins import pinned
 from memorybank.markdown.support import Support
 from memorybank.markdown.tree import Tree
 from memorybank.memory.appraisal import Appraised, keep_chances, old_entries, separable
@@ -279,8 +279,15 @@ class Checker:
 
     @functools.cached_property
     def role_tokens(self) -> dict[str, int]:
-        """Without their markers, which `mb context` leaves out."""
-        return {file.path: self._own_tokens[file.path] for file in self.live_files if file.role}
+        """As `mb context` prints them: with no marker, but with ids. The room allows for standing notes'."""
+        tokens = {}
+        for path in (file.path for file in self.live_files if file.role):
+            entries = self._tree(self._draft[path]).outline.entries
+            with_ids = sum(
+                bool(entry.category or entry.is_plan) and not entry.is_standing for entry in entries
+            )
+            tokens[path] = self._own_tokens[path] + _FRAME_A_NOTE * with_ids
+        return tokens
 
     def _limits(self) -> Iterator[_Limit]:
         bank, start, live = self._bank, self._start, self.live_files
@@ -365,14 +372,14 @@ def _pinned_words(tree: Tree, block: Block) -> tuple[str, ...]:
 # The statements that a draft is most likely to be sorry to have lost.
 
 
-class Candidate(NamedTuple):
+class _Weighty(NamedTuple):
     file: str
     text: str
     is_task: bool
     worth: float
 
 
-def _candidates_in(subject: Subject, path: str) -> list[Candidate]:
+def _candidates_in(subject: Subject, path: str) -> list[_Weighty]:
     """The far end of a long log is not scored, since that would take longer than all the rest."""
     unfolded, closed = subject.files[path], subject.closed_lines[path]
     entries, lines = unfolded.tree.outline.entries, unfolded.lines
@@ -382,19 +389,19 @@ def _candidates_in(subject: Subject, path: str) -> list[Candidate]:
     for block, worth in keep_chances([Appraised(path, unfolded.file.role, tree)]).items():
         if block.kind in (Kind.ITEM, Kind.PARAGRAPH) and block.start not in closed:
             text = "".join(tree.masked_lines[block.start : block.own_end])
-            found.append(Candidate(path, text.strip().removeprefix("- "), is_open_task(text), worth))
+            found.append(_Weighty(path, text.strip().removeprefix("- "), is_open_task(text), worth))
     found.sort(key=lambda each: -each.worth)
     return [each for rank, each in enumerate(found) if each.is_task or rank < _MOST_LOOKED_FOR]
 
 
-def worth_keeping(subject: Subject) -> list[Candidate]:
+def worth_keeping(subject: Subject) -> list[_Weighty]:
     """Open tasks and statements by turns, the best of each first, so that neither crowds the other out."""
-    found: list[Candidate] = []
+    found: list[_Weighty] = []
     for path, unfolded in subject.files.items():
         read = functools.partial(_candidates_in, subject, path)
         closed = sorted(subject.closed_lines[path])
         found += map(
-            Candidate._make, subject.bank.per_file("candidates", unfolded.file, read, closed, archived=True)
+            _Weighty._make, subject.bank.per_file("candidates", unfolded.file, read, closed, archived=True)
         )
     found = sorted({each.text: each for each in found}.values(), key=lambda each: -each.worth)
     tasks, statements = ([each for each in found if each.is_task is wanted] for wanted in (True, False))

@@ -35,8 +35,8 @@ from memorybank.features.distill.subject import (
     refuse_misplaced,
 )
 from memorybank.git.repository import ignored_files
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.pins import pinned
-from memorybank.memory.distilled import markers_in
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory
 from memorybank.words.pages import NextStep, page_of, pages_of
@@ -378,7 +378,7 @@ def _apply(
     report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("distill --apply"))
     if report.applied:
         remove_draft(workspace)
-        remove_emptied_folders(workspace, [file.path for file in report.files if file.tokens_after is None])
+        workspace.remove_emptied_folders(file.path for file in report.files if file.tokens_after is None)
     return replace(report, diff=diff)
 
 
@@ -413,10 +413,3 @@ def one_step(check: bool, apply: bool, discard: bool) -> Step:
     if len(steps) > 1:
         raise MbError(f"--{steps[0]} and --{steps[1]} do not go together.", "Pass one of them.")
     return steps[0] if steps else Step.START
-
-
-def remove_emptied_folders(workspace: Workspace, paths: Sequence[str]) -> None:
-    for path in paths:
-        for folder in Path(path).parents[:-1]:
-            with contextlib.suppress(OSError):  # it is not empty
-                (workspace.bank / folder).rmdir()

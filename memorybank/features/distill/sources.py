@@ -13,9 +13,8 @@ from memorybank.features.compress.compress import changes_for
 from memorybank.features.compress.workload import CompressRequest, Workload
 from memorybank.features.distill.subject import Subject
 from memorybank.git.history import line_days
-from memorybank.markdown.digests import find_digests
+from memorybank.markdown.digests import find_digests, without_markers
 from memorybank.markdown.lines import split_lines, with_line_end
-from memorybank.memory.distilled import without_markers
 from memorybank.memory.memory import Record
 from memorybank.words.display import shorten
 from memorybank.words.patterns import regex

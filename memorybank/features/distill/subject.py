@@ -22,12 +22,10 @@ from memorybank.features.distill.carrying import (
 )
 from memorybank.git.repository import ignored_files
 from memorybank.markdown.blocks import Block
-from memorybank.markdown.digests import END, find_digests
-from memorybank.markdown.ids import block_hash
+from memorybank.markdown.digests import END, find_digests, markers_in, without_markers
 from memorybank.markdown.lines import split_lines, with_gap, with_line_end
 from memorybank.markdown.outline import Conventions
-from memorybank.markdown.tree import Tree
-from memorybank.memory.distilled import markers_in, without_markers
+from memorybank.markdown.tree import Tree, block_hash
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record
 from memorybank.words.likeness import SAME_SUBJECT, share_within

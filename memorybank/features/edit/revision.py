@@ -15,11 +15,11 @@ from memorybank.bank.files import Change, refuse_large_file
 from memorybank.errors import Finding, MbError
 from memorybank.features.compress.rebuild import Alteration, live_file, returning_files
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.ids import Identity, identities, scope_of
 from memorybank.markdown.lines import is_prompt
 from memorybank.markdown.notes import Suffixes
 from memorybank.markdown.tree import Tree
-from memorybank.memory.distilled import markers_in
 from memorybank.memory.health import credentials_left
 from memorybank.memory.lookup import Lookup, Unfolded
 from memorybank.memory.memory import Memory, Record, text_of

@@ -18,19 +18,18 @@ from memorybank.bank.writer import locked, write
 from memorybank.errors import Finding, MbError
 from memorybank.features.compress.rebuild import Alteration, live_file, returning_files
 from memorybank.features.forget.erase import archive_without, unquoted
-from memorybank.features.guard.held import Holdings, holdings, holdings_in, outermost
+from memorybank.features.guard.held import Holdings, distilled_since, holdings, holdings_in, outermost
 from memorybank.features.guard.losses import find_lost
 from memorybank.git.revisions import base_snapshot
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.digests import split_address
+from memorybank.markdown.digests import markers_in, split_address
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
-from memorybank.markdown.ids import Identity, block_hash, identities
+from memorybank.markdown.ids import Identity, identities
 from memorybank.markdown.lines import BULLET, heading_level, split_lines, with_gap, with_spacing
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import Entry
-from memorybank.markdown.tree import Tree
+from memorybank.markdown.tree import Tree, block_hash
 from memorybank.memory.closures import find_closed, typo_likeness
-from memorybank.memory.distilled import markers_in
 from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of
 from memorybank.memory.memory import Memory, with_current_ids
@@ -200,7 +199,9 @@ class Targets:
         by_words = set() if piece.retired else {identity.words for identity in wanted} - kept_words
         for block, identity in found.items():
             is_whole = block.kind is not Kind.SECTION or copies.issuperset(block.descendants())
-            if identity.words in by_words or (block in copies and is_whole):
+            # Distilled text is no spare copy, so a heading stays for the sake of what is under it.
+            is_needed = not is_whole and ref in self._memory.distilled.refs
+            if (identity.words in by_words and not is_needed) or (block in copies and is_whole):
                 self.erased[ref].update(with_gap(tree.lines, block.start, block.own_end))
 
     def _add_closed_copies(self) -> None:
@@ -348,6 +349,7 @@ def _targets(lookup: Lookup, ids: Sequence[str], before: Holdings | None) -> Tar
     if not before:
         return targets
     now = holdings(lookup.memory)
+    now.blocks.extend(distilled_since(lookup.memory, before.archives))
     already_lost = set(find_lost(before, now, minor=True))
     newly_lost = outermost(find_lost(before, now.without(targets.ids), targets.ids, minor=True))
     earlier_ids = [block.id for block in newly_lost if block not in already_lost]

@@ -14,12 +14,11 @@ from memorybank.bank.roles import role_named
 from memorybank.errors import MbError
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.blocks import Block, Kind
+from memorybank.markdown.digests import distilled_marker, markers_in
 from memorybank.markdown.lines import first_line_title, plain, split_box, with_box
 from memorybank.markdown.outline import USUAL, Conventions, Digest
 from memorybank.markdown.passages import own_words
-from memorybank.markdown.pins import distilled_marker
 from memorybank.markdown.tree import Tree, fragment_tree
-from memorybank.memory.distilled import markers_in
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, with_current_ids
 from memorybank.words.display import shorten

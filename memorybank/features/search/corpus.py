@@ -12,10 +12,10 @@ from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding
 from memorybank.git.notes import history_key
+from memorybank.markdown.digests import markers_in
 from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest, Entry, Section
-from memorybank.memory.distilled import markers_in
 from memorybank.words.likeness import line_set
 from memorybank.words.terms import without_markup
 

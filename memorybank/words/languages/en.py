@@ -96,6 +96,8 @@ WORDS = {
     "status.settled": "resolved, answered, decided, settled, closed, done",
     "status.past": "superseded, superceded, deprecated, obsolete, replaced, reversed, revoked, withdrawn",
     "status.links": "by, on, in, see, since, as, adr, because",
+    "record.choice": "decision, choice, chosen, chosen option, decision outcome, decision made",
+    "current": "current, present",
     "entry.fields": "status, duration, version, period, start, started, end, created",
     "entry.parts": (
         "decision, rationale, reasoning, implementation details, implementation, details, implications, "

@@ -32,6 +32,8 @@ WORDS = {
     "status.settled": "解決済み, 解決済, 回答済み, 完了",
     "status.past": "廃止, 置き換え済み",
     "entry.fields": "状態, ステータス, 備考",
+    "record.choice": "決定, 決定事項",
+    "current": "現在",
     "entry.parts": "決定, 理由, 根拠, 実装の詳細, 影響, 背景",
     "placeholder": "以下省略, 以下同様, 以下略, 残りは変更なし, ここに要約",
     "cue.reason": (

@@ -33,6 +33,8 @@ WORDS = {
     "status.settled": "已解决, 已解決, 已决定, 已完成",
     "status.past": "已废弃, 已取代, 已被取代, 已弃用",
     "entry.fields": "状态, 创建时间, 备注",
+    "record.choice": "决策, 决定, 決策",
+    "current": "当前, 目前, 當前",
     "entry.parts": "决策, 决定, 理由, 原因, 实现细节, 实施细节, 影响",
     "placeholder": "其余不变, 其余内容不变, 其余保持不变, 以下省略, 此处省略, 同上",
     "cue.reason": (

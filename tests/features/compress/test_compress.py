@@ -239,3 +239,13 @@ def test_the_newest_notes_stay_where_the_budget_cannot_be_met_anyway(project):
     floor = int(error.partition(": ")[2].partition(": ")[2].split()[0].replace(",", ""))
     project.mb("compress", FILE, "--budget", floor - 1, code=1)
     project.mb("compress", FILE, "--budget", floor)
+
+
+def test_one_missing_archive_does_not_stop_the_other_files_from_restoring(project):
+    for name in ("progress.md", "activeContext.md"):
+        project.put(name, f"# {name}\n\n{chores(30, first=len(name) * 30)}")
+    before = project.get("progress.md")
+    project.mb("compress", "--budget", 900)
+    archive = project.get("activeContext.md").partition("mb:digest v1 ")[2][:8]
+    (project.root / f".mb/archive/{archive}.md").unlink()
+    assert archive in project.mb("restore", code=1).err and project.get("progress.md") == before

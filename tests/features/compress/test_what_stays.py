@@ -24,11 +24,10 @@ def compressed(project, path, text, *flags):
     [
         f"{PIN}### 2019-01-02 - Opened\n\nSwept.\n",
         f"{PIN}## Manners\n\nSmile.\n\n### 2019-01-02 - Waved\n\n- [x] Twice\n",
-        "<!-- mb:distilled 9f3a61c2 -->\n",
         "[plan]: https://example.com/plan\n",
     ],
 )
-def test_pins_markers_and_link_definitions_stay(project, flags, kept):
+def test_pins_and_link_definitions_stay(project, flags, kept):
     focus = "# Progress\n\n## Current Focus\n\nSee [the plan][plan].\n\n"
     text = f"{focus}## Old\n\n### 2019-01-01 - Began\n\nDug.\n\n{kept}\n## Log\n\n{chores(40)}"
     assert kept in compressed(project, "progress.md", text, *flags, "--budget", 300)

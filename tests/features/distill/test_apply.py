@@ -185,7 +185,8 @@ def test_a_file_that_is_deleted_or_ignored_meanwhile_does_not_come_in(stale):
 @pytest.mark.parametrize("command", [("close",), ("forget",), ("edit", "-m", "Mail goes by pigeon.")])
 def test_no_write_takes_the_marker(distilled, command):
     distilled.mb(command[0], distilled.id_of("techContext", "# Tech"), *command[1:])
-    distilled.mb("compress", "--fit", "--budget", 90, code=None)
+    distilled.put("progress.md", distilled.get("progress.md") + "\n" + chores(10, first=9))
+    distilled.mb("compress", "--fit", "--budget", 150)
     distilled.mb("restore")
     assert "postfix" in live(distilled) and "ferret" in live(distilled)
 

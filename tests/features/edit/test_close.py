@@ -286,3 +286,10 @@ def test_thinned_text_and_that_of_an_archived_file_can_be_closed(repo, fitted):
     for name, thing in (("systemPatterns.md", "Widget"), ("side.md", "Gadget")):
         expected = fitted[name].replace(f"{thing}41 sits in the panel folder, beside its tests.\n\n", "")
         assert repo.get(name) == expected.replace("Widget42", "Sprocket42")
+
+
+@pytest.mark.parametrize("command", ["close", "forget"])
+def test_a_pin_goes_with_its_block(project, command):
+    project.put("techContext.md", "# Tech\n\n<!-- mb:pin -->\nReply in a day.\n\nThe sky is blue.\n")
+    project.mb(command, project.id_of("techContext", "Reply"))
+    assert project.get("techContext.md") == "# Tech\n\nThe sky is blue.\n"

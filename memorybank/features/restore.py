@@ -83,6 +83,20 @@ class Wanted:
             for expanded in self.expansion(file.path).digests:
                 self.files |= dict.fromkeys(expanded.record.part.files)
 
+    def add_all(self) -> list[Finding]:
+        """A file whose archive cannot be read is only named, unless there is nothing else to restore."""
+        faults = {fault.file: fault.error for fault in self._memory.faults if fault.file in self._bank.files}
+        faults = {path: error for path, error in faults.items() if self._lookup.unfolded(path).fault}
+        faults |= self._memory.distilled.faults
+        for path, file in self._bank.files.items():
+            if path not in faults:
+                self.add_file(file)
+        for path, error in () if self.in_full or self.distilled else faults.items():
+            raise MbError(f"{path} cannot be restored. {error.message}", error.hint)
+        return [
+            Finding("missing-archive", path, 1, error.message, error.hint) for path, error in faults.items()
+        ]
+
     def _add_whole_file(self, archive: str) -> None:
         """With any other version of it."""
         listings = self._memory.listings
@@ -165,7 +179,7 @@ class Restored(NamedTuple):
 class RestoreReport:
     files: list[Restored]
     whole: bool
-    """False if an archive has lost some of their originals."""
+    """False if an archive is missing, or has lost some of their originals."""
     warnings: list[Finding]
     diff: str | None = None
 
@@ -277,8 +291,7 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         wanted = Wanted(memory)
         for name in names:
             wanted.add(name)
-        for file in () if names else memory.bank.files.values():
-            wanted.add_file(file)
+        skipped = [] if names else wanted.add_all()
         changes, restored = _Restorer(memory, wanted).changes()
         warnings: list[Finding] = []
         if wanted.distilled:
@@ -292,7 +305,9 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         ]
         warnings += [warning for warning in damaged_originals(memory) if warning.file in paths]
         warnings += _budget_warnings(memory.bank, changes, restored)
-        return changes, RestoreReport(restored, Damage.MISSING not in damage, warnings)
+        return changes, RestoreReport(
+            restored, not skipped and Damage.MISSING not in damage, skipped + warnings
+        )
 
     report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("restore"))
     return replace(report, diff=diff)
