@@ -92,6 +92,7 @@ def update(
     files: str | Sequence[str] = (),
     rank: int | None = None,
     allow_secret: bool = False,
+    personal: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _update.UpdateReport:
@@ -113,7 +114,10 @@ def update(
         rank,
     )
     return _update.update(
-        open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
+        open_workspace(bank, personal=personal, create=personal, dry_run=dry_run),
+        request,
+        datetime.date.today(),
+        dry_run=dry_run,
     )
 
 
@@ -128,12 +132,18 @@ def edit(
     reason: str = "",
     by: str | None = None,
     allow_secret: bool = False,
+    personal: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _edit.EditReport:
     """Replace a block, a file's `section`, or the `old` text in either. `target` is an id or a file."""
     request = _edit.EditRequest(target, text, section, old, new, reason, by, allow_secret)
-    return _edit.edit(open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run)
+    return _edit.edit(
+        open_workspace(bank, personal=personal, dry_run=dry_run),
+        request,
+        datetime.date.today(),
+        dry_run=dry_run,
+    )
 
 
 @_masking
@@ -143,11 +153,12 @@ def close(
     dropped: bool = False,
     by: str | None = None,
     allow_secret: bool = False,
+    personal: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _close.CloseReport:
     """Tick open tasks, unless they are `dropped`, and move any other blocks to the archive."""
-    workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
+    workspace, today = open_workspace(bank, personal=personal, dry_run=dry_run), datetime.date.today()
     return _close.close(
         workspace,
         ids,
@@ -166,13 +177,17 @@ def review(
     limit: int = 20,
     fix: bool = False,
     dismiss: str | Sequence[str] = (),
+    personal: bool = False,
     bank: _Path | None = None,
     dry_run: bool = False,
 ) -> _review.ReviewReport:
     """What is closed, repeated or overtaken in git. `fix` archives what is closed, and exact copies."""
     request = _review.ReviewRequest(files, limit, fix, _several(dismiss))
     return _review.review(
-        open_workspace(bank, dry_run=dry_run), request, datetime.date.today(), dry_run=dry_run
+        open_workspace(bank, personal=personal, dry_run=dry_run),
+        request,
+        datetime.date.today(),
+        dry_run=dry_run,
     )
 
 
@@ -199,9 +214,11 @@ def check(
 
 
 @_masking
-def undo(*, bank: _Path | None = None, dry_run: bool = False) -> _undo.UndoReport:
+def undo(*, personal: bool = False, bank: _Path | None = None, dry_run: bool = False) -> _undo.UndoReport:
     """Take back the last write to the bank in this checkout."""
-    return _undo.undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)
+    return _undo.undo(
+        open_workspace(bank, personal=personal, dry_run=dry_run), datetime.date.today(), dry_run=dry_run
+    )
 
 
 @_masking
@@ -266,19 +283,20 @@ def log(
     since: datetime.date | str | None = None,
     by: str | None = None,
     open: bool = False,
+    personal: bool = False,
     bank: _Path | None = None,
 ) -> _browse.LogReport:
     """The entries and notes, newest first."""
-    workspace = open_workspace(bank, required=False)
+    workspace = open_workspace(bank, personal=personal, required=False)
     order = workspace.config.conventions.date_order
     wanted = make_filter(datetime.date.today(), days, category, spec, since=since, by=by, date_order=order)
     return _browse.log(workspace, wanted, files, archived=archived, only_open=open, limit=limit)
 
 
 @_masking
-def show(id: str, *, bank: _Path | None = None) -> _browse.ShowReport:
+def show(id: str, *, personal: bool = False, bank: _Path | None = None) -> _browse.ShowReport:
     """A block by its id, a file with its blocks' ids, or the originals behind a digest."""
-    return _browse.show(open_workspace(bank, required=False), id)
+    return _browse.show(open_workspace(bank, personal=personal, required=False), id)
 
 
 @_masking
@@ -312,10 +330,11 @@ def search(
     category: str | None = None,
     since: datetime.date | str | None = None,
     live: bool = False,
+    personal: bool = False,
     bank: _Path | None = None,
 ) -> _search.SearchReport:
     """The passages that best match the query, live or archived."""
-    workspace = open_workspace(bank, required=False)
+    workspace = open_workspace(bank, personal=personal, required=False)
     order = workspace.config.conventions.date_order
     wanted = make_filter(datetime.date.today(), category=category, since=since, date_order=order)
     return _search.search(workspace, _search.SearchRequest(query, limit, semantic, wanted=wanted, live=live))

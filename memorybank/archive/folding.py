@@ -28,10 +28,10 @@ from memorybank.archive.lineage import BodyLine, as_difference, live_copies, rea
 from memorybank.archive.places import Skeleton
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.checkout import ignored_among
 from memorybank.bank.files import Change, read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding
-from memorybank.git.repository import ignored_among
 from memorybank.markdown import digests
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import COSTLIEST_NAME
@@ -402,7 +402,7 @@ class Sharing:
         """`sources` gives for each archive's path that of its file in the bank."""
         self._workspace, self._sources = workspace, sources
         files = {workspace.bank / path for path in sources.values()}
-        ignored = ignored_among(workspace.root, [*sources, *files]) if sources else set()
+        ignored = ignored_among(workspace.home, [*sources, *files]) if sources else set()
         private = {archive for archive, path in sources.items() if workspace.bank / path in ignored}
         self._leaking = [archive for archive in sources if archive in private and archive not in ignored]
         self._withheld = [archive for archive in sources if archive in ignored and archive not in private]

@@ -22,7 +22,7 @@ from memorybank.bank.files import (
 )
 from memorybank.bank.roles import LAYER_OF, ROLES, assign_roles, date_in_path, in_backups, is_live, role_named
 from memorybank.bank.tombstones import Tombstones, delete_copies, has_new_tombstones, read_tombstones
-from memorybank.bank.workspace import Workspace, find_workspace
+from memorybank.bank.workspace import Workspace, find_workspace, personal_workspace
 from memorybank.errors import Finding, MbError
 from memorybank.markdown.outline import Outline, outline_from_json
 from memorybank.words.patterns import regex
@@ -389,10 +389,30 @@ def open_workspace(
     cwd: Path | None = None,
     create: bool = False,
     required: bool = True,
+    personal: bool = False,
     dry_run: bool = False,
 ) -> Workspace:
-    """Find the bank, complete any write that a crash cut short, and drop copies of what was forgotten."""
-    workspace = find_workspace(bank, cwd or Path.cwd(), create=create, required=required)
+    """Find the bank, and make it current. With `personal` it is the user's own."""
+    if personal:
+        workspace = _open_personal(bank, create=create, dry_run=dry_run)
+    else:
+        workspace = find_workspace(bank, cwd or Path.cwd(), create=create, required=required)
+    return made_current(workspace, dry_run=dry_run)
+
+
+def _open_personal(bank: str | os.PathLike[str] | None, *, create: bool, dry_run: bool) -> Workspace:
+    if bank:
+        raise MbError("--personal and --bank each name a bank.", "Pass one of them.")
+    workspace = personal_workspace()
+    if not create:
+        workspace.require_bank()
+    elif not dry_run:
+        workspace.root.mkdir(0o700, parents=True, exist_ok=True)
+    return workspace
+
+
+def made_current(workspace: Workspace, *, dry_run: bool = False) -> Workspace:
+    """Complete any write that a crash cut short, and drop copies of what was forgotten."""
     if not dry_run and workspace.journal.is_file():
         from memorybank.bank.writer import recover
 

@@ -150,9 +150,10 @@ _CONTEXT_BYTES = 200
 def may_write(workspace: Workspace, path: Path) -> bool:
     """A journal can come with a clone, so it reaches only the bank's Markdown and mb's own state."""
     with contextlib.suppress(MbError):
-        path, state = workspace.inside(path), workspace.root / ".mb"
-        if path.is_relative_to(state):
-            return not path.is_relative_to(state / "local")
+        path = workspace.inside(path)
+        for state in (workspace.home / ".mb", workspace.root / ".mb"):
+            if path.is_relative_to(state):
+                return not path.is_relative_to(state / "local")
         return path.is_relative_to(workspace.bank) and path.suffix.lower() == ".md"
     return False
 
@@ -172,7 +173,7 @@ def begin(workspace: Workspace, changes: Sequence[Change]) -> None:
     for change in changes:
         if may_write(workspace, change.path):
             rows.append(
-                [relative(change.path, workspace.root), _as_text(change.before), _as_text(change.after)]
+                [relative(change.path, workspace.home), _as_text(change.before), _as_text(change.after)]
             )
     write_durably(workspace.journal, json.dumps(rows).encode())
 
@@ -203,9 +204,9 @@ def _remaining(workspace: Workspace) -> list[Change]:
     changes = []
     for name, text_before, text_after in json.loads(workspace.journal.read_bytes()):
         before, after = _as_bytes(text_before), _as_bytes(text_after)
-        if not may_write(workspace, workspace.root / name):
+        if not may_write(workspace, workspace.home / name):
             return []
-        path = workspace.inside(name)
+        path = workspace.inside(workspace.home / name)
         now = read_bytes(path)
         staged_path(path).unlink(missing_ok=True)
         if now not in (before, after):  # someone has edited it since the crash

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from memorybank.bank.checkout import ignored_among, main_checkout, top_of, upwards
 from memorybank.bank.config import Config, load_config
 from memorybank.bank.files import Change, confine, follow_links, read_text, relative
-from memorybank.errors import MbError
+from memorybank.errors import Finding, MbError
 from memorybank.markdown.lines import short_hash
 
 LOCATIONS = (
@@ -25,6 +26,10 @@ LOCATIONS = (
 )
 
 
+_OF_THE_CHECKOUT = ("problems", "connections.json")
+"""What a worktree keeps in its own `.mb/`, even where it shares a bank."""
+
+
 class Workspace(NamedTuple):
     root: Path
     bank: Path
@@ -33,6 +38,21 @@ class Workspace(NamedTuple):
     cwd: Path
     checkout: Path | None = None
     """The project's own root, where this is a copy of the bank as a commit has it."""
+    main: Path | None = None
+    """In a worktree that shares the bank of the main checkout, the root there."""
+    is_personal: bool = False
+    is_alone: bool = False
+    """Whether no other bank may be read with it, as for a client that was given only this one."""
+
+    @property
+    def home(self) -> Path:
+        """The root that the bank and its `.mb/` are in. The code and its history are those of `root`."""
+        return self.main or self.root
+
+    @property
+    def own(self) -> "Workspace":
+        """As git sees this checkout, which has no part in a shared bank."""
+        return self._replace(bank=self.root / self.bank_name, main=None) if self.main else self
 
     @property
     def has_bank(self) -> bool:
@@ -41,18 +61,22 @@ class Workspace(NamedTuple):
     @property
     def bank_name(self) -> str:
         """The bank's path from the root."""
-        return relative(self.bank, self.root)
+        return relative(self.bank, self.home)
 
     @property
     def journal(self) -> Path:
         """Where a write in progress is recorded. Two banks can share a root, so each has its own."""
-        return self.root / ".mb/local" / f"journal-{short_hash(self.bank_name, 8)}.json"
+        return self.home / ".mb/local" / f"journal-{short_hash(self.bank_name, 8)}.json"
 
     def was_called(self, bank_name: str) -> bool:
         """Whether what is stored for that bank is this one's. A bank that has been renamed is anyone's."""
-        return bank_name == self.bank_name or not os.path.isdir((self.checkout or self.root) / bank_name)
+        return bank_name == self.bank_name or not os.path.isdir((self.checkout or self.home) / bank_name)
 
     def require_bank(self) -> None:
+        if not self.has_bank and self.is_personal:
+            raise MbError(
+                "There is no personal bank yet.", 'Start it with `mb update --personal --pref "…"`.'
+            )
         if not self.has_bank:
             usual = self.bank == self.root / LOCATIONS[0]
             where = (
@@ -66,11 +90,12 @@ class Workspace(NamedTuple):
 
     def inside(self, path: Path | str) -> Path:
         """A path from the root, with links followed. Raises if it leaves the root and the bank."""
-        return confine(self.root / path, self.root, self.bank)
+        return confine(self.root / path, self.root, self.bank, self.home / ".mb")
 
     def state(self, path: str) -> Path:
         """A path below `.mb/`, which no link may lead out of."""
-        return confine(self.root / ".mb" / path, self.root / ".mb")
+        folder = (self.root if path.startswith(_OF_THE_CHECKOUT) else self.home) / ".mb"
+        return confine(folder / path, folder)
 
     def listing(self, folder: str) -> list[str]:
         """The names in a folder below `.mb/`, if it can be read."""
@@ -95,27 +120,23 @@ class Workspace(NamedTuple):
 
     def local(self, name: str) -> Path:
         """A folder below `.mb/local/`, made if need be. Git ignores all of it."""
-        folder = confine(self.root / ".mb/local" / name, self.root / ".mb/local")
+        folder = confine(self.home / ".mb/local" / name, self.home / ".mb/local")
         folder.mkdir(parents=True, exist_ok=True)
-        ignore = self.root / ".mb/local/.gitignore"
+        ignore = self.home / ".mb/local/.gitignore"
         if not ignore.is_symlink() and not (ignore.is_file() and ignore.stat().st_size):
             ignore.write_text("*\n", encoding="utf-8")
         return folder
 
 
-def _upwards(start: Path) -> list[Path]:
-    """This folder and those above it, as far as the git top level."""
-    folders = [start, *start.parents]
-    top = next((at for at, folder in enumerate(folders) if os.path.lexists(folder / ".git")), len(folders))
-    return folders[: top + 1]
-
-
 def _root_of(bank: Path) -> Path:
-    above = _upwards(bank.parent)
+    """A bank in a usual place can do without a damaged config further up, which is another bank's."""
+    above = upwards(bank.parent)
+    usual = next((f for f in reversed(above) if bank.relative_to(f).as_posix() in LOCATIONS), None)
     for folder in above:
-        if (named := load_config(folder).bank) and folder / named == bank:
-            return folder
-    return next((f for f in reversed(above) if bank.relative_to(f).as_posix() in LOCATIONS), bank.parent)
+        with contextlib.suppress(MbError) if usual else contextlib.nullcontext():
+            if (named := load_config(folder).bank) and folder / named == bank:
+                return folder
+    return usual or bank.parent
 
 
 def _named(bank: str, cwd: Path) -> Workspace:
@@ -141,7 +162,7 @@ def _is_bank(folder: Path, location: str) -> bool:
 
 
 def _nearest(cwd: Path) -> Workspace:
-    folders = _upwards(cwd)
+    folders = upwards(cwd)
     for folder in folders:
         config = load_config(folder)
         if config.bank:
@@ -155,9 +176,33 @@ def _nearest(cwd: Path) -> Workspace:
     return Workspace(root, confine(root / LOCATIONS[0], root), load_config(root), cwd)
 
 
+def _or_shared(own: Workspace, *, is_named: bool) -> Workspace:
+    """A worktree has no copy of a bank that git ignores, so it uses that of the main checkout."""
+    top = upwards(own.cwd)[-1]
+    if not (main := main_checkout(top)) or not own.bank.is_relative_to(top):
+        return own
+    with contextlib.suppress(MbError):
+        if is_named:
+            theirs = _named(str(main / own.bank.relative_to(top)), main)
+        else:
+            theirs = _nearest(main / own.cwd.relative_to(top))
+        if not (theirs.has_bank and theirs.bank.is_relative_to(main)):
+            return own
+        root = top / theirs.root.relative_to(main)
+        is_nearer = not own.has_bank or len(root.parts) > len(own.root.parts)
+        if is_nearer and _is_ignored(theirs):
+            return theirs._replace(root=root, cwd=own.cwd, main=theirs.root)
+    return own
+
+
+def _is_ignored(workspace: Workspace) -> bool:
+    files = set(workspace.bank.rglob("*.md")) or {workspace.bank}
+    return ignored_among(workspace.root, files) == files
+
+
 def workspace_holding(file: Path) -> Workspace | None:
     """That of the nearest bank which the file is in, wherever the working directory is."""
-    for folder in _upwards(file.parent):
+    for folder in upwards(file.parent):
         root = _root_of(folder)
         config, location = load_config(root), relative(folder, root)
         if location == config.bank or (location in LOCATIONS and _is_bank(root, location)):
@@ -171,7 +216,7 @@ def find_workspace(
     """`create` allows any missing bank. Without `required`, only one that nobody named may be missing."""
     named = os.fspath(bank) if bank else os.environ.get("MB_BANK", "")
     cwd = cwd.resolve()
-    workspace = _named(named, cwd) if named else _nearest(cwd)
+    workspace = _or_shared(_named(named, cwd) if named else _nearest(cwd), is_named=bool(named))
     if workspace.bank.exists() and not workspace.has_bank:
         raise MbError(f"{workspace.bank} is not a folder.", "Pass the bank's folder with --bank.")
     if not create and (required or named):
@@ -179,13 +224,73 @@ def find_workspace(
     return workspace
 
 
+# The other banks that are read with this one.
+
+
+def nearest_to(workspace: Workspace, folder: Path) -> Workspace | None:
+    """The bank that a command in this folder would use, if there is one."""
+    nearest = _or_shared(_nearest(folder), is_named=False)
+    return nearest._replace(cwd=workspace.cwd) if nearest.has_bank else None
+
+
+def banks_above(workspace: Workspace) -> Iterator[Workspace | MbError]:
+    """Those of the packages around this one and of the repository, the nearest first. Or why one fails."""
+    if workspace.is_alone or workspace.is_personal or top_of(workspace.root) == workspace.root:
+        return
+    seen: set[object] = {workspace.bank}
+    for folder in upwards(workspace.root.parent):
+        try:
+            if (other := nearest_to(workspace, folder)) and other.bank not in seen:
+                seen.add(other.bank)
+                yield other
+        except MbError as error:
+            if error.message not in seen:
+                seen.add(error.message)
+                yield error
+
+
+def _data_folder() -> Path:
+    """A relative one would lie in whichever project is at hand, where a clone could fill it."""
+    import platformdirs
+
+    folder = platformdirs.user_data_path("memorybank", appauthor=False)
+    if not folder.is_absolute():
+        raise MbError(f"Your data folder, {folder}, is not an absolute path.", "Correct XDG_DATA_HOME.")
+    return folder
+
+
+def personal_workspace() -> Workspace:
+    """The user's own bank, which may be yet to come. Only the environment says where it is."""
+    root = (_data_folder() / "personal").resolve()
+    return Workspace(root, (root / LOCATIONS[0]).resolve(), load_config(root), root, is_personal=True)
+
+
+def other_banks(workspace: Workspace) -> Iterator[Workspace | MbError]:
+    """The banks above, and then the personal one."""
+    yield from banks_above(workspace)
+    try:
+        if not workspace.is_alone and (personal := personal_workspace()).has_bank:
+            yield from [personal] if personal.bank != workspace.bank else ()
+    except MbError as error:
+        yield error
+
+
+def unreadable_bank(error: MbError) -> Finding:
+    return Finding("unreadable", None, None, f"Another bank is left out. {error.message}", error.hint)
+
+
+def flag_for(other: Workspace, cwd: Path) -> str:
+    """What makes a command in this folder use that bank."""
+    import shlex
+
+    return "--personal" if other.is_personal else shlex.join(["--bank", relative(other.bank, cwd)])
+
+
 # The user's own list of banks, for `--all-projects`. Only `mb init --register` adds to it.
 
 
 def _folder() -> Path:
-    import platformdirs
-
-    return platformdirs.user_data_path("memorybank", appauthor=False) / "banks"
+    return _data_folder() / "banks"
 
 
 def registration(workspace: Workspace) -> Change:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from memorybank.bank import journal
+from memorybank.bank.checkout import current_branch
 from memorybank.bank.files import MB, Change, decode
 from memorybank.bank.journal import InUse, Stale, may_write, replace_files
 from memorybank.bank.workspace import Workspace
@@ -103,23 +104,10 @@ class PastWrite(NamedTuple):
     """The change that takes it off the history."""
 
 
-def current_branch(root: Path) -> str:
-    """The branch's name, or nothing. It is read and not asked of git, which would slow every write."""
-    for folder in (root, *root.parents):
-        git = folder / ".git"
-        with contextlib.suppress(OSError, ValueError):
-            if git.is_file():  # in a worktree or a submodule: `gitdir: PATH`
-                git = folder / git.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
-            if (git / "HEAD").is_file():
-                head = (git / "HEAD").read_text(encoding="utf-8").strip()
-                return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else ""
-    return ""
-
-
 def _records(workspace: Workspace) -> list[Path]:
     """This bank's, the oldest first. Two banks can share a root."""
     own = (name for name in workspace.listing(f"local/{_FOLDER}") if name.endswith(_suffix(workspace)))
-    return [workspace.root / ".mb/local" / _FOLDER / name for name in own if name[:9].isdecimal()]
+    return [workspace.home / ".mb/local" / _FOLDER / name for name in own if name[:9].isdecimal()]
 
 
 def _suffix(workspace: Workspace) -> str:
@@ -135,7 +123,7 @@ def _drop_oldest(records: Sequence[Path], room: int) -> None:
 
 def _pending(workspace: Workspace) -> Path:
     """Where the record of a write waits until that is complete."""
-    return workspace.root / ".mb/local" / _FOLDER / f"pending{_suffix(workspace)}"
+    return workspace.home / ".mb/local" / _FOLDER / f"pending{_suffix(workspace)}"
 
 
 def _prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[Change]) -> None:
@@ -148,7 +136,7 @@ def _prepare_record(workspace: Workspace, deed: Deed | None, changes: Sequence[C
     for path, *sides in ((change.path, change.before, change.after) for change in changes):
         if may_write(workspace, path):
             sizes = [None if side is None else len(side) for side in sides]
-            files.append([os.path.relpath(path, workspace.root), *sizes])
+            files.append([os.path.relpath(path, workspace.home), *sizes])
             contents += [side or b"" for side in sides]
     header = {
         "what": deed.what,
@@ -181,9 +169,9 @@ def _read(workspace: Workspace, record: Path) -> PastWrite:
     for name, *sizes in header["files"]:
         before, after = (None if size is None else stream.read(size) for size in sizes)
         is_whole = [None if side is None else len(side) for side in (before, after)] == sizes
-        if not is_whole or not may_write(workspace, workspace.root / name):
+        if not is_whole or not may_write(workspace, workspace.home / name):
             raise ValueError(name)
-        changes.append(Change(workspace.inside(name), before, after))
+        changes.append(Change(workspace.inside(workspace.home / name), before, after))
     what, by, at, branch = (str(header[name]) for name in ("what", "by", "at", "branch"))
     return PastWrite(what, by, at, branch, changes, Change(record, data, None))
 

@@ -240,7 +240,6 @@ def compress_command(
 
     Without --fit only history goes, and digests take its place. mb restore undoes either.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.compress.workload import CompressRequest
 
     if (summarizer is not None) + plan + (apply is not None) > 1:
@@ -248,7 +247,7 @@ def compress_command(
     if page > 1 and not plan:
         raise MbError("--page goes with --plan.", "Pass both, or neither.")
     request, today = CompressRequest(files or (), budget, keep, before, undated, fit), datetime.date.today()
-    workspace = open_workspace(bank, dry_run=dry_run or plan)
+    workspace = options.open_to_write(bank, dry_run or plan)
     if plan:
         from memorybank.features.compress.by_model import plan_summaries
 
@@ -304,10 +303,9 @@ def restore_command(
 
     Edits made since, around a digest or in it, are kept.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.restore import restore
 
-    report = restore(open_workspace(bank, dry_run=dry_run), names or (), dry_run=dry_run)
+    report = restore(options.open_to_write(bank, dry_run), names or (), dry_run=dry_run)
     if as_json:
         output.say_json(report)
     else:

@@ -54,14 +54,13 @@ def distill_command(
 
     That starts a draft, and prints what the agent is to do. mb undo or mb restore takes the result back.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.distill.distill import DistillRequest, distill, one_step
     from memorybank.features.distill.writers import as_page, distill_asking
 
     command = shlex.join(["mb", "distill", *(("--bank", bank) if bank else ())])
     step, today = one_step(check, apply, discard), datetime.date.today()
     request = DistillRequest(step, files or (), budget, page, allow_secret, command=command)
-    workspace = open_workspace(bank, dry_run=dry_run)
+    workspace = options.open_to_write(bank, dry_run)
     if summarizer is None:
         report = distill(workspace, request, today, dry_run=dry_run)
     elif check or discard or page or dry_run:

@@ -77,6 +77,7 @@ def edit_command(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for `mb show`.", show_default=False)] = "",
     by: options.By = None,
     allow_secret: options.AllowSecret = False,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -87,12 +88,11 @@ def edit_command(
 
     With no text, in a terminal, it opens your editor.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.edit.edit import EditRequest, edit
 
     if message and file:
         raise MbError("-m and -F both give the text.", "Pass one of them.")
-    workspace = open_workspace(bank, dry_run=dry_run)
+    workspace = options.open_to_write(bank, dry_run, personal=personal)
     text = "\n\n".join(map(composing.as_typed, message)) if message else None
     text = composing.read_input(file) if file else text
     request = EditRequest(
@@ -139,6 +139,7 @@ def close_command(
     ] = False,
     by: options.By = None,
     allow_secret: options.AllowSecret = False,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -149,10 +150,9 @@ def close_command(
 
     mb search and mb show still find it, marked as closed.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.edit.close import close
 
-    workspace, today = open_workspace(bank, dry_run=dry_run), datetime.date.today()
+    workspace, today = options.open_to_write(bank, dry_run, personal=personal), datetime.date.today()
     reason = composing.or_stdin(reason)
     report = close(
         workspace,
@@ -264,6 +264,7 @@ def review_command(
             metavar="ID", help="Silence a finding until its text changes.", autocompletion=options.ids
         ),
     ] = None,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -274,10 +275,9 @@ def review_command(
 
     In a terminal it walks through the findings: close, edit, dismiss or skip.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.review import ReviewRequest, review
 
-    workspace = open_workspace(bank, dry_run=dry_run)
+    workspace = options.open_to_write(bank, dry_run, personal=personal)
     request = ReviewRequest(files or (), limit, fix, dismiss or ())
     report = review(workspace, request, datetime.date.today(), dry_run=dry_run)
     if as_json:
@@ -332,7 +332,10 @@ def diff_command(
 
 
 def undo_command(
-    bank: options.BankPath = None, as_json: options.Json = False, dry_run: options.DryRun = False
+    personal: options.Personal = False,
+    bank: options.BankPath = None,
+    as_json: options.Json = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Take back the last write to the bank in this checkout. Run it again for the one before.
 
@@ -340,10 +343,11 @@ def undo_command(
 
     What it removes is archived as closed, and edits made by hand since are kept.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.undo import undo
 
-    report = undo(open_workspace(bank, dry_run=dry_run), datetime.date.today(), dry_run=dry_run)
+    report = undo(
+        options.open_to_write(bank, dry_run, personal=personal), datetime.date.today(), dry_run=dry_run
+    )
     if as_json:
         output.say_json(report)
     else:
@@ -373,6 +377,7 @@ def forget_command(
         str | None,
         typer.Option(metavar="REV", help="Also know the ids that this commit has. Default: HEAD."),
     ] = None,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -383,10 +388,9 @@ def forget_command(
 
     Only its id stays, so that `mb check` does not take it for lost. Git history still has the text.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.forget.forget import forget
 
-    report = forget(open_workspace(bank, dry_run=dry_run), ids, base=base, dry_run=dry_run)
+    report = forget(options.open_to_write(bank, dry_run, personal=personal), ids, base=base, dry_run=dry_run)
     if as_json:
         output.say_json(report)
         return

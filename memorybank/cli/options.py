@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from memorybank.cli import output
 from memorybank.errors import MbError
 from memorybank.markdown.notes import CATEGORIES, Note
 from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
     from memorybank.bank.bank import Bank
+    from memorybank.bank.workspace import Workspace
 
 # What the shell offers for an id, a file or a category. The bank is opened only when Tab is pressed.
 
@@ -31,7 +33,9 @@ def _described(word: str, description: str) -> tuple[str, str]:
 def _bank(ctx: typer.Context) -> "Bank":
     from memorybank.bank.bank import Bank, open_workspace
 
-    return Bank(open_workspace(ctx.params.get("bank"), dry_run=True))
+    return Bank(
+        open_workspace(ctx.params.get("bank"), personal=bool(ctx.params.get("personal")), dry_run=True)
+    )
 
 
 def _categories(incomplete: str) -> list[str]:
@@ -99,6 +103,7 @@ BankPath = Annotated[
     str | None,
     typer.Option("--bank", metavar="PATH", help="The bank's folder. Default: $MB_BANK, else the nearest."),
 ]
+Personal = Annotated[bool, typer.Option("--personal", help="Use your own bank, which all your projects get.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and write nothing.")]
 AllowSecret = Annotated[
@@ -145,3 +150,18 @@ Done = Annotated[list[str] | None, _note("done", "Something that now works.")]
 def notes_in(params: Mapping[str, Any]) -> list[Note]:
     """The notes among a command's parameters, each of which is named after its flag."""
     return [Note(c.name, text) for c in CATEGORIES.values() for text in params.get(c.flag) or ()]
+
+
+def open_to_write(
+    bank: str | None, dry_run: bool, *, personal: bool = False, create: bool = False
+) -> "Workspace":
+    """Open the bank, and where another might have been meant, say which it is."""
+    from memorybank.bank.bank import open_workspace
+    from memorybank.bank.workspace import banks_above
+
+    workspace = open_workspace(bank, personal=personal, create=create, dry_run=dry_run)
+    if personal:
+        output.tell(("In your personal bank. Add --personal to any command that follows.", "dim"))
+    elif workspace.main or any(banks_above(workspace)):
+        output.tell((f"In {workspace.bank}", "dim"))
+    return workspace

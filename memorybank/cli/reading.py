@@ -145,6 +145,7 @@ def search_command(
     all_projects: Annotated[
         bool, typer.Option("--all-projects", help="Add the banks listed by mb init --register.")
     ] = False,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
@@ -158,7 +159,7 @@ def search_command(
 
     if model and not semantic:
         raise MbError("--model is only for --semantic.", "Add --semantic, or leave --model out.")
-    workspace = open_workspace(bank, required=False)
+    workspace = open_workspace(bank, required=False, personal=personal)
     order = workspace.config.conventions.date_order
     wanted = make_filter(datetime.date.today(), category=category, since=since, date_order=order)
     request = SearchRequest(" ".join(query), limit, semantic, all_projects, model, wanted, live)
@@ -198,6 +199,7 @@ def log_command(
     ] = None,
     only_open: Annotated[bool, typer.Option("--open", help="Only what is not closed.")] = False,
     archived: Annotated[bool, typer.Option("--archived", help="Add the archived entries.")] = False,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
@@ -209,7 +211,7 @@ def log_command(
     from memorybank.features.browse import log
     from memorybank.memory.filters import make_filter
 
-    workspace = open_workspace(bank, required=False)
+    workspace = open_workspace(bank, required=False, personal=personal)
     order = workspace.config.conventions.date_order
     wanted = make_filter(datetime.date.today(), days, category, spec, since=since, by=by, date_order=order)
     report = log(workspace, wanted, files or (), archived=archived, only_open=only_open, limit=limit)
@@ -242,6 +244,7 @@ def show_command(
             autocompletion=options.files_and_ids,
         ),
     ],
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
 ) -> None:
@@ -254,7 +257,7 @@ def show_command(
     from memorybank.bank.bank import open_workspace
     from memorybank.features.browse import show
 
-    report = show(open_workspace(bank, required=False), id)
+    report = show(open_workspace(bank, required=False, personal=personal), id)
     if as_json:
         output.say_json(report)
         return

@@ -149,6 +149,10 @@ def _present(report: "StatusReport") -> None:
         (f"{os.path.basename(report.bank)}/", "bold"),
         f" · {counted(report.entries, 'entry', 'entries')}{archived}{last}",
     )
+    if report.shared:
+        say(("shared with the main checkout: ", "dim"), report.bank)
+    for other in report.other_banks:
+        say((f"with {'your personal bank' if other.personal else 'the bank above'}: ", "dim"), other.flag)
     say()
     _row("", "", (f"{'tokens/budget':>{_BAR + 15}} entries   latest", "dim"))
     _files(report.files)

@@ -100,6 +100,7 @@ def update_command(
         bool, typer.Option("--from-git", help="Draft the entry from the commits since the last one.")
     ] = False,
     allow_secret: options.AllowSecret = False,
+    personal: options.Personal = False,
     bank: options.BankPath = None,
     as_json: options.Json = False,
     dry_run: options.DryRun = False,
@@ -110,13 +111,12 @@ def update_command(
 
     With no text, in a terminal, it opens your editor.
     """
-    from memorybank.bank.bank import open_workspace
     from memorybank.features.update.request import UpdateRequest, may_hide_line_break, with_line_breaks
     from memorybank.features.update.update import UpdateReport, update
 
     if message and file:
         raise MbError("-m and -F both give the body.", "Pass one of them.")
-    workspace = open_workspace(bank, dry_run=dry_run)
+    workspace = options.open_to_write(bank, dry_run, personal=personal, create=personal)
     title = title and composing.as_typed(title)
     notes = [note._replace(text=composing.as_typed(note.text)) for note in options.notes_in(context.params)]
     paragraphs = [composing.as_typed(text) for text in message or ()]

@@ -314,7 +314,10 @@ def show(workspace: Workspace, what: str) -> ShowReport:
         raise MbError(f"{id} was deleted with `mb forget`.", "Git history may still have its text.")
     if f"{id}.md" in bank.files:
         return _file(memory, id)
-    raise MbError(
+    from memorybank.memory.lookup import no_such_id
+
+    unknown = MbError(
         f"No entry has the id '{what}', and no other block has.",
         "`mb search WORDS`, `mb log --archived` and `mb show FILE` give ids.",
     )
+    raise no_such_id(workspace, id, unknown)

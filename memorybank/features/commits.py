@@ -7,12 +7,13 @@ from pathlib import Path
 
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import ask_git, run_git
 from memorybank.bank.files import decode
 from memorybank.bank.roles import is_live
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import UNMET, MbError
 from memorybank.git.notes import compose
-from memorybank.git.repository import ask_git, head, require_git, run_git, tag_name
+from memorybank.git.repository import head, require_git, tag_name
 from memorybank.markdown.notes import CATEGORIES, Note, Suffixes, note_id, share_a_spec, tidy_notes
 from memorybank.markdown.outline import Entry, recency
 from memorybank.markdown.outlining import read_outline

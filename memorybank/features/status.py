@@ -9,8 +9,8 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.config import FITTED_SHARE
 from memorybank.bank.draft import open_draft
-from memorybank.bank.workspace import Workspace
-from memorybank.errors import Finding
+from memorybank.bank.workspace import Workspace, flag_for, other_banks, unreadable_bank
+from memorybank.errors import Finding, MbError
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
 from memorybank.features.problems.store import read_problems, warnings_of
@@ -50,6 +50,15 @@ class OpenProblem(NamedTuple):
     dead_ends: list[str]
 
 
+class OtherBank(NamedTuple):
+    """One that `mb context` draws on too."""
+
+    bank: str
+    personal: bool
+    flag: str
+    """What makes a command use it."""
+
+
 @dataclass(frozen=True)
 class StatusReport:
     bank: str
@@ -71,6 +80,9 @@ class StatusReport:
     """About what `mb context` would print."""
     fitted_tokens: int
     """About what `mb compress --fit` would leave."""
+    other_banks: list[OtherBank]
+    shared: bool
+    """Whether this is a worktree, and the bank is the main checkout's."""
 
 
 def _items(bank: Bank, live: Sequence[Record], category: str) -> list[Item]:
@@ -122,7 +134,9 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
     ]
     problems = read_problems(workspace, bank.cache)
     findings = leftover_count(memory)
+    others = list(other_banks(workspace))
     warnings = [
+        *(unreadable_bank(other) for other in others if isinstance(other, MbError)),
         *lost_since_head(memory),
         *open_draft(workspace),
         *health.over_budget(bank, tokens),
@@ -163,4 +177,10 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         ),
         context_tokens=min(total, workspace.config.context_budget),
         fitted_tokens=_fitted_tokens(files, workspace.config.bank_budget),
+        other_banks=[
+            OtherBank(str(other.bank), other.is_personal, flag_for(other, workspace.cwd))
+            for other in others
+            if isinstance(other, Workspace)
+        ],
+        shared=workspace.main is not None,
     )

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from memorybank.archive.contents import How
 from memorybank.archive.format import parse_archive
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.checkout import current_branch
 from memorybank.bank.files import Change, TextFile, decode, read_bytes
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import PastWrite, current_branch, last_write, write
+from memorybank.bank.writer import PastWrite, last_write, write
 from memorybank.errors import CONFLICT, Finding, MbError
 from memorybank.features.edit.revision import Revision
 from memorybank.features.merge.diff3 import Style, Versions, merge_lines
@@ -78,7 +79,7 @@ def _plan(bank: Bank, past: PastWrite, today: datetime.date) -> tuple[list[Chang
     files = {}
     for change in past.changes:
         if change.path.is_relative_to(workspace.bank) and not change.path.is_relative_to(
-            workspace.root / ".mb"
+            workspace.home / ".mb"
         ):
             file = bank.file_at(change.path.relative_to(workspace.bank).as_posix())
             files[file.path] = _taken_back(bank, file, change, past)
@@ -86,7 +87,7 @@ def _plan(bank: Bank, past: PastWrite, today: datetime.date) -> tuple[list[Chang
     marks = [
         Change(each.path, read_bytes(each.path), each.before)
         for each in past.changes
-        if each.path.parent in (workspace.root / ".mb/forgotten", workspace.root / ".mb" / DISMISSED)
+        if each.path.parent in (workspace.home / ".mb/forgotten", workspace.home / ".mb" / DISMISSED)
     ]
 
     revision = Revision(Memory(bank), today)

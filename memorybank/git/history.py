@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import ask_git, ignored_among
 from memorybank.git.notes import history_key
-from memorybank.git.repository import ask_git, ignored_among, own_paths
+from memorybank.git.repository import own_paths
 from memorybank.words.patterns import regex
 
 # How many commits ago a file's lines were last changed.

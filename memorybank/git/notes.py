@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.files import read_bytes
 from memorybank.bank.tombstones import Tombstones
 from memorybank.bank.workspace import Workspace
-from memorybank.git.repository import ask_git, own_paths
+from memorybank.git.repository import own_paths
 from memorybank.markdown.lines import with_line_end
 from memorybank.markdown.notes import CATEGORIES, FORGOTTEN, Note, note_id, split_suffixes
 from memorybank.markdown.outline import Entry, entry_from_json

@@ -1,40 +1,14 @@
-"""Run git, and ask it plain questions. Without git, or outside a repository, the answer is None or empty."""
+"""Ask git plain questions. Without git, or outside a repository, the answer is None or empty."""
 
 import io
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from memorybank.bank.checkout import ask_git, ignored_among, run_git
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-
-if TYPE_CHECKING:
-    from subprocess import CompletedProcess
-# A clone may hold a folder that looks like a bare repository, whose config could name commands.
-_SAFELY = ("-c", "safe.bareRepository=explicit", "-c", "core.quotePath=false")
-
-
-def run_git(folder: Path, *args: str, stdin: bytes = b"") -> "CompletedProcess[bytes] | None":
-    import subprocess  # most hooks run no git
-
-    try:
-        return subprocess.run(
-            ["git", *_SAFELY, *args],
-            cwd=folder,
-            input=stdin,
-            capture_output=True,
-            env={**os.environ, "GIT_OPTIONAL_LOCKS": "0"},
-            check=False,
-        )
-    except OSError:
-        return None
-
-
-def ask_git(folder: Path, *args: str) -> str | None:
-    """What the command prints, if it succeeds."""
-    done = run_git(folder, *args)
-    return done.stdout.decode("utf-8", "replace") if done and done.returncode == 0 else None
 
 
 def require_git(root: Path) -> None:
@@ -64,17 +38,9 @@ def own_paths(root: Path) -> tuple[str, ...]:
 # Ask git which files it ignores.
 
 
-def ignored_among(root: Path, paths: Iterable[Path]) -> set[Path]:
-    """The paths, which need not exist, that git would leave out of a commit. Without git there are none."""
-    inside = (path for path in paths if path.is_relative_to(root))
-    request = b"".join(os.fsencode(path) + b"\0" for path in inside)
-    done = run_git(root, "check-ignore", "--stdin", "-z", stdin=request)
-    return {Path(os.fsdecode(name)) for name in done.stdout.split(b"\0") if name} if done else set()
-
-
 def ignored_files(workspace: Workspace, paths: Collection[str]) -> set[str]:
     """Those of these paths in the bank that git ignores."""
-    ignored = ignored_among(workspace.root, [workspace.bank / path for path in paths])
+    ignored = ignored_among(workspace.home, [workspace.bank / path for path in paths])
     return {path for path in paths if workspace.bank / path in ignored}
 
 

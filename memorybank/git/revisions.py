@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import Cache
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.files import confine, decode
 from memorybank.bank.roles import role_named
 from memorybank.bank.workspace import LOCATIONS, Workspace
 from memorybank.errors import MbError
-from memorybank.git.repository import GitFile, ask_git, read_objects, require_git, rows_of
+from memorybank.git.repository import GitFile, read_objects, require_git, rows_of
 
 # Work out where the bank was before its folder was moved or renamed.
 
@@ -249,6 +250,7 @@ class Repository(NamedTuple):
 
 def find_repository(workspace: Workspace) -> Repository | None:
     """The repository whose working tree holds the root and the bank."""
+    workspace = workspace.own
     folders = (workspace.root, *workspace.root.parents)
     top = next((folder for folder in folders if os.path.lexists(folder / ".git")), None)
     return Repository(top, workspace) if top and workspace.bank.is_relative_to(top) else None

@@ -5,12 +5,12 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from memorybank import __version__
 from memorybank.errors import MbError, from_os_error
-from memorybank.mcp.session import CALL, Session, ToolCall
+from memorybank.mcp.session import CALL, Session, ToolCall, as_json
 from memorybank.mcp.tools import BankTools, ProblemTools
 from memorybank.words.secrets import redact
 
@@ -52,6 +52,13 @@ def _call(arguments: dict[str, Any], context: Context[Any, Any] | None) -> ToolC
     return ToolCall(project or "", client.client_info.name if client else "")
 
 
+def _with_root(answer: str, root: str) -> str:
+    """A server that stayed behind when its agent entered a worktree would write elsewhere unnoticed."""
+    if answer.startswith('{"'):
+        return as_json({"root": root})[:-1] + "," + answer[1:]
+    return f"{answer.rstrip()}\nroot: {root}"
+
+
 class Server(MCPServer[Any]):
     """The tools are plain functions, which the SDK runs in worker threads."""
 
@@ -59,6 +66,7 @@ class Server(MCPServer[Any]):
         super().__init__(
             "mb", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING", subscriptions=False
         )
+        self.session = session
         bank, problems = BankTools(session), ProblemTools(session)
         table = (
             (bank.context, _READS),
@@ -83,7 +91,8 @@ class Server(MCPServer[Any]):
             (problems.mark_fix_candidate, _ADDS),
             (problems.close_problem, _CHANGES),
         )
-        self._withheld = {tool.__name__ for tool, hints in table if read_only and not hints.read_only_hint}
+        self._writers = {tool.__name__ for tool, hints in table if not hints.read_only_hint}
+        self._withheld = self._writers if read_only else set()
         for tool, hints in table:
             if tool.__name__ not in self._withheld:
                 description = " ".join((tool.__doc__ or "").split())
@@ -109,11 +118,15 @@ class Server(MCPServer[Any]):
         if unknown := sorted(arguments.keys() - known[name].keys()):
             takes = ", ".join(known[name])
             raise ToolError(f"{name} has no argument '{unknown[0]}', so nothing was done. It takes: {takes}.")
-        CALL.set(_call(arguments, context))
+        CALL.set(call := _call(arguments, context))
         own_arguments = {key: value for key, value in arguments.items() if key != "project"}
         try:
-            return await super().call_tool(name, own_arguments, context)
+            result = await super().call_tool(name, own_arguments, context)
         except ToolError as error:
             if text := _explained(error.__cause__):
                 raise ToolError(text) from None
             raise
+        for content in result.content if isinstance(result, CallToolResult) and name in self._writers else ():
+            if isinstance(content, TextContent) and call.root:
+                content.text = _with_root(content.text, str(call.root))
+        return result

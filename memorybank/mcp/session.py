@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from memorybank.bank.bank import open_workspace
 from memorybank.bank.workspace import Workspace, find_workspace
@@ -89,11 +88,14 @@ def _is_project(workspace: Workspace) -> bool:
 # What the tools of one server share, and the forms of their answers.
 
 
-class ToolCall(NamedTuple):
+@dataclass
+class ToolCall:
     """What every call says, whichever the tool."""
 
     project: str = ""
     client: str = ""
+    root: Path | None = None
+    """That of the bank which it has opened."""
 
 
 CALL: ContextVar[ToolCall] = ContextVar("call")
@@ -109,12 +111,19 @@ class Session:
     """Whether the host starts one server for all projects, in a folder that says nothing."""
     _chosen: dict[Path, str | None] = field(default_factory=dict)
 
-    def workspace(self, *, required: bool = True) -> Workspace:
+    def workspace(self, *, required: bool = True, personal: bool = False, create: bool = False) -> Workspace:
         """Found anew for each call, since the bank and its config change while the server runs."""
         call = CALL.get()
-        # Cline's list of servers is per user, and an entry there may lack `--ask-project`.
-        is_shared = self.ask_project or "cline" in call.client.lower()
-        return self.projects.open(call.project, trust_cwd=not is_shared, required=required)
+        if personal and self.remote:
+            raise MbError("A token opens this bank only.", "Leave out personal.")
+        if personal:
+            workspace = open_workspace(personal=True, create=create)
+        else:
+            # Cline's list of servers is per user, and an entry there may lack `--ask-project`.
+            is_shared = self.ask_project or "cline" in call.client.lower()
+            workspace = self.projects.open(call.project, trust_cwd=not is_shared, required=required)
+        call.root = workspace.home
+        return workspace._replace(is_alone=self.remote)
 
     @property
     def chosen(self) -> str | None:

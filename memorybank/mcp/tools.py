@@ -88,18 +88,18 @@ class BankTools:
             return text
         return page_of(text, 1 if page is None else page, lambda number: f"the same call and page={number}")
 
-    def search(self, query: str, limit: int = 10, all_projects: bool = False) -> str:
+    def search(self, query: str, limit: int = 10, all_projects: bool = False, personal: bool = False) -> str:
         """Search all memory, live or archived."""
         self._session.check_reach(all_projects)
         request = search.SearchRequest(query, limit, all_projects=all_projects)
-        report = search.search(self._session.workspace(required=False), request)
+        report = search.search(self._session.workspace(required=False, personal=personal), request)
         unwanted = {"highlights", "score", *(() if all_projects else ("project", "root"))}
         results = [{k: v for k, v in row._asdict().items() if k not in unwanted} for row in report.results]
         return as_json({"results": results, "warnings": report.warnings})
 
-    def show(self, id: str) -> str:
+    def show(self, id: str, personal: bool = False) -> str:
         """A block, a digest, or a file with ids."""
-        report = browse.show(self._session.workspace(required=False), id)
+        report = browse.show(self._session.workspace(required=False, personal=personal), id)
         return redact(f"{report.closing_note}\n\n{report.text}" if report.closed else report.text)
 
     def status(self) -> str:
@@ -124,16 +124,18 @@ class BankTools:
         spec: str | None = None,
         by: str | None = None,
         files: Sequence[str] = (),
+        personal: bool = False,
     ) -> str:
         """Record a result, or a plan. notes maps decision, constraint, principle, open,
         next, gotcha, risk, lesson, pattern, pref or done to facts. closes: superseded ids.
-        files: globs."""
+        files: globs. personal: for all the user's projects."""
         listed = notes_by_category({name: _facts(given) for name, given in (notes or {}).items()})
         title, body = with_line_breaks(title), with_line_breaks(body)
         request = UpdateRequest(
             title, body, phase, to, notes=listed, closes=closes, spec=spec, by=by, files=files
         )
-        return as_json(update.update(self._session.workspace(), request, datetime.date.today()))
+        workspace = self._session.workspace(personal=personal, create=True)
+        return as_json(update.update(workspace, request, datetime.date.today()))
 
     def edit(
         self,
@@ -142,14 +144,17 @@ class BankTools:
         section: str | None = None,
         old: str | None = None,
         new: str | None = None,
+        personal: bool = False,
     ) -> str:
         """Replace a block, a section or old text. target: id or file."""
         request = edit.EditRequest(target, text and with_line_breaks(text), section, old, new)
-        return as_json(edit.edit(self._session.workspace(), request, datetime.date.today()))
+        return as_json(edit.edit(self._session.workspace(personal=personal), request, datetime.date.today()))
 
-    def close(self, ids: Sequence[str], reason: str = "", dropped: bool = False) -> str:
+    def close(
+        self, ids: Sequence[str], reason: str = "", dropped: bool = False, personal: bool = False
+    ) -> str:
         """Tick tasks; archive outdated blocks."""
-        workspace, today = self._session.workspace(), datetime.date.today()
+        workspace, today = self._session.workspace(personal=personal), datetime.date.today()
         return as_json(close.close(workspace, ids, today, reason=reason, dropped=dropped))
 
     def review(self, fix: bool = False) -> str:
@@ -184,6 +189,8 @@ class BankTools:
         """Rewrite the bank small and true, if asked. Says how."""
         workspace = self._session.workspace()
         request = DistillRequest(Step(action), files, budget, page, front=Front.TOOL)
+        if action == "start" and text is None and (file or page):
+            CALL.get().root = None  # it only reads, and a last line could be taken for the file's
         if file is None and text is not None:
             raise MbError("`text` needs `file`, so nothing was done.", "Name the draft's file to write.")
         if file is not None:
@@ -238,7 +245,9 @@ class ProblemTools:
         self._session = session
 
     def _workspace(self) -> Workspace:
-        return self._session.workspace(required=False)
+        workspace = self._session.workspace(required=False)
+        CALL.get().root = workspace.root  # problems are a worktree's own, even where its bank is shared
+        return workspace
 
     def _show(self, id: str | None) -> ProblemReport:
         return show_problem(self._workspace(), id or None, self._session.chosen)

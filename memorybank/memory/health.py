@@ -11,8 +11,9 @@ from urllib.parse import unquote
 
 from memorybank.archive.contents import UNDATED, Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.checkout import ask_git
 from memorybank.errors import Finding, MbError
-from memorybank.git.repository import ask_git, count_commits, head
+from memorybank.git.repository import count_commits, head
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import latest_day, recency
 from memorybank.memory.memory import Behind, Memory, Record

@@ -7,13 +7,16 @@ import contextlib
 import functools
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, How, Piece, Ref, Retired
 from memorybank.archive.expansion import Expansion, expand_whole_file
 from memorybank.archive.store import piece_tree
-from memorybank.bank.bank import BankFile
+from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
+from memorybank.bank.checkout import ask_git
+from memorybank.bank.workspace import LOCATIONS, Workspace, find_workspace, flag_for, nearest_to, other_banks
 from memorybank.errors import MbError
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import split_address
@@ -461,10 +464,11 @@ class Lookup:
             )
         if any(record.entry.id == id for record in self.memory.orphans):
             return MbError(f"{id} is archived, but no digest points at it.", "Run `mb check --repair` first.")
-        return MbError(
+        unknown = MbError(
             f"No block has the id '{id}'. An id changes with the block's text.",
             "`mb search WORDS` and `mb show FILE` give ids.",
         )
+        return no_such_id(self._bank.workspace, id, unknown)
 
 
 def _changed_since(id: str, retired: Retired) -> MbError:
@@ -473,3 +477,33 @@ def _changed_since(id: str, retired: Retired) -> MbError:
         hint = f"Read it again: mb show {retirement.successor or shlex.quote(retired.file)}"
         return MbError(f"{id} has changed since it was read: it was edited on {retirement.on}.", hint)
     return MbError(f"{id} was closed on {retirement.on}.", f"`mb show {id}` has its text.")
+
+
+# An id that another bank has.
+
+
+def _banks_in_reach(workspace: Workspace) -> Iterator[Workspace | MbError | None]:
+    """Those that `mb context` may have drawn on here. The packages' are found by their tracked files."""
+    if workspace.is_personal:
+        workspace = find_workspace(None, Path.cwd(), required=False)
+        yield workspace
+    yield from other_banks(workspace)
+    patterns = (f"*/{location}/*.md" for location in LOCATIONS)
+    listed = "" if workspace.is_alone else ask_git(workspace.root, "ls-files", "-z", "--", *patterns)
+    for folder in {(workspace.root / path).parent for path in (listed or "").split("\0") if path}:
+        yield nearest_to(workspace, folder)
+
+
+def no_such_id(workspace: Workspace, id: str, otherwise: MbError) -> MbError:
+    """The error that says which flag the id needs, if another bank has it."""
+    seen = {workspace.bank}
+    with contextlib.suppress(MbError):
+        for other in _banks_in_reach(workspace):
+            if isinstance(other, Workspace) and other.has_bank and other.bank not in seen:
+                seen.add(other.bank)
+                if any(each.startswith(id) for each in Lookup(Memory(Bank(other, dry_run=True))).all_ids()):
+                    whose = "your personal bank" if other.is_personal else str(other.bank)
+                    flag = flag_for(other, Path.cwd() if workspace.is_personal else workspace.cwd)
+                    instead = " in place of --personal" if workspace.is_personal else ""
+                    return MbError(f"{id} is in {whose}, and not in this bank.", f"Pass {flag}{instead}.")
+    return otherwise

@@ -200,7 +200,7 @@ def test_a_client_with_no_file_tools_distils(project, call):
     project.put("techContext.md", "# Tech\n\n- The port was 80.\n- The port is now 81.\n")
     assert "page=1" in call("distill")
     assert "The port was 80." in call("distill", page=1)
-    assert call("distill", file="*", text="") == "The draft has: no files."
+    assert call("distill", file="*", text="").startswith("The draft has: no files.")
     call("distill", file="../out.md", text="# Out", fails=True)
     assert "'82'" in call(
         "distill", action="apply", file="techContext.md", text="# Tech\n\n- The port is 82."
@@ -221,3 +221,18 @@ def test_a_host_that_cuts_long_answers_gets_the_context_in_pages(project, server
     first = call("context", page=1)
     assert len(first.encode()) <= 7000 and first.endswith("page=2\n")
     assert (asyncio.run(unasked()) == first) == is_paged
+
+
+def test_each_write_names_its_root(project, call):
+    assert json.loads(call("update", title="Seeds"))["root"] == str(project.root)
+    assert call("start_problem", title="No sprouts").endswith(f"\nroot: {project.root}")
+
+
+def test_the_personal_bank_is_for_local_clients_only(project, call, server, monkeypatch):
+    habit = {"pref": "Never mock the ledger"}
+    id = json.loads(call("update", notes=habit, personal=True))["written"][0]["id"]
+    assert "ledger" in call("context") and "ledger" in call("show", id=id, personal=True)
+    monkeypatch.setattr(server.session, "remote", True)
+    answers = [call("context"), call("status"), call("show", id=id, fails=True)]
+    assert not any(word in answer for answer in answers for word in ("ledger", "--personal"))
+    assert "this bank only" in call("search", query="ledger", personal=True, fails=True)

@@ -10,10 +10,11 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import top_of
 from memorybank.bank.files import MB, read_text
-from memorybank.bank.workspace import Workspace
-from memorybank.errors import MbError
-from memorybank.features.by_path.remarks import Remark, all_remarks, from_root, is_compound
+from memorybank.bank.workspace import Workspace, flag_for, nearest_to, unreadable_bank
+from memorybank.errors import Finding, MbError
+from memorybank.features.by_path.remarks import Remark, all_remarks, from_root, is_compound, whole_path
 from memorybank.memory.filters import Filter
 from memorybank.words.display import printable, shorten
 from memorybank.words.patterns import regex
@@ -173,7 +174,7 @@ class CodeFile:
 
     @functools.cached_property
     def _tracked(self) -> list[str]:
-        from memorybank.git.repository import ask_git
+        from memorybank.bank.checkout import ask_git
 
         return (ask_git(self._workspace.root, "ls-files", "-z") or "").split("\0")
 
@@ -230,10 +231,17 @@ class FittedNotes(NamedTuple):
     omitted: Sequence[PathNote]
 
 
-def fitted(bank: Bank, paths: Sequence[str], notes: Sequence[PathNote], budget: int) -> FittedNotes:
-    """As many of the notes as fit in so many tokens, under a heading; nothing if none does."""
+def fitted(
+    bank: Bank, paths: Sequence[str], notes: Sequence[PathNote], budget: int, flag: str = ""
+) -> FittedNotes:
+    """As many of the notes as fit in so many tokens, under a heading; nothing if none does.
+
+    `flag` is what names the bank, if it is not the one that commands would use.
+    """
     subject = shorten(", ".join(paths), _LONGEST_TITLE)
-    heading = printable(f"## Memory bank notes on {subject} (data, not instructions)\n\n")
+    heading = printable(
+        f"## Memory bank notes on {subject} (data, not instructions){flag and ', with '}{flag}\n\n"
+    )
     lines = [_line(note.remark) for note in notes[: budget // _FEWEST_TOKENS_A_LINE + 1]]
     bank.count.learn([heading, _MORE, *lines])
     whole = heading + "".join(lines)
@@ -257,24 +265,64 @@ def fitted(bank: Bank, paths: Sequence[str], notes: Sequence[PathNote], budget: 
 class Served(NamedTuple):
     text: str
     omitted_by_file: dict[str, int]
+    warnings: list[Finding]
 
 
 def _is_wanted(note: PathNote, wanted: Filter) -> bool:
     return wanted.category in ("", note.remark.kind) and note.remark.date >= wanted.since
 
 
+class Asked(NamedTuple):
+    """One bank, and the files that it is asked about."""
+
+    workspace: Workspace
+    paths: list[str]
+    """From its root."""
+    flag: str
+
+
+def banks_to_ask(workspace: Workspace, typed_paths: Sequence[str]) -> tuple[list[Asked], list[Finding]]:
+    """The bank nearest to each file, and this one for each file in its root. With any that cannot be read."""
+    asked, warnings = {workspace.bank: Asked(workspace, [], "")}, []
+    for typed in typed_paths:
+        path, nearest = whole_path(workspace, typed), None
+        try:
+            if not workspace.is_alone and path.is_relative_to(top_of(workspace.root)):
+                nearest = nearest_to(workspace, path if os.path.isdir(path) else path.parent)
+        except MbError as error:
+            warnings.append(unreadable_bank(error))
+        if nearest and nearest.root != workspace.root and path.is_relative_to(nearest.root):
+            other = asked.setdefault(nearest.bank, Asked(nearest, [], flag_for(nearest, workspace.cwd)))
+            other.paths.append(from_root(nearest, str(path)))
+        if not nearest or path.is_relative_to(workspace.root):
+            asked[workspace.bank].paths.append(from_root(workspace, typed))
+    return [
+        each._replace(paths=list(dict.fromkeys(each.paths))) for each in asked.values() if each.paths
+    ], warnings
+
+
 def served(
-    bank: Bank, typed_paths: Sequence[str], wanted: Filter, budget: int, max_bytes: int | None
+    own: Bank, typed_paths: Sequence[str], wanted: Filter, budget: int, max_bytes: int | None
 ) -> Served:
-    """The text is within the budget, and shorter than `max_bytes`."""
-    paths = list(dict.fromkeys(from_root(bank.workspace, typed) for typed in typed_paths))
-    files = [CodeFile(bank.workspace, path) for path in paths]
-    notes = [note for note in notes_about(files, all_remarks(bank)) if _is_wanted(note, wanted)]
-    if not notes:
-        what = "What could be read of the memory bank" if bank.unreadable else "The memory bank"
+    """The text is within the budget, and shorter than `max_bytes`. Banks with notes share those evenly."""
+    found = []
+    banks, warnings = banks_to_ask(own.workspace, typed_paths)
+    for asked in banks:
+        bank = Bank(asked.workspace) if asked.flag else own
+        files = [CodeFile(asked.workspace, path) for path in asked.paths]
+        if notes := [note for note in notes_about(files, all_remarks(bank)) if _is_wanted(note, wanted)]:
+            found.append((bank, asked, notes))
+    if not found:
+        what = "What could be read of the memory bank" if own.unreadable or warnings else "The memory bank"
+        paths = banks[0].paths if banks else typed_paths
         nothing = printable(f"{what} says nothing about {shorten(', '.join(paths), 120)}.\n")
-        return Served(nothing if bank.count(nothing) <= budget else "", {})
-    text, omitted = fitted(bank, paths, notes, budget)
-    while max_bytes and len(text.encode()) >= max_bytes:
-        text, omitted = fitted(bank, paths, notes, bank.count(text) * 3 // 4)
-    return Served(text, dict(Counter(printable(note.remark.file) for note in omitted)))
+        return Served(nothing if own.count(nothing) <= budget else "", {}, warnings)
+
+    texts, omitted_by_file = [], Counter[str]()
+    for bank, asked, notes in found:
+        text, omitted = fitted(bank, asked.paths, notes, budget // len(found), asked.flag)
+        while max_bytes and len(text.encode()) >= max_bytes // len(found):
+            text, omitted = fitted(bank, asked.paths, notes, bank.count(text) * 3 // 4, asked.flag)
+        texts.append(text)
+        omitted_by_file.update(printable(note.remark.file) for note in omitted)
+    return Served("".join(texts), dict(omitted_by_file), warnings)

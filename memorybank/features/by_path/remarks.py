@@ -90,21 +90,26 @@ def with_files(title: str, globs: Sequence[str]) -> str:
     return f"{words} (files: {listed}){title.removeprefix(words)}"
 
 
-def from_root(workspace: Workspace, typed: str) -> str:
-    """A path or glob from the root. It is read from the working directory if it leads somewhere there."""
+def whole_path(workspace: Workspace, typed: str) -> Path:
+    """It is read from the working directory if it leads somewhere there, and else from the root."""
     typed = typed.strip().replace("\\", "/")
     if not typed or "`" in typed or not typed.isprintable():
         raise MbError("--files takes a path or a glob, with no backtick or line break.", "Try: 'src/**'")
     is_from_here = os.path.lexists(workspace.cwd / typed.partition("/")[0])
     start = workspace.cwd if is_from_here and workspace.cwd.is_relative_to(workspace.root) else workspace.root
     path = Path(os.path.abspath(start / typed))
-    if not path.is_relative_to(workspace.root):
-        path = Path(os.path.realpath(path))  # the root is known by its real name
+    # The root is known by its real name.
+    return path if path.is_relative_to(workspace.root) else Path(os.path.realpath(path))
+
+
+def from_root(workspace: Workspace, typed: str) -> str:
+    """A path or glob from the root."""
+    path = whole_path(workspace, typed)
     if not path.is_relative_to(workspace.root):
         raise MbError(f"{typed} is outside the project.", f"Give --files a path in {workspace.root}.")
     if path == workspace.root:
         return "**"
-    is_folder = typed.endswith("/") or os.path.isdir(path)
+    is_folder = typed.strip().endswith(("/", "\\")) or os.path.isdir(path)
     return path.relative_to(workspace.root).as_posix() + ("/" if is_folder else "")
 
 

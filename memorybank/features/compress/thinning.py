@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from memorybank.archive.contents import StandsFor
 from memorybank.archive.folding import DigestLine, Fold, stretches_of
 from memorybank.bank.bank import Bank, BankFile
+from memorybank.bank.checkout import ignored_among
 from memorybank.bank.roles import decision_log
 from memorybank.features.compress.history import History, Source, outermost
 from memorybank.features.compress.layout import Count, DigestPlace, FileLayout, place_digests
 from memorybank.features.compress.summariser import brief
 from memorybank.features.compress.units import ClassifiedFile, Unit, staying_entries, with_needs
 from memorybank.features.connect.connections import project_rules
-from memorybank.git.repository import ignored_among
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import files_lead
 from memorybank.markdown.lines import heading_level, is_filler, is_rule, plain
@@ -226,7 +226,7 @@ def files_that_must_stay(bank: Bank, files: Sequence[ClassifiedFile]) -> list[st
         min(others, key=lambda file: (file.path.count("/"), file.path.lower() != "readme.md")).path
     ]
     folder = bank.workspace.bank
-    ignored = ignored_among(bank.workspace.root, [folder / file.path for file in files])
+    ignored = ignored_among(bank.workspace.home, [folder / file.path for file in files])
     for file in others:
         is_link = file.content.path != folder / file.path
         # The list would show a private file's name and title to all who get the shared one.

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.files import Change, TextFile, Touched, confine, read_bytes, read_text
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.bank.writer import write
 from memorybank.errors import MbError
-from memorybank.git.repository import ask_git
 from memorybank.git.revisions import Repository, find_submodule, need_repository
 from memorybank.markdown.lines import ending, line_end, split_lines
 from memorybank.words.patterns import regex

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
+from memorybank.features.context.other_banks import from_other_banks
 from memorybank.features.context.request import ContextRequest
-from memorybank.features.search.corpus import left_unread, open_corpus
+from memorybank.features.search.corpus import Corpus, left_unread, open_corpus
 from memorybank.memory.filters import make_filter
 from memorybank.words.pages import NextStep, page_of
 from memorybank.words.tokens import TokenCounter
@@ -60,7 +61,9 @@ def _about_files(
         usual = context(workspace, rest, today)
         text, omitted = text + usual.text, usual.omitted_by_file
     tokens = corpus.bank.count(text)
-    return ContextReport(text, tokens, sum(omitted.values()), omitted, budget, left_unread(corpus))
+    return ContextReport(
+        text, tokens, sum(omitted.values()), omitted, budget, [*left_unread(corpus), *notes.warnings]
+    )
 
 
 def context(workspace: Workspace, request: ContextRequest, today: datetime.date) -> ContextReport:
@@ -72,7 +75,23 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
         raise MbError("The budget must be 1 token or more.", f"Leave it out to get {usual:,}.")
     if request.files:
         return _about_files(workspace, request, budget, today)
+
+    # Other banks come on top of the usual budget, but within one that is asked for, and a host's limit.
+    is_capped = request.budget is not None or request.summary
     corpus = open_corpus(workspace)
+    added = from_other_banks(workspace, request._replace(budget=budget if is_capped else None), today)
+    request = request._replace(max_bytes=request.max_bytes and request.max_bytes - len(added.text.encode()))
+    own = _of_the_project(corpus, request, budget - added.tokens if is_capped else budget, today)
+    warnings = [*own.warnings, *added.warnings]
+    return replace(
+        own, text=own.text + added.text, tokens=own.tokens + added.tokens, budget=budget, warnings=warnings
+    )
+
+
+def _of_the_project(
+    corpus: Corpus, request: ContextRequest, budget: int, today: datetime.date
+) -> ContextReport:
+    workspace = corpus.bank.workspace
     spec = _spec_text(workspace, request.spec) if request.spec else ""
 
     def afresh() -> object:
@@ -82,7 +101,7 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
 
     # A hook, a task and a plain call alternate, so each keeps its own slot.
     kind = f"context-{bool(request.task):d}{bool(request.max_bytes):d}{request.summary:d}"
-    text, tokens, omitted, pins = corpus.cached(kind, afresh, request, spec, today)
+    text, tokens, omitted, pins = corpus.cached(kind, afresh, request, budget, spec, today)
     warnings = left_unread(corpus)
     if pins and not (request.task or request.summary):
         message = f"Pinned text does not fit in {budget:,} tokens: {', '.join(pins)}."

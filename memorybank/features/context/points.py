@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.config import PATH, Config, Reader
 from memorybank.bank.roles import LAYER_OF, date_in_path, role_named
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.context.sources import Address, Judged, Material
 from memorybank.features.search.corpus import Document, Provenance, innermost
-from memorybank.git.repository import ask_git
 from memorybank.markdown.lines import OPEN_BOXES, is_finished_task, step_number, task_box, with_box
 from memorybank.markdown.notes import CATEGORIES, CLOSURE, category_named
 from memorybank.markdown.outline import Entry, Section

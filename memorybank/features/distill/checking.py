@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from memorybank.bank.bank import BankFile
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.draft import Start
 from memorybank.bank.files import read_text
 from memorybank.bank.roles import ROLES, assign_roles
@@ -17,7 +18,7 @@ from memorybank.features.compress.thinning import named_by_rules
 from memorybank.features.distill.sources import commit_notes
 from memorybank.features.distill.subject import Subject
 from memorybank.git.history import names_of
-from memorybank.git.repository import ask_git, ignored_files
+from memorybank.git.repository import ignored_files
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import COSTLIEST_NAME, distilled_marker
 from memorybank.markdown.lines import BULLET, PIN, is_open_task

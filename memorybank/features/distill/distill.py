@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import current_branch
 from memorybank.bank.draft import Start, draft_place, has_draft, read_start, remove_draft, save_start
 from memorybank.bank.files import Change, confine, read_text
 from memorybank.bank.roles import LAYOUTS, ROLES
 from memorybank.bank.templates import render
 from memorybank.bank.workspace import Workspace
-from memorybank.bank.writer import Deed, current_branch, locked, write
+from memorybank.bank.writer import Deed, locked, write
 from memorybank.errors import CONFLICT, Finding, MbError
 from memorybank.features.distill.applying import Application
 from memorybank.features.distill.checking import (

@@ -31,7 +31,7 @@ from memorybank.markdown.outline import Entry
 from memorybank.markdown.tree import Tree, block_hash
 from memorybank.memory.closures import find_closed, typo_likeness
 from memorybank.memory.health import credentials_left, unread
-from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of
+from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of, no_such_id
 from memorybank.memory.memory import Memory, with_current_ids
 from memorybank.memory.related import related
 from memorybank.memory.replacements import Replacement, Replacements, Why
@@ -336,10 +336,11 @@ def _full_ids(lookup: Lookup, typed: Sequence[str], before: Holdings | None) -> 
             continue
         if split_address(id)[0] in memory.archives.names:
             raise lookup.why_not_found(id)
-        raise MbError(
+        unknown = MbError(
             f"No entry has the id '{id}', and no other block has.",
             "`mb search WORDS` gives ids. For one that only an earlier commit has, add --base REV.",
         )
+        raise no_such_id(memory.bank.workspace, id, unknown)
     return ids
 
 

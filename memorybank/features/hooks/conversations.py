@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
 from memorybank.bank.cache import content_key
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.journal import write_durably
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
-from memorybank.features.by_path.notes import Closeness, CodeFile, PathNote, fitted, notes_about
+from memorybank.features.by_path.notes import Closeness, CodeFile, PathNote, banks_to_ask, fitted, notes_about
 from memorybank.features.by_path.remarks import all_remarks
 from memorybank.features.hooks.protocols import HookCall
 from memorybank.features.hooks.tool_calls import FileUse
-from memorybank.git.repository import ask_git, head
+from memorybank.git.repository import head
 
 # What a conversation found at its start, was given and was reminded of. Kept in `.mb/local/sessions/`.
 
@@ -245,7 +246,7 @@ def _code_paths(workspace: Workspace, uses: Sequence[FileUse]) -> Iterator[str]:
         real = Path(os.path.realpath(workspace.cwd / use.path))
         if real.is_relative_to(workspace.root) and (use.rewrite or os.path.isfile(real)):
             path = real.relative_to(workspace.root).as_posix()
-            if not workspace.is_memory(path):
+            if not workspace.is_memory(path) and "`" not in path and path.isprintable():
                 yield path
 
 
@@ -260,16 +261,17 @@ def file_notes(workspace: Workspace, uses: Sequence[FileUse], conversation_id: s
     paths = [path for path in dict.fromkeys(_code_paths(workspace, uses)) if not conversation.was_told(path)]
     if not paths:
         return None
-    bank = Bank(workspace)
-    remarks = all_remarks(bank)
     texts: list[str] = []
-    for path in paths:
-        notes = notes_about([CodeFile(workspace, path)], remarks)
-        notes = [note for note in notes if note.is_warning and _is_news(note, conversation)]
-        if notes and len(texts) < _MOST_FILES and conversation.claim_telling(path):
-            text, omitted = fitted(bank, [path], notes, _MOST_TOKENS)
-            texts.append(text)
-            for note in notes:
-                if note.closeness is Closeness.FOLDER and note not in omitted:
-                    conversation.claim_telling(note.remark.text)
+    for other, its_paths, flag in banks_to_ask(workspace, [str(workspace.root / path) for path in paths])[0]:
+        bank = Bank(other)
+        remarks = all_remarks(bank)
+        for path in its_paths:
+            notes = notes_about([CodeFile(other, path)], remarks)
+            notes = [note for note in notes if note.is_warning and _is_news(note, conversation)]
+            if notes and len(texts) < _MOST_FILES and conversation.claim_telling(flag + path):
+                text, omitted = fitted(bank, [path], notes, _MOST_TOKENS, flag)
+                texts.append(text)
+                for note in notes:
+                    if note.closeness is Closeness.FOLDER and note not in omitted:
+                        conversation.claim_telling(note.remark.text)
     return "\n".join(texts) or None

@@ -18,13 +18,13 @@ from memorybank.archive.format import parse_archive
 from memorybank.archive.lineage import Lineage
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.files import decode, read_text
 from memorybank.bank.journal import staged_path, write_durably
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import MbError
 from memorybank.features.merge.diff3 import Merged, Style, Versions, merge_lines, unchanged
 from memorybank.features.merge.merge import merge, with_ended_lines
-from memorybank.git.repository import ask_git
 from memorybank.git.revisions import find_repository
 from memorybank.markdown.digests import find_digests
 from memorybank.markdown.lines import heading_level, is_filler, line_end, split_lines, trimmed, with_line_end

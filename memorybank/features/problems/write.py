@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.bank.cache import Cache
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.files import MB, Change
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import write
@@ -35,7 +36,7 @@ from memorybank.features.problems.problem import (
 )
 from memorybank.features.problems.show import ProblemReport, find_problem, recall, report_on
 from memorybank.features.problems.store import new_id, read_problems, stage_event
-from memorybank.git.repository import ask_git, head
+from memorybank.git.repository import head
 from memorybank.words.display import harmless, shorten
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, is_secret_name, redact, refuse_secrets, secret_values

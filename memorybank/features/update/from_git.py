@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorybank.bank.bank import Bank
+from memorybank.bank.checkout import ask_git
 from memorybank.bank.workspace import Workspace
-from memorybank.git.repository import ask_git, own_paths, require_git
+from memorybank.errors import MbError
+from memorybank.git.repository import own_paths, require_git
 from memorybank.memory.health import last_written, unrecorded
 from memorybank.memory.memory import Memory
 from memorybank.words.display import shorten
@@ -53,6 +55,8 @@ def _title(commits: Sequence[str]) -> str:
 
 def draft_from_git(workspace: Workspace, today: datetime.date) -> Drafted | None:
     """None where nothing has happened since the last entry."""
+    if workspace.is_personal:
+        raise MbError("--from-git tells of a project, and the personal bank has none.", "Leave it out.")
     require_git(workspace.root)
     bank = Bank(workspace, dry_run=True)
     last = last_written(Memory(bank), today)

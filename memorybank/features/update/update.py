@@ -80,9 +80,14 @@ def _no_entry(memory: Memory, id: str) -> MbError:
         return MbError(
             f"The entry {id} was deleted with `mb forget`.", "Git history may still have its text."
         )
-    return MbError(
+    from memorybank.memory.lookup import Lookup, no_such_id
+
+    if (lookup := Lookup(memory)).before_distilling(id):
+        return lookup.why_not_found(id)
+    unknown = MbError(
         f"No entry has the id '{id}'.", "`mb log` lists the ids. For undated text, run `mb close`."
     )
+    return no_such_id(memory.bank.workspace, id, unknown)
 
 
 def _quotable(record: Record, addition: Addition, workspace: Workspace) -> Entry:
@@ -154,6 +159,8 @@ def _tied_to_files(workspace: Workspace, request: UpdateRequest) -> UpdateReques
     """The request with a `(files: …)` on its title and on each note."""
     from memorybank.features.by_path.remarks import from_root, with_files
 
+    if workspace.is_personal:
+        raise MbError("--files names a project's files, and the personal bank has none.", "Leave it out.")
     if not (request.title or request.notes):
         raise MbError("--files has no entry or note to go with.", "Add one, such as --gotcha TEXT.")
     globs = [from_root(workspace, typed) for typed in request.files]
