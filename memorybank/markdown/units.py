@@ -250,9 +250,15 @@ class _Cutter:
         """A ticked task is a unit of its own, so that it can go while the text around it stays."""
         return any(task_box(self._tree.lines[block.start]).lower() == "x" for block in blocks)
 
+    def _lists_work_done(self, body: Sequence[Block]) -> bool:
+        """Likewise a line such as `- Renamed the icon`, which is no part of the rule beside it."""
+        items = (block for block in body if block.kind is Kind.ITEM)
+        return any(opens_with(own_words(self._tree, item), "reported") for item in items)
+
     def cut(self, parent: Block | None, siblings: Sequence[Block], largest: int) -> None:
         body = list(itertools.takewhile(lambda block: block.kind is not Kind.SECTION, siblings))
-        if parent and parent.kind is Kind.SECTION and not self._has_ticks(_with_nested(body)):
+        is_section = parent and parent.kind is Kind.SECTION
+        if is_section and not (self._has_ticks(_with_nested(body)) or self._lists_work_done(body)):
             self.offer(body, largest)
         for steps in _procedures(self._tree, siblings):
             self.offer([block for step in steps for block in step], _LARGEST_PROCEDURE)

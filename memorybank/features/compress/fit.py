@@ -31,7 +31,6 @@ from memorybank.markdown.digests import COSTLIEST_NAME
 from memorybank.markdown.notes import CATEGORIES
 from memorybank.markdown.outline import recency
 from memorybank.markdown.pins import pin_place, pinned
-from memorybank.markdown.units import LARGEST_UNIT
 from memorybank.memory.appraisal import Appraised, keep_chances
 from memorybank.words.commands import how_to
 from memorybank.words.tokens import best_first
@@ -280,8 +279,6 @@ _LIST_SHARE, _LIST_SHARE_OF_ITS_FILE = 0.06, 0.3
 """The most that the list of archived files takes of the bank's room, and of that of the file which has it."""
 _NOT_WORTH_A_CUT, _AFFORDABLE_SHARE = 100, 0.05
 """So many tokens are moved to keep a file whole, if they are at most this share of what another keeps."""
-_UNIT_BYTES_A_TOKEN = 0.4
-"""So that no unit takes more than about a tenth of a small budget."""
 _LEAST_TO_APPRAISE = 0.02
 """In a log with less of its lines outside entries than this, judging them is not worth reading all of it."""
 
@@ -296,8 +293,7 @@ def _classified_files(work: Workload) -> list[ClassifiedFile]:
         is_all_history = line_count - lines_in_entries < _LEAST_TO_APPRAISE * line_count
         chances = {} if is_all_history else keep_chances([Appraised(path, file.role, history.tree)])
         room = work.budget or work.limits[path] or 0
-        largest = min(LARGEST_UNIT, int(room * _UNIT_BYTES_A_TOKEN))
-        files.append(ClassifiedFile(file, history, chances, work.bank.count, largest))
+        files.append(ClassifiedFile(file, history, chances, work.bank.count, room))
     return files
 
 

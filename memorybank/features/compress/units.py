@@ -24,8 +24,8 @@ from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import is_filler, is_finished_task, split_label
 from memorybank.markdown.outline import Entry, live_state
 from memorybank.markdown.passages import own_words
-from memorybank.markdown.tree import open_tasks, pairs_in
-from memorybank.markdown.units import Run, choices_in, needs_in, steps_in, units_in
+from memorybank.markdown.tree import Tree, open_tasks, pairs_in
+from memorybank.markdown.units import LARGEST_UNIT, Run, choices_in, needs_in, steps_in, units_in
 from memorybank.memory.leftovers import Copy, duplicates
 from memorybank.words.patterns import regex
 
@@ -67,6 +67,15 @@ class Unit:
     """What must stay if it does."""
 
 
+def title_blocks(tree: Tree) -> list[Block]:
+    """The front matter, and the heading that opens the file."""
+    first = tree.blocks[:2]
+    front = [block for block in first[:1] if block.kind is Kind.FRONT_MATTER]
+    return front + [
+        block for block in first[len(front) :][:1] if block.kind is Kind.SECTION and not block.entry
+    ]
+
+
 class FileUnits:
     """The units of one file. Each is made when it is first asked for."""
 
@@ -89,11 +98,7 @@ class FileUnits:
 
     @functools.cached_property
     def title_blocks(self) -> list[Block]:
-        """The front matter, and the heading that opens the file."""
-        first = self._tree.blocks[:2]
-        front = [block for block in first[:1] if block.kind is Kind.FRONT_MATTER]
-        title = [block for block in first[len(front) :][:1] if block.kind is Kind.SECTION and not block.entry]
-        return [block for block in (*front, *title) if block.start not in self.history.gone]
+        return self._live(title_blocks(self._tree))
 
     def _tokens(self, blocks: Sequence[Block]) -> int:
         """With the blank lines and rules after each, which mostly go when it does."""
@@ -209,6 +214,9 @@ def with_needs(units: Sequence[Unit]) -> set[Unit]:
 # Say what each part of a file is to `--fit`: protected, history, live state, an open task or reference.
 
 _TASK_LIST = regex(r"[\d\W_]*(?:tasks?|todos?|backlog|roadmap)\.md", re.IGNORECASE)
+_UNIT_BYTES_A_TOKEN = 0.4
+"""So that no unit takes more than about a tenth of a small budget."""
+_SHORT_FILE_SHARE = 0.06
 _DIGEST_MARKERS = 70
 """The tokens of a digest's markers and first line."""
 _TASK_LABEL = 20
@@ -217,12 +225,12 @@ _TASK_LABEL = 20
 
 class ClassifiedFile:
     def __init__(
-        self, file: BankFile, history: History, chances: Mapping[Block, float], count: Count, largest: int
+        self, file: BankFile, history: History, chances: Mapping[Block, float], count: Count, room: int
     ) -> None:
-        """`largest` is the size in bytes up to which text that belongs together is one unit."""
+        """`room` is the budget in tokens, by which the size of a unit goes."""
         self.file, self.path, self.history, self._count = file, file.path, history, count
         self._tree, self._chances = history.tree, chances
-        self.units = FileUnits(file.path, history, chances, count, self._wholes(largest))
+        self.units = FileUnits(file.path, history, chances, count, self._wholes(room))
         self.digest = Unit(file.path, Sort.FRAME, _DIGEST_MARKERS, needs=[self.units.base])
         """Stays if the file has room for a digest at all."""
         self.duplicates: set[int] = set()
@@ -254,8 +262,13 @@ class ClassifiedFile:
             lines.update(range(entry.start, entry.end))
         return lines
 
-    def _wholes(self, largest: int) -> dict[Block, list[Block]]:
-        units = units_in(self._tree, largest)
+    def _wholes(self, room: int) -> dict[Block, list[Block]]:
+        """A short side file stays or goes whole, unless it has history or something that must stay."""
+        tree, is_plain = self._tree, not (self.is_main or self._elsewhere or self.history.held)
+        if is_plain and self._count(self.file.text) <= _SHORT_FILE_SHARE * room:
+            body = [block for block in tree.blocks if block not in title_blocks(tree)]
+            return dict.fromkeys(body, body)
+        units = units_in(tree, min(LARGEST_UNIT, int(room * _UNIT_BYTES_A_TOKEN)))
         return {
             block: [each for each in unit if each.start not in self._elsewhere]
             for block, unit in units.items()

@@ -169,6 +169,7 @@ WORDS = {
         "but, however, although, though, even, despite, unless, except, whereas, previously, used to, "
         "originally, actually, was, were, had, would, could, which, if, when, until, before"
     ),
+    "reported": "added, bumped, completed, created, implemented, merged, refactored, renamed, updated",
     "cue.routine": (
         "add, create, update, implement, new, complete, completion, test, passing, passed, pass, coverage, "
         "lint, doc, docs, documentation, documented, readme, guide, example, commit, committed, pushed, "
