@@ -12,6 +12,7 @@ import pytest
 
 import memorybank
 from tests.support import REPOSITORY, chores
+from tests.test_guide import pattern_of
 
 OFFLINE = """
 import sys
@@ -55,13 +56,21 @@ def test_the_tour_runs_and_leaves_the_example_as_it_was():
     assert {path: path.read_bytes() for path in example.rglob("*.md")} == before
 
 
-def test_the_readme_shows_what_a_fit_of_the_example_really_does(project):
+def test_the_readme_shows_what_distilling_the_example_really_does(project):
     shutil.copytree(REPOSITORY / "examples/tidewatch", project.root, dirs_exist_ok=True)
     readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
     before, run, after = re.findall(r"```\w+\n(.*?)```", readme, re.DOTALL)[:3]
     assert before in project.get("progress.md")
-    assert run.removeprefix("$ mb compress --fit\n") in project.mb("compress", "--fit").out
+
+    printed = "$ mb distill progress\n" + project.mb("distill", "progress").out
+    shutil.copytree(REPOSITORY / "examples/tidewatch-draft", project.root / ".mb/draft", dirs_exist_ok=True)
+    printed += "$ mb distill --apply\n" + project.mb("distill", "--apply").out
+    assert re.fullmatch(pattern_of(run), printed)
     assert after in project.get("progress.md") and before not in project.get("progress.md")
+
+    project.mb("undo")
+    fitted = re.search(r"progress.md: 1,780 → (\S+)", project.mb("compress", "--fit").out)[1]
+    assert f"same file to {fitted} tokens" in " ".join(readme.split())
 
 
 def test_version_and_completion(project):

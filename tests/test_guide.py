@@ -28,7 +28,7 @@ def pattern_of(shown):
 @pytest.mark.skipif(os.name != "posix", reason="the guide is written for a POSIX shell")
 def test_the_guide_can_be_followed(tmp_path):
     checkout = tmp_path / "checkout"
-    shutil.copytree(REPOSITORY / "examples/tidewatch", checkout / "examples/tidewatch")
+    shutil.copytree(REPOSITORY / "examples", checkout / "examples")
     script = "".join(f"{{ {command}; }} 2>&1 || exit\necho '{NEXT}'\n" for command, _ in steps())
     done = subprocess.run(
         ["sh", "-c", script], cwd=checkout, input="", capture_output=True, encoding="utf-8", check=False
