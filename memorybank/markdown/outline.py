@@ -360,3 +360,13 @@ def live_state(outline: Outline) -> list[Section]:
             latest.append(undated[0])  # nothing says which way the file runs, so either end may be the newest
         latest += undated[-1:]
     return latest
+
+
+def earlier_state(outline: Outline, *, is_main: bool) -> set[int]:
+    """The lines of each focus, status or next steps but the latest. In a side file, all are past."""
+    latest = live_state(outline) if is_main else []
+    sections = (
+        each for each in outline.sections if each.kind in ("focus", "status", "next") and each.level > 1
+    )
+    lines = {at for each in sections if each not in latest for at in range(each.start, each.end)}
+    return lines.difference(*(range(each.start, each.end) for each in latest))

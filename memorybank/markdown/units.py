@@ -135,16 +135,17 @@ def _says_any(tree: Tree, topic: str) -> bool:
     return any(phrase in text for phrase in phrases(topic))
 
 
-def _superseded(tree: Tree) -> Iterator[tuple[Block, Block]]:
-    """Each section whose own status says that it no longer holds, with the block that says so."""
-    for record in tree.blocks if _says_any(tree, "status.past") else ():
-        if record.kind is Kind.SECTION and not record.entry:
-            statuses = [
-                _value_of(tree, part) for part in _parts_named(tree, record.children, "status.labels")
-            ]
-            said = (own_words(tree, status) for status in statuses)
-            if statuses and all(is_past(split_label(words)[1]) or is_past(words) for words in said):
-                yield record, statuses[0]
+def _with_statuses(tree: Tree) -> Iterator[tuple[Block, list[Block]]]:
+    """Each undated section that has a status of its own, with the blocks that state it."""
+    for record in tree.blocks if _says_any(tree, "status.labels") else ():
+        is_undated_section = record.kind is Kind.SECTION and not record.entry
+        if is_undated_section and (parts := _parts_named(tree, record.children, "status.labels")):
+            yield record, [_value_of(tree, part) for part in parts]
+
+
+def _says_past(tree: Tree, statuses: Sequence[Block]) -> bool:
+    said = (own_words(tree, status) for status in statuses)
+    return all(is_past(split_label(words)[1]) or is_past(words) for words in said)
 
 
 def superseded_ranges(tree: Tree, *, has_role: bool) -> list[range]:
@@ -156,7 +157,8 @@ def superseded_ranges(tree: Tree, *, has_role: bool) -> list[range]:
         status = _STATUS_FIELD.search(tree.own_text(front)) if front.kind is Kind.FRONT_MATTER else None
         if status and is_past(status[1]):
             return [range(len(tree.lines))]
-    records = (record for record, _ in _superseded(tree) if record.level > 1 or not has_role)
+    past = (record for record, statuses in _with_statuses(tree) if _says_past(tree, statuses))
+    records = (record for record in past if record.level > 1 or not has_role)
     return [range(record.start, record.end) for record in records]
 
 
@@ -187,9 +189,10 @@ def choices_in(tree: Tree) -> dict[Block, list[Block]]:
 def needs_in(tree: Tree) -> dict[Block, list[Block]]:
     """For each block that makes sense only with others, those others. Its ancestors are not listed."""
     needs = {part: list(core) for part, core in choices_in(tree).items()}
-    for record, status in _superseded(tree):
-        for part in record.children:
-            needs.setdefault(part, []).append(status)
+    for record, statuses in _with_statuses(tree):  # or a fault that is mended would read as open
+        for part in record.children if record.level > 1 or _says_past(tree, statuses) else ():
+            if not (part.entry or part in statuses):
+                needs.setdefault(part, []).append(statuses[0])
     for _, siblings in _families(tree):
         for run in _statements(tree, siblings):
             for above, block in itertools.pairwise(run):

@@ -37,10 +37,10 @@ from memorybank.words.tokens import best_first
 
 # Spend a budget on units, the most valuable for their tokens first.
 
-_FRAME_SHARE = 0.4
+_FRAME_SHARE = 0.8
 """How much of a heading's cost counts against the first unit under it: more may follow.
 A file's title and marker count in full, or many side files would each be left with one line."""
-_READING = 10
+_READING = 30
 """Added to every unit's cost, so that scraps do not win by being short."""
 
 Value = Callable[[Unit], float]
@@ -148,8 +148,8 @@ def _give_way(taken: list[Unit], least: int, excess: int) -> int:
 # 6. Old entries whole.
 # 7. Duplicates.
 
-_PRIORS = {Sort.STATE: 2.0, Sort.TASK: 1.5, Sort.REFERENCE: 1.0, Sort.HISTORY: 0.8}
-_BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.7
+_PRIORS = {Sort.STATE: 2.0, Sort.TASK: 1.5, Sort.REFERENCE: 1.0, Sort.HISTORY: 0.5}
+_BRIEF_PRIOR, _SIDE_FILE_PRIOR = 1.3, 0.6
 _STATE_SHARE, _STATE_SHARE_OF_A_FILE = 0.25, 0.75
 """Of the bank's room, and of a file's. More live state competes, or one checklist would fill all."""
 _HOW_TO_SHARE, _BASICS_SHARE = 0.1, 0.05
@@ -200,7 +200,8 @@ class Spender:
         entries = [
             unit
             for unit in by_importance
-            if unit.sort is Sort.STATE and unit.tokens <= _LARGEST_PROTECTED_SHARE * file_rooms[unit.path]
+            if unit.sort is Sort.STATE
+            and unit.tokens <= _LARGEST_PROTECTED_SHARE * min(file_rooms[unit.path], state_room)
         ]
         main_files = (file for file in self._files.values() if file.is_main)
         state = [

@@ -22,10 +22,10 @@ from memorybank.features.compress.layout import Count
 from memorybank.markdown.blocks import Block, Kind, unwrapped
 from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import is_filler, is_finished_task, split_label
-from memorybank.markdown.outline import Entry, live_state
+from memorybank.markdown.outline import Entry, earlier_state, live_state
 from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree, open_tasks, pairs_in
-from memorybank.markdown.units import LARGEST_UNIT, Run, choices_in, needs_in, steps_in, units_in
+from memorybank.markdown.units import Run, choices_in, needs_in, steps_in, units_in
 from memorybank.memory.leftovers import Copy, duplicates
 from memorybank.words.patterns import regex
 
@@ -50,7 +50,7 @@ class Sort(enum.Enum):
     HISTORY = enum.auto()
     """Room in the file's digests. It has no lines of its own."""
     PAST = enum.auto()
-    """A finished task, or part of a record that says it is superseded."""
+    """A finished task, an earlier status, or part of a record that says it is superseded."""
     DUPLICATE = enum.auto()
 
 
@@ -214,6 +214,8 @@ def with_needs(units: Sequence[Unit]) -> set[Unit]:
 # Say what each part of a file is to `--fit`: protected, history, live state, an open task or reference.
 
 _TASK_LIST = regex(r"[\d\W_]*(?:tasks?|todos?|backlog|roadmap)\.md", re.IGNORECASE)
+_LARGEST_UNIT = 1200
+"""In bytes. It is twice that of a context, since what is left of a file is read as if it were all."""
 _UNIT_BYTES_A_TOKEN = 0.4
 """So that no unit takes more than about a tenth of a small budget."""
 _SHORT_FILE_SHARE = 0.06
@@ -268,7 +270,7 @@ class ClassifiedFile:
         if is_plain and self._count(self.file.text) <= _SHORT_FILE_SHARE * room:
             body = [block for block in tree.blocks if block not in title_blocks(tree)]
             return dict.fromkeys(body, body)
-        units = units_in(tree, min(LARGEST_UNIT, int(room * _UNIT_BYTES_A_TOKEN)))
+        units = units_in(tree, min(_LARGEST_UNIT, int(room * _UNIT_BYTES_A_TOKEN)))
         return {
             block: [each for each in unit if each.start not in self._elsewhere]
             for block, unit in units.items()
@@ -346,6 +348,7 @@ class ClassifiedFile:
     def in_place(self) -> list[Unit]:
         """The units of all the text that is neither an entry nor history."""
         tree = self._tree
+        earlier = earlier_state(self.history.outline, is_main=self.is_main)
         blocks = [block for block in tree.blocks if block.start not in self._elsewhere]
         units = [
             unit for unit in dict.fromkeys(map(self.units.unit_of, blocks)) if unit is not self.units.base
@@ -356,7 +359,9 @@ class ClassifiedFile:
                 unit.sort = Sort.PAST
             elif any(any(open_tasks(tree, block.start, block.own_end)) for block in unit.blocks):
                 unit.sort = Sort.TASK
-            elif unit.sort is Sort.REFERENCE and is_finished_task(tree.lines[first.start]):
+            elif unit.sort is Sort.REFERENCE and (
+                is_finished_task(tree.lines[first.start]) or first.start in earlier
+            ):
                 unit.sort = Sort.PAST
             elif unit.sort is Sort.REFERENCE and first.start in self.state_lines:
                 unit.sort = Sort.STATE

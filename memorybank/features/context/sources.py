@@ -15,7 +15,7 @@ from memorybank.features.search.corpus import Corpus, Document, Provenance
 from memorybank.markdown.digests import markers_in
 from memorybank.markdown.duplicates import Wordings
 from memorybank.markdown.lines import has_open_box, is_prompt, split_lines
-from memorybank.markdown.outline import LIVE_STATE, Digest, Entry, Section, live_state
+from memorybank.markdown.outline import LIVE_STATE, Digest, Entry, Section, earlier_state, live_state
 from memorybank.markdown.passages import Passage, PassageKind, passages_of
 from memorybank.markdown.pins import pin_place, pinned, pinned_lines, without_pins
 from memorybank.markdown.tree import Tree, fragment_tree
@@ -40,6 +40,8 @@ from memorybank.words.worth import Head, chance, log_odds
 
 _KEEPING = 0.6
 """What a statement that must be kept is worth to a briefing, where one that an agent needs first is 1."""
+_EARLIER_STATE = 0.2
+"""What is left of the value of a status that a later one has replaced. Beside that, it would mislead."""
 _UNREAD = 0.001
 """The value of the newest entry that is too old to be scored."""
 
@@ -83,6 +85,7 @@ def _judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
     tree, passages = file.tree, passages_of(file.tree)
     survey = Survey(file, passages)
     old = old_lines(tree.outline.entries, tree.lines)
+    earlier = earlier_state(tree.outline, is_main=bool(file.role))
     wordings = Wordings(tree, has_role=bool(file.role))
     times_cut = Counter(passage.block for passage in passages)
     first_of = {passage.block: at for at, passage in reversed(list(enumerate(passages)))}
@@ -91,7 +94,8 @@ def _judge(file: Appraised, recall: Recall = afresh) -> list[Judged]:
     def value_of(at: int, passage: Passage) -> float:
         if passage.line in old:
             return round(_UNREAD * RECENT_HISTORY / old[passage.line], 9)
-        return float(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _value(survey.signs(at))))
+        value = float(recall(f"{file.role}\0{survey.grounds(at)}", lambda: _value(survey.signs(at))))
+        return value * _EARLIER_STATE if passage.line in earlier else value
 
     judged = []
     for at, passage in enumerate(passages):

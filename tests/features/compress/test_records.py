@@ -27,3 +27,22 @@ def test_the_latest_section_that_calls_itself_current_is_not_history(project):
     project.put("techContext.md", f"# Tech\n\n{old}{new}## Changes\n\n{chores(30)}")
     project.mb("compress", "--budget", 500)
     assert new in project.get("techContext.md") and old not in project.get("techContext.md")
+
+
+def test_a_part_of_a_section_never_comes_without_its_status(project):
+    faults = "".join(
+        f"## Fault {n}\n\n- **Problem**: Never trust beta{n}, because it silently drops coins\n"
+        f"- **Files**: {'one.py, ' * 160}\n- **Status**: Mended in alpha{n}\n\n"
+        for n in range(20)
+    )
+    project.put("systemPatterns.md", f"# Faults\n\n{faults}")
+    told, mended = (set(re.findall(rf"{word}(\d+)", project.mb("context").out)) for word in ("beta", "alpha"))
+    assert told and told <= mended
+
+
+def test_the_next_steps_of_a_past_task_go_first(project):
+    project.put("progress.md", "# Progress\n\n" + "".join(f"- Screen {n} looks nice.\n" for n in range(400)))
+    steps = "- Never deploy beta, because it must be signed first\n" + "- Paint it.\n" * 30
+    project.put("launch.md", f"# Launch\n\n## Next Steps\n\n{steps}")
+    project.mb("compress", "--fit", "--budget", 1000)
+    assert not (project.bank / "launch.md").exists()
