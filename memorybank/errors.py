@@ -20,6 +20,10 @@ class MbError(Exception):
         self.exit_code = exit_code
 
 
+class NewerFormatError(MbError):
+    """Something was stored by a later release."""
+
+
 def from_os_error(error: OSError) -> MbError:
     """The operating system's refusal, as a message that names the path and the cause."""
     place = f"{error.filename}: " if error.filename else ""
@@ -31,7 +35,9 @@ def from_os_error(error: OSError) -> MbError:
 
 def newer_format(what: str, version: object) -> MbError:
     """The refusal to read something that a later release stored."""
-    return MbError(f"{what} has format version {version}, which is newer than this mb reads.", "Upgrade mb.")
+    return NewerFormatError(
+        f"{what} has format version {version}, which is newer than this mb reads.", "Upgrade mb."
+    )
 
 
 # What the reports of all commands share: their warnings, and their form as plain data.

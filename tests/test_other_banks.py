@@ -93,7 +93,7 @@ def test_it_comes_on_top_of_the_default_budget_and_within_a_given_one(shop, data
     habits = "".join(f"- Habit {n} is to water the seedlings early.\n" for n in range(200))
     data.write("personal/memory-bank/userFeedback.md", f"# Mine\n\n{habits}")
     both = shop.json("context")
-    assert both["text"].startswith(alone["text"]) and 400 < both["tokens"] - alone["tokens"] <= 500
+    assert both["text"].endswith(alone["text"]) and 400 < both["tokens"] - alone["tokens"] <= 500
     assert both["tokens"] == tokens(both["text"]) and "more: `mb log --personal`" in both["text"]
     limited = shop.mb("context", "--budget", 600).out
     assert "Habit 0" in limited and tokens(limited) <= 600
@@ -130,7 +130,7 @@ def api(shop):
 
 def test_a_package_gets_the_standing_notes_and_pins_above_it(shop, api):
     id = written(shop, "--constraint", RULE, "--next", "Paint the shop")
-    own, _, above = api.mb("context").out.partition("# From the bank above")
+    above, _, own = api.mb("context").out.partition("This is the project's memory")
     assert "The seed API." in own and f"{RULE} [{id}]" in above and "Reply in a day." in above
     assert "--bank ../../memory-bank" in above and "Paint" not in above and "Not for" not in above
     assert "Pass --bank ../../memory-bank" in api.mb("close", id, code=2).err

@@ -249,7 +249,8 @@ def _list_findings(report: "ReviewReport", workspace: "Workspace", *, ask: bool)
         output.say((f"{listed}{more}. If one is wrong: mb review --dismiss ID", "dim"))
     else:
         output.say("Nothing to review.")
-    output.say(("For what has stopped being true in meaning, you can ask a model to run mb distill.", "dim"))
+    if not workspace.is_personal:
+        output.say(("For what has stopped being true in meaning, ask a model to run mb distill.", "dim"))
 
 
 def review_command(

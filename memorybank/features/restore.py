@@ -13,7 +13,7 @@ from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import Change, TextFile, decode
 from memorybank.bank.workspace import Workspace
 from memorybank.bank.writer import Deed, write
-from memorybank.errors import Finding, MbError
+from memorybank.errors import Finding, MbError, NewerFormatError
 from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import address
@@ -84,15 +84,16 @@ class Wanted:
                 self.files |= dict.fromkeys(expanded.record.part.files)
 
     def add_all(self) -> list[Finding]:
-        """A file whose archive cannot be read is only named, unless there is nothing else to restore."""
+        """A file whose archive is missing or damaged is only named, if there is anything else to restore."""
         faults = {fault.file: fault.error for fault in self._memory.faults if fault.file in self._bank.files}
         faults = {path: error for path, error in faults.items() if self._lookup.unfolded(path).fault}
         faults |= self._memory.distilled.faults
         for path, file in self._bank.files.items():
             if path not in faults:
                 self.add_file(file)
-        for path, error in () if self.in_full or self.distilled else faults.items():
-            raise MbError(f"{path} cannot be restored. {error.message}", error.hint)
+        for path, error in faults.items():
+            if isinstance(error, NewerFormatError) or not (self.in_full or self.distilled):
+                raise MbError(f"{path} cannot be restored. {error.message}", error.hint)
         return [
             Finding("missing-archive", path, 1, error.message, error.hint) for path, error in faults.items()
         ]

@@ -34,6 +34,7 @@ _NAME = regex(
     r"""
     `[^`]+`                     # code
     | \b\w+[A-Z_]\w*            # SQLite, max_age
+    | \w+\.[a-z]{2,}\b          # loans.json
     | (?<=[\w,]\ ) [A-Z]\w+     # a capital within a sentence: in Redis
     """,
     re.VERBOSE,

@@ -84,7 +84,7 @@ def context(workspace: Workspace, request: ContextRequest, today: datetime.date)
     own = _of_the_project(corpus, request, budget - added.tokens if is_capped else budget, today)
     warnings = [*own.warnings, *added.warnings]
     return replace(
-        own, text=own.text + added.text, tokens=own.tokens + added.tokens, budget=budget, warnings=warnings
+        own, text=added.text + own.text, tokens=own.tokens + added.tokens, budget=budget, warnings=warnings
     )
 
 
