@@ -58,6 +58,7 @@ IGNORABLE = (
     "non-english",
     "old-words",
     "over-budget",
+    "second-bank",
     "standing-notes",
     "unfilled-template",
     "unmatched-closure",

@@ -219,3 +219,37 @@ def test_a_folder_that_only_claims_to_be_a_worktree_reaches_nothing(feature, tmp
     stranger = Project(tmp_path / "stranger")
     stranger.write(".git", feature.read(".git"))
     stranger.mb("context", code=2)
+
+
+def test_an_empty_folder_is_no_second_bank_and_a_copy_is_named(repo, feature):
+    feature.write("memory-bank/.gitkeep", "")
+    feature.mb("update", "Seeds")
+    assert repo.titles() == ["Seeds"]
+    feature.put("progress.md", "# Progress\n")
+    assert "second-bank" in feature.warnings()
+
+
+def test_a_worktree_starts_an_ignored_bank_in_the_main_checkout(repo, feature):
+    shutil.rmtree(repo.bank)
+    feature.mb("init")
+    assert repo.bank.is_dir() and not feature.bank.exists() and "--bank" not in feature.read("AGENTS.md")
+
+
+def test_each_worktree_undoes_its_own_writes(repo, feature):
+    feature.mb("update", "--gotcha", "Seeds rot")
+    repo.mb("update", "--risk", "Frost")
+    feature.mb("undo")
+    assert repo.titles() == ["Frost"]
+
+
+def test_a_package_gets_the_standing_notes_in_commits_above_it(shop, api):
+    shop.write("till.py", "")
+    shop.git("add", "--all")
+    shop.mb("commit", "-m", "Add a till", "--constraint", RULE)
+    assert RULE in api.mb("context").out
+
+
+def test_a_pull_request_gets_no_ignored_text(shop):
+    shop.write(".gitignore", "mine.md\n")
+    shop.put("mine.md", "# Mine\n\n- My salary is small.\n")
+    assert "salary" in shop.mb("diff").out and "salary" not in shop.mb("diff", "--markdown").out

@@ -26,11 +26,11 @@ from memorybank.markdown.lines import (
     shared_start,
     split_lines,
     task_box,
+    task_words,
     with_box,
 )
 from memorybank.markdown.outline import Digest, Outline
 from memorybank.words.patterns import regex
-from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
     from memorybank.archive.places import Skeleton
@@ -75,16 +75,12 @@ class Expansion(NamedTuple):
         return "".join(self.lines)
 
 
-def _task_words(text: str) -> str:
-    return without_markup(with_box(text, " "))
-
-
 def _ticked(original: Original, boxes: Mapping[str, str]) -> Original:
     from memorybank.markdown.tree import fragment_tree, open_tasks
 
     lines, tree = split_lines(original.text), fragment_tree(original.text)
     for task in open_tasks(tree, 0, len(tree.lines)):
-        if box := boxes.get(_task_words(task.text)) or boxes.get(_task_words(lines[task.line])):
+        if box := boxes.get(task_words(task.text)) or boxes.get(task_words(lines[task.line])):
             lines[task.line] = with_box(lines[task.line], box)
     return original._replace(text="".join(lines))
 
@@ -95,7 +91,7 @@ def _with_ticks(body: Sequence[BodyLine], lines: Sequence[str], originals: list[
     for line in body:
         box = task_box(lines[line.start])
         if box.strip() and not line.is_added:
-            boxes[_task_words("".join(lines[line.start : line.end]))] = box
+            boxes[task_words("".join(lines[line.start : line.end]))] = box
     return [_ticked(each, boxes) if boxes and has_open_box(each.text) else each for each in originals]
 
 

@@ -41,7 +41,7 @@ from memorybank.archive.contents import (
 )
 from memorybank.archive.old_formats import old_items, old_run
 from memorybank.errors import MbError, newer_format
-from memorybank.markdown.lines import ending, fingerprint, split_lines, with_line_end
+from memorybank.markdown.lines import ending, fenced, fingerprint, split_lines, with_line_end
 from memorybank.words.patterns import regex
 
 MOST_SLOTS = 2_000_000
@@ -171,8 +171,7 @@ def render_archive(archive: Archive, name: str = "") -> str:
             bare = (line.rstrip("\r\n") for line in split_lines(piece.text))
             lines += [f"| {line}" if line else "|" for line in bare]
     text = "".join(f"{line}\n" for line in lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])  # as formatters have it
-    return f"{_header(archive)}\n\n{fence}text\n{text}{fence}\n"
+    return f"{_header(archive)}\n\n{fenced(text)}\n"
 
 
 # Reading.

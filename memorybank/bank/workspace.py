@@ -176,28 +176,39 @@ def _nearest(cwd: Path) -> Workspace:
     return Workspace(root, confine(root / LOCATIONS[0], root), load_config(root), cwd)
 
 
-def _or_shared(own: Workspace, *, is_named: bool) -> Workspace:
-    """A worktree has no copy of a bank that git ignores, so it uses that of the main checkout."""
+def _in_main_checkout(own: Workspace, *, is_named: bool) -> Workspace | None:
+    """In a worktree, the workspace that the same command would find in the main checkout."""
     top = upwards(own.cwd)[-1]
-    if not (main := main_checkout(top)) or not own.bank.is_relative_to(top):
+    if (main := main_checkout(top)) and own.bank.is_relative_to(top):
+        with contextlib.suppress(MbError):
+            place = main / (own.bank if is_named else own.cwd).relative_to(top)
+            theirs = _named(str(place), main) if is_named else _nearest(place)
+            if theirs.bank.is_relative_to(main):
+                root = top / theirs.root.relative_to(main)
+                return theirs._replace(root=root, cwd=own.cwd, main=theirs.root)
+    return None
+
+
+def _or_shared(own: Workspace, *, is_named: bool, create: bool = False) -> Workspace:
+    """A worktree has no copy of a bank that git ignores, so it uses that of the main checkout."""
+    shared = _in_main_checkout(own, is_named=is_named)
+    if not shared or not (shared.has_bank or create):
         return own
-    with contextlib.suppress(MbError):
-        if is_named:
-            theirs = _named(str(main / own.bank.relative_to(top)), main)
-        else:
-            theirs = _nearest(main / own.cwd.relative_to(top))
-        if not (theirs.has_bank and theirs.bank.is_relative_to(main)):
-            return own
-        root = top / theirs.root.relative_to(main)
-        is_nearer = not own.has_bank or len(root.parts) > len(own.root.parts)
-        if is_nearer and _is_ignored(theirs):
-            return theirs._replace(root=root, cwd=own.cwd, main=theirs.root)
-    return own
+    is_nearer = len(shared.root.parts) > len(own.root.parts) or not any(own.bank.rglob("*.md"))
+    return shared if is_nearer and _is_ignored(shared) else own
+
+
+def second_bank(workspace: Workspace) -> Iterator[Finding]:
+    """A worktree's own copy of an ignored bank is still read, since it may have text that no other has."""
+    shared = None if workspace.main else _in_main_checkout(workspace, is_named=True)
+    if shared and shared.has_bank and _is_ignored(shared):
+        message = f"This ignored bank goes when the worktree does. The main checkout has {shared.bank}."
+        yield Finding("second-bank", None, None, message, "move what is new into that, and delete this one")
 
 
 def _is_ignored(workspace: Workspace) -> bool:
-    files = set(workspace.bank.rglob("*.md")) or {workspace.bank}
-    return ignored_among(workspace.root, files) == files
+    files = set(workspace.bank.rglob("*.md")) or {workspace.bank / "activeContext.md"}
+    return ignored_among(workspace.home, files) == files
 
 
 def workspace_holding(file: Path) -> Workspace | None:
@@ -216,7 +227,9 @@ def find_workspace(
     """`create` allows any missing bank. Without `required`, only one that nobody named may be missing."""
     named = os.fspath(bank) if bank else os.environ.get("MB_BANK", "")
     cwd = cwd.resolve()
-    workspace = _or_shared(_named(named, cwd) if named else _nearest(cwd), is_named=bool(named))
+    workspace = _or_shared(
+        _named(named, cwd) if named else _nearest(cwd), is_named=bool(named), create=create
+    )
     if workspace.bank.exists() and not workspace.has_bank:
         raise MbError(f"{workspace.bank} is not a folder.", "Pass the bank's folder with --bank.")
     if not create and (required or named):
@@ -246,7 +259,11 @@ def banks_above(workspace: Workspace) -> Iterator[Workspace | MbError]:
         except MbError as error:
             if error.message not in seen:
                 seen.add(error.message)
-                yield error
+                yield _in_folder(folder, error)
+
+
+def _in_folder(folder: Path, error: MbError) -> MbError:
+    return MbError(f"From {folder}: {error.message}", error.hint)
 
 
 def _data_folder() -> Path:
@@ -261,8 +278,12 @@ def _data_folder() -> Path:
 
 def personal_workspace() -> Workspace:
     """The user's own bank, which may be yet to come. Only the environment says where it is."""
-    root = (_data_folder() / "personal").resolve()
-    return Workspace(root, (root / LOCATIONS[0]).resolve(), load_config(root), root, is_personal=True)
+    root = Path(os.path.realpath(_data_folder() / "personal"))
+    try:
+        config = load_config(root)
+    except MbError as error:
+        raise _in_folder(root, error) from None
+    return Workspace(root, Path(os.path.realpath(root / LOCATIONS[0])), config, root, is_personal=True)
 
 
 def other_banks(workspace: Workspace) -> Iterator[Workspace | MbError]:

@@ -111,7 +111,8 @@ def _records(workspace: Workspace) -> list[Path]:
 
 
 def _suffix(workspace: Workspace) -> str:
-    return f"-{short_hash(workspace.bank_name, 8)}"
+    """Worktrees that share a bank each undo their own writes."""
+    return f"-{short_hash(workspace.bank_name + (str(workspace.root) if workspace.main else ''), 8)}"
 
 
 def _drop_oldest(records: Sequence[Path], room: int) -> None:

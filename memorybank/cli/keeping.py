@@ -311,16 +311,17 @@ def diff_command(
     """
     from memorybank.bank.bank import open_workspace
     from memorybank.cli import changes
-    from memorybank.features.diff import diff
+    from memorybank.features.diff import diff, for_a_pull_request
 
     if markdown and as_json:
         raise MbError("--markdown and --json both say how to print it.", "Pass one of them.")
-    report = diff(open_workspace(bank, required=False), revision, since)
+    workspace = open_workspace(bank, required=False)
+    report = diff(workspace, revision, since)
     if as_json:
         output.say_json(report)
         return
     if markdown:
-        for line in changes.markdown_lines(report):
+        for line in changes.markdown_lines(for_a_pull_request(workspace, report)):
             output.say(line)
     elif report.changes or report.files:
         changes.say_for_a_terminal(report)

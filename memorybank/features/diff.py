@@ -17,6 +17,7 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import Finding, MbError
 from memorybank.features.guard.held import Held, Holdings, files_alike, grouped, held_in_retired, holdings
 from memorybank.features.guard.losses import Comparison, find_lost, unmatched
+from memorybank.git.repository import ignored_files
 from memorybank.git.revisions import Repository, Snapshot, base_snapshot, need_repository
 from memorybank.markdown.dates import parse_day
 from memorybank.markdown.digests import markers_in
@@ -193,6 +194,15 @@ def _snapshot_before(repository: Repository, typed: str) -> Snapshot:
     if repository.ask("rev-parse", "--is-shallow-repository") == "true\n":
         raise MbError(f"This clone has no commit from before {day}.", "Run `git fetch --unshallow`.")
     return {}
+
+
+def for_a_pull_request(workspace: Workspace, report: DiffReport) -> DiffReport:
+    """Without the files that git ignores, which no pull request has."""
+    private = ignored_files(
+        workspace, {each.file for each in report.changes} | {each.file for each in report.files}
+    )
+    changes = [change for change in report.changes if change.file not in private]
+    return DiffReport(changes, report.warnings, [file for file in report.files if file.file not in private])
 
 
 def diff(workspace: Workspace, revision: str = "HEAD", since: str | None = None) -> DiffReport:

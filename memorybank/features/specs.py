@@ -132,7 +132,7 @@ def _task(checkbox: re.Match[str], below: list[str]) -> Task:
     return Task(
         title=_title(checkbox, below),
         done=checkbox["box"] in "xX",
-        started=checkbox["box"] == "-",
+        started=checkbox["box"] in "-~/",
         optional=bool(checkbox["optional"]),
         text=textwrap.dedent("\n".join([checkbox.string, *details])),
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memorybank.bank.bank import Bank
 from memorybank.bank.config import FITTED_SHARE
 from memorybank.bank.draft import open_draft
-from memorybank.bank.workspace import Workspace, flag_for, other_banks, unreadable_bank
+from memorybank.bank.workspace import Workspace, flag_for, other_banks, second_bank, unreadable_bank
 from memorybank.errors import Finding, MbError
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
@@ -139,6 +139,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *(unreadable_bank(other) for other in others if isinstance(other, MbError)),
         *lost_since_head(memory),
         *open_draft(workspace),
+        *second_bank(workspace),
         *health.over_budget(bank, tokens),
         *health.crowding(memory, tokens),
         *health.in_memory(memory),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from memorybank.words.display import shorten
 from memorybank.words.patterns import regex
+from memorybank.words.terms import without_markup
 
 # Text as lines, split exactly as Markdown splits them, and the small facts about one line.
 
@@ -50,6 +51,12 @@ def is_rule(line: str) -> bool:
 
 def is_pin(line: str) -> bool:
     return line.strip() == PIN
+
+
+def above_its_pin(lines: Sequence[str], at: int) -> int:
+    """The line of the pin that holds what begins at this line, if there is one. Else the line itself."""
+    above = next((line for line in reversed(range(at)) if lines[line].strip()), None)
+    return above if above is not None and is_pin(lines[above]) else at
 
 
 def is_filler(line: str) -> bool:
@@ -104,8 +111,7 @@ def with_spacing(lines: Sequence[str], start: int, end: int) -> range:
 
     A pin above the lines goes with them, or it would hold whatever comes next.
     """
-    pin = next((at for at in reversed(range(start)) if lines[at].strip()), None)
-    start = pin if pin is not None and is_pin(lines[pin]) else start
+    start = above_its_pin(lines, start)
     span = with_gap(lines, start, end)
     above = next((lines[at] for at in range(start - 1, -1, -1) if lines[at].strip()), "")
     if span.stop < len(lines) and is_rule(lines[span.stop]) and is_rule(above):
@@ -170,9 +176,9 @@ def step_number(line: str) -> int | None:
 
 
 def is_finished_task(line: str) -> bool:
-    """`- [x] Add login`, or `- ✅ Add login`."""
+    """`- [x] Add login`, `- ✅ Add login`, or `- ~~Add login~~`."""
     bullet = BULLET.match(line)
-    return bool(bullet and _TICKED.match(line, bullet.end()))
+    return bool(bullet and (_TICKED.match(line, bullet.end()) or line.startswith("~~", bullet.end())))
 
 
 def is_open_task(line: str) -> bool:
@@ -182,6 +188,17 @@ def is_open_task(line: str) -> bool:
 def with_box(line: str, box: str) -> str:
     """The line of a task, with this in its box. Any other line stays as it is."""
     return re.sub(r"\[.", f"[{box}", line, count=1) if task_box(line) else line
+
+
+def task_words(line: str) -> str:
+    """The same whether or not it is ticked, and however it is formatted."""
+    return without_markup(with_box(line, " "))
+
+
+def fenced(text: str) -> str:
+    """The lines in a fence that nothing in them can close, of the length that formatters give it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}text\n{text}{fence}"
 
 
 def opens_with_label(text: str) -> bool:

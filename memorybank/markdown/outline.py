@@ -111,8 +111,6 @@ class Conventions(NamedTuple):
         return dict(self.section_titles).get(kind, TITLES[kind])
 
     def kind_of(self, title: str) -> str:
-        from memorybank.words.terms import heading_words
-
         own = (kind for kind, name in self.section_titles if heading_words(name) == heading_words(title))
         return next(own, "") or section_kind(title)
 
@@ -333,7 +331,7 @@ def recency(entry: Entry) -> tuple[str, bool, int]:
 
 
 def _all_sections(outline: Outline) -> list[Section]:
-    """The outline's sections, and entries such as `## 2025-03-17 - Current Status`, which act as one."""
+    """The outline's sections, and entries such as `## 2025-03-17: Current Status`, which act as one."""
     by_start = {
         entry.start: Section(
             entry.start, entry.end, entry.level, entry.title, section_kind(entry.title), entry.date

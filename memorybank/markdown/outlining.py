@@ -7,10 +7,19 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memorybank.markdown.dates import settle_order
-from memorybank.markdown.entries import Scanned, scan
-from memorybank.markdown.lines import is_prompt, split_box
+from memorybank.markdown.entries import scan
+from memorybank.markdown.lines import is_finished_task, is_prompt, split_box
 from memorybank.markdown.notes import calls_itself_settled
-from memorybank.markdown.outline import USUAL, Conventions, Entry, Mark, Outline, ranked, runs_newest_first
+from memorybank.markdown.outline import (
+    USUAL,
+    Conventions,
+    Entry,
+    Mark,
+    Outline,
+    live_state,
+    ranked,
+    runs_newest_first,
+)
 from memorybank.markdown.spans import Located, SpanKind, locate
 from memorybank.words.display import shorten
 from memorybank.words.languages import phrases, phrases_in
@@ -135,7 +144,6 @@ _SEPARATOR_IN_DATE = regex(
     r"(?=\d) (?<![\w/-]) \d{4} ([-/]) \d\d \1 \d\d (?![\d/-])  # 2025-03-17, but not in a path",
     re.ASCII | re.VERBOSE,
 )
-_DONE = ("[x]", "[X]", "~~", "✅")
 
 
 def _date_separator(located: Located, entries: list[Entry]) -> str:
@@ -145,14 +153,14 @@ def _date_separator(located: Located, entries: list[Entry]) -> str:
     return str(Counter(used).most_common(1)[0][0]) if used else ""
 
 
-def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]:
-    """The undated list items, not yet done, in the latest section of this kind."""
-    sections = [section for section in scanned.sections if section.kind == kind]
+def _open_items(located: Located, outline: Outline, kind: str) -> Iterator[Mark]:
+    """The undated list items, not yet done, in the live state of this kind."""
+    sections = [section for section in live_state(outline) if section.kind == kind]
     if not sections:
         return
     latest = max(sections, key=lambda section: (section.date or "9", -section.level))
     in_entries: set[int] = set()
-    for entry in scanned.entries:
+    for entry in outline.entries:
         if entry.form != "heading":
             in_entries.update(range(entry.start, entry.end))
     for span in located.spans:
@@ -161,7 +169,9 @@ def _open_items(located: Located, scanned: Scanned, kind: str) -> Iterator[Mark]
             continue
         box, text = split_box(span.text)
         is_done = (
-            box.lower() == "x" or text.startswith(_DONE) or (kind == "open" and calls_itself_settled(text))
+            box.lower() == "x"
+            or is_finished_task(f"- {text}")
+            or (kind == "open" and calls_itself_settled(text))
         )
         if text and not is_done and not is_prompt(span.text):
             yield Mark(kind, span.start, shorten(text.replace("**", ""), 200))
@@ -173,18 +183,21 @@ def outline_of(located: Located, conventions: Conventions = USUAL) -> Outline:
     scanned = scan(located, conventions._replace(date_order=date_order or conventions.date_order))
     section_ends = {section.start: section.end for section in scanned.sections}
     section_ends[-1] = len(located.lines)  # the entries that are under no heading
-    return Outline(
+    outline = Outline(
         sections=scanned.sections,
         entries=ranked(scanned.entries, located.digests, section_ends),
         digests=located.digests,
         flaws=[*_find_flaws(located), *scanned.doubts],
         links=_find_links(located),
-        items=[*_open_items(located, scanned, "open"), *_open_items(located, scanned, "next")],
+        items=[],
         closer=located.closer,
         date_order=date_order,
         date_separator=_date_separator(located, scanned.entries),
         newest_first=runs_newest_first(scanned.entries, located.digests),
         footers=scanned.footers,
+    )
+    return outline._replace(
+        items=[item for kind in ("open", "next") for item in _open_items(located, outline, kind)]
     )
 
 

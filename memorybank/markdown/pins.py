@@ -66,16 +66,8 @@ def pin_place(tree: "Tree", block: Block) -> str:
 
 
 def with_marker(tree: "Tree", name: str) -> str:
-    """The text with the marker, below its front matter and its title."""
-
-    at = 0
-    for block in tree.blocks[:2]:
-        is_title = (
-            block.level == 1 and not block.entry and not any(map(str.strip, tree.lines[at : block.start]))
-        )
-        if block.kind is Kind.FRONT_MATTER or is_title:
-            at = block.own_end
-        if block.kind is not Kind.FRONT_MATTER:
-            break
+    """The text with a distilled file's marker: below its title, or failing that, any front matter."""
+    front = [block for block in tree.blocks[:1] if block.kind is Kind.FRONT_MATTER]
+    at = max((block.own_end for block in (*front, tree.title) if block), default=0)
     marker = distilled_marker(name) + line_end("".join(tree.lines))
     return "".join([*tree.lines[:at], marker, *tree.lines[at:]])

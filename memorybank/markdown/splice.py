@@ -8,7 +8,15 @@ from typing import NamedTuple
 from memorybank.errors import MbError
 from memorybank.markdown.digests import escape_markers
 from memorybank.markdown.entry_bounds import is_footer, is_sign_off
-from memorybank.markdown.lines import ending, is_filler, is_rule, line_end, split_lines, with_line_end
+from memorybank.markdown.lines import (
+    above_its_pin,
+    ending,
+    is_filler,
+    is_rule,
+    line_end,
+    split_lines,
+    with_line_end,
+)
 from memorybank.markdown.notes import CLOSED, Suffixes
 from memorybank.markdown.outline import (
     USUAL,
@@ -319,7 +327,8 @@ def _try_slot(
 ) -> Spliced | None:
     """The text with `new` in the slot, if it then reads as one more entry and nothing else has changed."""
     closer = outline.closer if slot.line == len(lines) else ""
-    text, start = _insert(lines, slot.line, slot.new_heading + new, closer)
+    at = slot.line if closer else above_its_pin(lines, slot.line)
+    text, start = _insert(lines, at, slot.new_heading + new, closer)
     start += slot.new_heading.count("\n")
     after = read(text)
     ends_like_a_footer = any(start < line < start + new.count("\n") for line in after.footers)

@@ -28,6 +28,7 @@ from memorybank.markdown.lines import (
 )
 from memorybank.markdown.outline import EMPTY, USUAL, Conventions, Entry, Outline
 from memorybank.markdown.spans import Located, locate
+from memorybank.words.pages import FENCE, fence_after
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import redact
 from memorybank.words.terms import without_markup
@@ -98,6 +99,12 @@ class Tree:
     def top_blocks(self) -> list[Block]:
         """Those that stand in no other."""
         return [block for block in self.blocks if block.parent is None]
+
+    @functools.cached_property
+    def title(self) -> Block | None:
+        """The file's own heading: the first of the top level, unless that is an entry."""
+        first = next((block for block in self.blocks if block.level), None)
+        return first if first and first.level == 1 and not first.entry and not first.parent else None
 
     @functools.cached_property
     def _starts(self) -> list[int]:
@@ -211,9 +218,8 @@ def _hidden_by_mistake(tree: Tree, block: Block) -> Iterator[OpenTask]:
     """
     fence = ""
     for at in range(block.start, block.own_end):
-        mark = tree.lines[at].lstrip()[:3]
-        if mark in ("```", "~~~") and fence in ("", mark):
-            fence = "" if fence else mark
+        if mark := FENCE.match(tree.lines[at]):
+            fence = fence_after(mark[1], fence)
         elif not fence and is_open_task(tree.lines[at]):
             yield OpenTask(at, _as_bullet(tree.lines[at]))
 

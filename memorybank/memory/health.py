@@ -82,7 +82,7 @@ def over_budget(bank: Bank, tokens: Mapping[str, int]) -> Iterator[Finding]:
 
 
 def crowding(memory: Memory, tokens: Mapping[str, int]) -> Iterator[Finding]:
-    """Standing notes are never archived, so only closing some makes room."""
+    """Only `--fit` archives standing notes, and a context serves them even then. So only closing helps."""
     standing = [r for r in memory.records if r.entry.is_standing and not r.closed and not r.archived]
     for path in dict.fromkeys(record.file for record in standing):
         file = memory.bank.files[path]

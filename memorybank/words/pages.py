@@ -9,7 +9,7 @@ PAGE_BYTES = 7_000
 """Cline, which keeps least, drops the middle of an answer of over 8,000 characters."""
 _LINE = regex(r"[^\n]*\n|[^\n]+")
 _ITEM = regex(r"(?:[-*+]|\d+[.)])\s")
-_FENCE = regex(r"\s*(`{3,}|~{3,})")
+FENCE = regex(r"\s*(`{3,}|~{3,})")
 _MOST_BYTES_A_CHARACTER = 6
 """As JSON writes a control character."""
 
@@ -17,6 +17,11 @@ Size = Callable[[str], int]
 """Gives the bytes that a text takes where it is printed."""
 NextStep = Callable[[int], str]
 """Gives the command that prints the page of this number."""
+
+
+def fence_after(mark: str, open_fence: str) -> str:
+    """The fence that is open after a line with this mark. A shorter or other one does not close it."""
+    return "" if open_fence and mark.startswith(open_fence) else open_fence or mark
 
 
 def _blocks(text: str) -> Iterator[str]:
@@ -30,8 +35,8 @@ def _blocks(text: str) -> Iterator[str]:
             yield block
             block = ""
         block += line
-        if mark := _FENCE.match(line):
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        if mark := FENCE.match(line):
+            fence = fence_after(mark[1], fence)
         if not is_blank:
             may_end = not line.startswith("#") and not line.rstrip().endswith(":")
         after_gap = is_blank

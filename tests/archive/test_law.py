@@ -49,6 +49,10 @@ def wrapped(text):
     return re.sub(r"(?m)^( *)- (?!\d).*", wrap, text)
 
 
+def not_headings(text):
+    return Counter(path[-1] for path in statements(text).elements() if not path[-1].startswith("#"))
+
+
 class Twins:
     def __init__(self, folder, seed):
         self.random, self.folder, self.marks, self.day = random.Random(seed), folder, 0, 0
@@ -201,11 +205,20 @@ class Twins:
         copy.mb("restore")
         return texts(copy)
 
+    def has_retired_text(self):
+        """The twin has an archive or a tombstone only after an edit, a closure or `forget`."""
+        return any((self.plain.root / ".mb" / name).exists() for name in ("archive", "forgotten"))
+
     def compare(self):
         """The twin then takes the restored text, so that both have the same wrapping and order."""
         restored, plain = self.restored(), texts(self.plain)
         assert restored.keys() == plain.keys()
         for name, text in restored.items():
+            if self.renames_sections and statements(text) != statements(plain[name]):
+                # Once the line beside archived text has changed too, that comes back under its old heading.
+                assert self.has_retired_text()
+                assert not_headings(text) == not_headings(plain[name]), name
+                raise Stop
             assert statements(text) == statements(plain[name]), name
             self.plain.put(name, text)
 

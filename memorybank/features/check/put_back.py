@@ -112,10 +112,6 @@ def _by_unique_words(tree: Tree) -> dict[str, Block]:
     return {words: alike[0] for words, alike in blocks.items() if len(alike) == 1}
 
 
-def _title(tree: Tree) -> Block | None:
-    return next((block for block in tree.top_blocks if block.level == 1 and not block.entry), None)
-
-
 def _counterparts(old: Tree, now: Tree) -> dict[Block, Block]:
     """For each old block that is still in the file, that block."""
     old_words, new_words = _by_unique_words(old), _by_unique_words(now)
@@ -124,7 +120,7 @@ def _counterparts(old: Tree, now: Tree) -> dict[Block, Block]:
     for block, id in old.place_ids.items():
         if id in by_id:
             found.setdefault(block, by_id[id])
-    old_title, new_title = _title(old), _title(now)
+    old_title, new_title = old.title, now.title
     if old_title and new_title:
         found.setdefault(old_title, new_title)
     # A heading that was renamed, or a lead-in that was reworded, is known by what it still holds.

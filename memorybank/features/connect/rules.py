@@ -44,7 +44,7 @@ def _is_found_unaided(workspace: Workspace) -> bool:
     """Whether a command that is run at the root, with no `--bank`, takes this bank."""
     candidates = [workspace.config.bank] if workspace.config.bank else LOCATIONS
     for name in candidates:
-        folder = workspace.root / name
+        folder = workspace.home / name
         if folder.is_dir() or folder == workspace.bank:
             return folder.resolve() == workspace.bank
     return False

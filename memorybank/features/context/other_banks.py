@@ -11,12 +11,13 @@ from memorybank.bank.bank import Bank, made_current
 from memorybank.bank.workspace import Workspace, flag_for, other_banks, unreadable_bank
 from memorybank.errors import Finding, MbError
 from memorybank.features.context.request import ContextRequest
+from memorybank.git.notes import history_key
 from memorybank.memory.filters import Filter, make_filter
 
 if TYPE_CHECKING:
     from memorybank.markdown.blocks import Block
     from memorybank.markdown.tree import Tree
-    from memorybank.memory.memory import Memory
+    from memorybank.memory.memory import Memory, Record
 
 _PERSONAL_TOKENS, _ABOVE_TOKENS = 500, 1000
 _SHARE = 5
@@ -56,6 +57,15 @@ def _text_of(tree: "Tree", block: "Block") -> str:
     )
 
 
+def _is_served(record: "Record", is_personal: bool) -> bool:
+    """A standing note that `--fit` archived for lack of room still holds."""
+    if record.closed or record.entry.only_closes:
+        return False
+    return (record.entry.is_standing and bool(record.ref or not record.archived)) or (
+        is_personal and not record.archived
+    )
+
+
 def _wanted(memory: "Memory", wanted: Filter) -> Iterator[str]:
     """Pins, then standing notes, the newest first. Of the personal bank, all else that is open follows."""
     from memorybank.markdown.outline import recency
@@ -67,14 +77,18 @@ def _wanted(memory: "Memory", wanted: Filter) -> Iterator[str]:
     trees = list(map(bank.tree, files)) if wanted == Filter() else []
     yield from (_text_of(tree, block) for tree in trees for block in pinned(tree))
 
-    records = [r for r in memory.records if not (r.closed or r.entry.only_closes) and wanted.admits(r.entry)]
-    records = [
-        r
-        for r in records
-        if (r.entry.is_standing and (r.ref or not r.archived)) or (is_personal and not r.archived)
-    ]
+    lookup, records = (
+        Lookup(memory),
+        [r for r in memory.records if _is_served(r, is_personal) and wanted.admits(r.entry)],
+    )
     records.sort(key=lambda record: (bool(record.entry.category), recency(record.entry)), reverse=True)
-    yield from (_text_of(target.unfolded.tree, target.block) for target in Lookup(memory).of_records(records))
+    for record in records:
+        target = lookup.of_record(record)  # a note in a commit's message has none
+        yield (
+            _text_of(target.unfolded.tree, target.block)
+            if target
+            else f"{record.text.rstrip()} [{record.entry.id}]\n"
+        )
 
     for tree in trees if is_personal else ():
         for block in tree.blocks:
@@ -88,7 +102,7 @@ def _part(bank: Bank, heading: str, flag: str, wanted: Filter, room: _Room) -> S
     from memorybank.memory.health import unread
     from memorybank.memory.memory import Memory
 
-    memory = Memory(bank)
+    memory = Memory(bank, commits=not bank.workspace.is_personal)
     texts = list(filter(str.strip, dict.fromkeys(_wanted(memory, wanted))))
     bank.count.learn([heading, *texts])
 
@@ -113,7 +127,8 @@ def _heading(other: Workspace, flag: str) -> str:
 
 def _of_bank(other: Workspace, flag: str, wanted: Filter, room: _Room) -> Supplement:
     bank, about = Bank(made_current(other)), (_heading(other, flag), flag, wanted, room)
-    text, tokens, faults = bank.per_memory("supplement", lambda: _part(bank, *about), about)
+    history = "" if other.is_personal else history_key(other)
+    text, tokens, faults = bank.per_memory("supplement", lambda: _part(bank, *about), about, history)
     warnings = (Finding(*fault) for fault in faults)
     return Supplement(
         text, tokens, tuple(each._replace(file=str(other.bank / (each.file or ""))) for each in warnings)

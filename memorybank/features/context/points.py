@@ -14,13 +14,18 @@ from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
 from memorybank.features.context.sources import Address, Judged, Material
 from memorybank.features.search.corpus import Document, Provenance, innermost
-from memorybank.markdown.lines import OPEN_BOXES, is_finished_task, step_number, task_box, with_box
+from memorybank.markdown.lines import (
+    OPEN_BOXES,
+    is_finished_task,
+    step_number,
+    task_box,
+    task_words,
+)
 from memorybank.markdown.notes import CATEGORIES, CLOSURE, category_named
 from memorybank.markdown.outline import Entry, Section
 from memorybank.markdown.passages import NO_PARENT, PassageKind
 from memorybank.memory.filters import Filter
 from memorybank.words.display import printable
-from memorybank.words.terms import without_markup
 
 _NAMES = {Provenance.COMMIT: "Notes in commit messages", Provenance.PROBLEM: "From problems"}
 _TOO_LONG_TO_POINT = 3
@@ -103,6 +108,8 @@ class Point:
 def name_of(document: Document) -> str:
     """What a context calls the place that a document is from."""
     name = " ".join(printable(_NAMES.get(document.provenance, document.file)).split())
+    if document.distilled:
+        return f"{name} (archived before a rewrite, so it may no longer hold)"
     return f"{name} (archived)" if document.provenance is Provenance.ARCHIVE else name
 
 
@@ -313,10 +320,6 @@ def admitted(points: Sequence[Point], wanted: Filter, reader: Reader) -> list[Po
     ]
 
 
-def _task_words(point: Point) -> str:
-    return without_markup(with_box(point.source.passages[point.at].text, " "))
-
-
 def without_a_task(points: Sequence[Point]) -> list[Point]:
     """Those that are live, and the standing notes and open tasks that are only in the archive."""
     live = [point for point in points if point.source.is_live]
@@ -324,10 +327,12 @@ def without_a_task(points: Sequence[Point]) -> list[Point]:
     if not archived:
         return live
     # A digest carries its entries' tasks, and it is there that people tick them off.
-    live_tasks = {_task_words(point) for point in live if point.box}
+    live_tasks = {task_words(point.source.passages[point.at].text) for point in live if point.box}
     for point in archived:
         is_standing = point.entry and point.entry.is_standing
-        if is_standing or (point.is_open_task and _task_words(point) not in live_tasks):
+        if is_standing or (
+            point.is_open_task and task_words(point.source.passages[point.at].text) not in live_tasks
+        ):
             live.append(point)
     return live
 

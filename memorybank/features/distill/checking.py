@@ -22,7 +22,7 @@ from memorybank.git.repository import ignored_files
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import COSTLIEST_NAME, distilled_marker
 from memorybank.markdown.lines import BULLET, PIN, is_open_task
-from memorybank.markdown.notes import CATEGORIES, Suffixes, note_id
+from memorybank.markdown.notes import Suffixes, note_id
 from memorybank.markdown.outline import Entry
 from memorybank.markdown.pins import pinned
 from memorybank.markdown.support import Support
@@ -78,13 +78,7 @@ def _quoted(text: str) -> str:
 
 def standing_notes(subject: Subject, start: Start) -> list[Record]:
     records = (*subject.records, *commit_notes(subject, start.notes))
-    is_standing = (r for r in records if r.entry.is_standing or _is_standing_in_a_commit(r))
-    return [record for record in is_standing if not record.closed]
-
-
-def _is_standing_in_a_commit(record: Record) -> bool:
-    category = CATEGORIES.get(record.entry.category or "")
-    return record.entry.form == "commit" and category is not None and category.standing
+    return [record for record in records if record.entry.is_standing and not record.closed]
 
 
 def needed_files(subject: Subject) -> list[str]:

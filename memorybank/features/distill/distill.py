@@ -145,11 +145,16 @@ def _from_here_on(start: Start, subject: Subject) -> Start:
     return start._replace(keys=keys, blocks={path: subject.hashes(path) for path in subject.files})
 
 
+def _branch(workspace: Workspace) -> str:
+    branch = current_branch(workspace.root)
+    return f"{branch or 'no branch'} in {workspace.root}" if workspace.main else branch
+
+
 def _subject_of(memory: Memory, start: Start) -> Subject:
-    if start.branch != (branch := current_branch(memory.bank.workspace.root)):
+    if start.branch != (branch := _branch(memory.bank.workspace)):
         raise MbError(
             f"The draft was started on {start.branch or 'no branch'}, and this is {branch or 'none'}.",
-            "Switch back, or run `mb distill --discard`.",
+            "Finish it there. If nobody is working on it, run `mb distill --discard`.",
             CONFLICT,
         )
     ignored = ignored_files(memory.bank.workspace, start.keys.keys() & memory.bank.files.keys())
@@ -171,7 +176,7 @@ def _new_draft(memory: Memory, request: DistillRequest) -> tuple[Subject, Start,
     count.learn(texts.values())
     start = Start(
         bank=workspace.bank_name,
-        branch=current_branch(workspace.root),
+        branch=_branch(workspace),
         is_private=is_private,
         is_whole=is_whole,
         tokens=sum(map(count, texts.values())),

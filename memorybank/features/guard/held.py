@@ -15,9 +15,10 @@ from memorybank.errors import MbError
 from memorybank.git.revisions import Repository, Snapshot
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.digests import distilled_marker, markers_in
-from memorybank.markdown.lines import first_line_title, plain, split_box, with_box
+from memorybank.markdown.lines import first_line_title, is_pin, plain, split_box, with_box
 from memorybank.markdown.outline import USUAL, Conventions, Digest
 from memorybank.markdown.passages import own_words
+from memorybank.markdown.pins import pinned_lines
 from memorybank.markdown.tree import Tree, fragment_tree
 from memorybank.memory.lookup import Lookup
 from memorybank.memory.memory import Memory, with_current_ids
@@ -39,7 +40,7 @@ class Nature(enum.StrEnum):
     """Tasks, issues, recent changes and the like, which come and go."""
     LASTING = "lasting"
     NOTE = "note"
-    """Written by `mb update`, or typed inside a digest. However short it is, to drop it is a loss."""
+    """Written by `mb update`, pinned, or typed inside a digest. However short it is, to drop it is a loss."""
 
 
 class Held(NamedTuple):
@@ -161,7 +162,7 @@ def _nature(block: Block, own_kind: str, outer: Nature) -> Nature:
 def _held(tree: Tree, block: Block, id: str, parent: Held, conventions: Conventions) -> Held:
     entry, is_heading = block.entry, block.kind is Kind.SECTION
     text = entry.title if entry and is_heading else own_words(tree, block)
-    is_file_title = block.level == 1 and block.parent is None and not entry
+    is_file_title = block is tree.title
     own_kind = conventions.kind_of(text) if is_heading and not is_file_title else ""
     nature = _nature(block, own_kind, parent.nature)
     is_within_status = nature is Nature.STATUS and parent.nature is Nature.STATUS
@@ -195,6 +196,7 @@ def held_in(
     top = Held("", tree.file, 0, "", "", "", "", nature=Nature.NEWS if is_active_context else Nature.LASTING)
     parents: dict[Block | None, Held] = {None: top}
     in_digests: set[Block | None] = set()
+    pins = pinned_lines(tree)
     for block in tree.blocks:
         parent = parents[block] = parents[block.parent]
         if block.digest or block.parent in in_digests:
@@ -205,7 +207,8 @@ def held_in(
                 )
         elif block.kind is not Kind.HTML or not markers_in(tree.own_text(block)):
             parents[block] = _held(tree, block, ids[block] or tree.ids[block], parent, conventions)
-            yield parents[block]
+            is_pinned = block.start in pins and not is_pin(tree.own_text(block))
+            yield parents[block]._replace(nature=Nature.NOTE) if is_pinned else parents[block]
 
 
 def held_in_retired(retired: Retired) -> list[Held]:

@@ -5,6 +5,7 @@ which it calls a conflict, nor where it fuses two new entries that share some of
 headings repeat, it may take one section for another.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from memorybank.features.merge.diff3 import Merged, Style, Versions, merge_lines
 from memorybank.features.merge.node_merge import merge_nodes
 from memorybank.features.merge.nodes import Node, NodeKind, read_nodes
-from memorybank.markdown.lines import ending, line_end, split_lines, with_line_end
+from memorybank.markdown.lines import PIN, ending, is_pin, line_end, split_lines, with_line_end
 from memorybank.markdown.outline import USUAL, Conventions
 
 Headings = tuple[str, ...]
@@ -98,6 +99,25 @@ def _merge_ended(texts: Versions[str], style: Style, conventions: Conventions) -
     return by_lines
 
 
+def _pinned_lines(text: str) -> set[str]:
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return {below for line, below in itertools.pairwise(lines) if is_pin(line)}
+
+
+def _with_pins_in_place(merged: str, texts: Versions[str]) -> str:
+    """An entry that one side added may have landed between a pin and the block that the other side pinned."""
+    pinned, now = _pinned_lines(texts.ours) | _pinned_lines(texts.theirs), _pinned_lines(merged)
+    lines: list[str] = []
+    waiting: list[int] = []
+    for line, below in itertools.pairwise([*split_lines(merged), ""]):
+        if waiting and line.strip() in pinned - now:
+            lines.append(lines.pop(waiting.pop()))
+        if is_pin(line) and below.strip() not in pinned:
+            waiting.append(len(lines))
+        lines.append(line)
+    return "".join(lines)
+
+
 def merge(
     base: str, ours: str, theirs: str, conventions: Conventions = USUAL, conflict_style: str = "merge"
 ) -> Merged:
@@ -109,6 +129,8 @@ def merge(
     merged = _merge_ended(
         texts.map(lambda text: with_ended_lines(text, end)), Style(end, conflict_style), conventions
     )
+    if PIN in merged.text and not merged.conflicts:
+        merged = Merged(_with_pins_in_place(merged.text, texts))
     if texts.map(_lacks_last_line_end).changed and not merged.conflicts:
         return Merged(merged.text.removesuffix(end))
     return merged

@@ -37,6 +37,7 @@ from memorybank.features.problems.problem import (
 from memorybank.features.problems.show import ProblemReport, find_problem, recall, report_on
 from memorybank.features.problems.store import new_id, read_problems, stage_event
 from memorybank.git.repository import head
+from memorybank.markdown.lines import fenced
 from memorybank.words.display import harmless, shorten
 from memorybank.words.patterns import regex
 from memorybank.words.secrets import REDACTED, is_secret_name, redact, refuse_secrets, secret_values
@@ -263,13 +264,6 @@ def _output_tail(output: str, secrets: Sequence[str]) -> str:
     return tail[-_MOST_CHARACTERS:].lstrip("\n")
 
 
-def _fenced(text: str) -> str:
-    """The text in a fence that nothing in it can close."""
-    longest_run = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest_run + 1)
-    return f"{fence}text\n{text}\n{fence}"
-
-
 # Run a command that the user typed, keeping its exit status and the last of its output.
 
 _KEPT_BYTES = 2**18
@@ -364,7 +358,7 @@ def verify(
     status, output = run_command(command, workspace.cwd, watch)
     text = f"`{event.command}` exited with {status}. {event.text}".rstrip()
     if tail := _output_tail(output, secrets):
-        text += f"\n\n{_fenced(tail)}"
+        text += "\n\n" + fenced(f"{tail}\n")
     event = event._replace(text=text, result="fail" if status else "pass", exit_status=status)
     return append(workspace, id, event, options, place=lambda _problem, placed: placed)
 
