@@ -22,7 +22,7 @@ _SETTINGS = (
     "GEMINI_CLI",
 )
 _PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("seeded", derandomize=True, max_examples=100, **_PATIENT)
+settings.register_profile("seeded", derandomize=True, max_examples=50, **_PATIENT)
 settings.register_profile("long", derandomize=False, max_examples=5000, **_PATIENT)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 

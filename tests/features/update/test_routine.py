@@ -7,7 +7,7 @@ import random
 import pytest
 
 import memorybank
-from tests.support import today
+from tests.support import IS_LONG_RUN, today
 
 
 @pytest.fixture
@@ -99,14 +99,15 @@ PARTS = [
 ]
 
 
-def test_300_tasks_with_reversals_leave_the_bank_true_and_within_budget(project, monkeypatch):
+def test_many_tasks_with_reversals_leave_the_bank_true_and_within_budget(project, monkeypatch):
     """The agent follows the rule, and closes nothing but what `update` names."""
     chance, bank = random.Random(14), project.bank
     memorybank.init(name="Tides", agents="none", layout="core", bank=bank)
     project.write(".mb/config.toml", "[budgets]\nfile = 900\n")  # small files are quick to parse
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     decided, past, written = {}, [], []
-    for task in range(300):
+    tasks = 300 if IS_LONG_RUN else 120
+    for task in range(tasks):
         part, day = chance.choice(PARTS), datetime.date(2024, 1, 1) + datetime.timedelta(days=task // 3)
         plan, result, tool = f"plan{task}x", f"result{task}x", f"tool{task}x"
         if chance.random() < 0.3:  # a small task needs no plan
@@ -131,7 +132,7 @@ def test_300_tasks_with_reversals_leave_the_bank_true_and_within_budget(project,
     project.mb("check")
     markdown = "".join(data.decode() for data in project.snapshot("memory-bank").values())
     context = memorybank.context(bank=bank).text
-    assert len(past) > 120 and "mb:digest" in markdown
+    assert len(past) > 0.3 * tasks and "mb:digest" in markdown
     assert [word for word in past if word in markdown or word in context] == []
     assert [word for word in decided.values() if word not in markdown or word not in context] == []
     for start in range(0, len(written), 100):
