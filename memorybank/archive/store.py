@@ -16,7 +16,6 @@ from memorybank.archive.contents import (
     Retired,
     retired_from_json,
 )
-from memorybank.archive.old_formats import Coverage
 from memorybank.bank.bank import LARGEST_BANK, Bank
 from memorybank.bank.cache import content_key
 from memorybank.bank.files import Change, TextFile, decode, read_text

@@ -10,7 +10,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from memorybank.bank.draft import remove_sources
 from memorybank.bank.files import Change, read_bytes, read_text
 from memorybank.bank.workspace import Workspace
 from memorybank.errors import MbError
@@ -100,6 +99,8 @@ def has_new_tombstones(workspace: Workspace) -> bool:
 
 def delete_copies(workspace: Workspace) -> None:
     """The caller holds the lock."""
+    from memorybank.bank.draft import remove_sources
+
     for name in _COPIES:
         folder = workspace.local("") / name
         if folder.is_symlink() or folder.is_file():

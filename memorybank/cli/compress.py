@@ -20,7 +20,6 @@ from memorybank.words.display import shorten
 
 if TYPE_CHECKING:
     from memorybank.bank.workspace import Workspace
-    from memorybank.features.compress.report import CompressReport
     from memorybank.features.compress.workload import CompressRequest
     from memorybank.features.restore import RestoreReport
 

@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from memorybank.bank.workspace import Workspace, flag_for, other_banks, second_b
 from memorybank.errors import Finding, MbError
 from memorybank.features.connect.connections import Connection, connections
 from memorybank.features.guard.guard import LOST, lost_since_head
-from memorybank.features.problems.store import read_problems, warnings_of
 from memorybank.markdown.notes import calls_itself_settled
 from memorybank.markdown.outline import recency
 from memorybank.memory import health
@@ -110,6 +110,21 @@ def _fitted_tokens(files: Sequence[FileStatus], bank_budget: int) -> int:
     return min(as_a_whole, file_by_file)
 
 
+def _problems(bank: Bank) -> tuple[list[OpenProblem], list[Finding]]:
+    """The open ones, and what is wrong with any. Most projects have none, and are spared the import."""
+    if not os.path.lexists(bank.workspace.root / ".mb/problems"):
+        return [], []
+    from memorybank.features.problems.store import read_problems, warnings_of
+
+    problems = read_problems(bank.workspace, bank.cache)
+    still_open = [
+        OpenProblem(problem.id, problem.title, problem.state, [event.summary for event in problem.dead_ends])
+        for problem in problems
+        if problem.events and problem.is_open
+    ]
+    return still_open, [finding for problem in problems for finding in warnings_of(problem)]
+
+
 def status(workspace: Workspace, today: datetime.date) -> StatusReport:
     bank = Bank(workspace)
     memory = Memory(bank)
@@ -132,7 +147,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         )
         for file in bank.files.values()
     ]
-    problems = read_problems(workspace, bank.cache)
+    problems, faults_in_problems = _problems(bank)
     findings = leftover_count(memory)
     others = list(other_banks(workspace))
     warnings = [
@@ -145,7 +160,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         *health.in_memory(memory),
         *needs_review(findings),
         *health.unshared_archives(memory),
-        *(finding for problem in problems for finding in warnings_of(problem)),
+        *faults_in_problems,
         *unrecorded_work(bank, last),
         *bank.passed_over,
         *health.in_files(memory, today),
@@ -163,13 +178,7 @@ def status(workspace: Workspace, today: datetime.date) -> StatusReport:
         files=files,
         open_questions=_items(bank, live, "Open"),
         next_steps=_items(bank, live, "Next"),
-        problems=[
-            OpenProblem(
-                problem.id, problem.title, problem.state, [event.summary for event in problem.dead_ends]
-            )
-            for problem in problems
-            if problem.events and problem.is_open
-        ],
+        problems=problems,
         hosts=connections(bank),
         findings=findings,
         warnings=sorted(

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
 from memorybank.markdown.dates import after_date
@@ -11,9 +11,6 @@ from memorybank.markdown.tree import Tree
 from memorybank.words.display import harmless
 from memorybank.words.sentences import clauses
 from memorybank.words.terms import opens_with
-
-if TYPE_CHECKING:
-    from memorybank.markdown.tree import Tree
 
 # A tree's blocks as passages: the least that can be shown alone, each knowing what it stands under.
 #

@@ -236,9 +236,12 @@ class _Cutter:
             *itertools.accumulate(len(line.encode(errors="replace")) for line in tree.lines),
         ]
 
+    def _fits(self, run: Sequence[Block], largest: int) -> bool:
+        return bool(run) and self._bytes_before[run[-1].end] - self._bytes_before[run[0].start] <= largest
+
     def offer(self, run: Sequence[Block], largest: int) -> None:
         """An entry, a heading or a comment is never swallowed by the text around it."""
-        if not run or self._bytes_before[run[-1].end] - self._bytes_before[run[0].start] > largest:
+        if not self._fits(run, largest):
             return
         blocks = _with_nested(run)
         others = blocks[1:] if len(run) == 1 else blocks
@@ -260,14 +263,14 @@ class _Cutter:
 
     def cut(self, parent: Block | None, siblings: Sequence[Block], largest: int) -> None:
         body = list(itertools.takewhile(lambda block: block.kind is not Kind.SECTION, siblings))
-        is_section = parent and parent.kind is Kind.SECTION
-        if is_section and not (self._has_ticks(_with_nested(body)) or self._lists_work_done(body)):
+        is_short_section = parent and parent.kind is Kind.SECTION and self._fits(body, largest)
+        if is_short_section and not (self._has_ticks(_with_nested(body)) or self._lists_work_done(body)):
             self.offer(body, largest)
         for steps in _procedures(self._tree, siblings):
             self.offer([block for step in steps for block in step], _LARGEST_PROCEDURE)
             for step in steps:
                 self.offer(step, _LARGEST_PROCEDURE)
-        for run in _statements(self._tree, siblings):
+        for run in _statements(self._tree, siblings) if largest else ():
             if run[0].kind is not Kind.SECTION and not self._has_ticks(_with_nested(run)[1:]):
                 self.offer(run, largest)
         for block in siblings:

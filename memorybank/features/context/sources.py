@@ -241,7 +241,6 @@ class ClosedLines:
     @functools.cached_property
     def _closed_words(self) -> set[str]:
         from memorybank.markdown.passages import statements
-        from memorybank.markdown.tree import fragment_tree
 
         texts = []
         for record in self._closed_originals.values():

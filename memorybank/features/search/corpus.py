@@ -6,20 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from memorybank.archive.contents import UNDATED, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import Finding
 from memorybank.git.notes import history_key
-from memorybank.markdown.digests import markers_in
-from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest, Entry, Section
-from memorybank.words.likeness import line_set
 from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
+    from memorybank.archive.contents import Ref
     from memorybank.features.problems.problem import Problem
     from memorybank.markdown.tree import Tree
     from memorybank.memory.lookup import Lookup
@@ -51,7 +48,7 @@ class Document(NamedTuple):
     """The first lines of the closed entries."""
     archived: bool = False
     digests: Sequence[Digest] = ()
-    ref: Ref | None = None
+    ref: "Ref | None" = None
     scope: Sequence[str] = ()
     """The headings that an archived original stood under."""
     distilled: bool = False
@@ -95,6 +92,11 @@ def _of_record(record: "Record", memory: "Memory") -> Document:
 
 def _before_distilling(memory: "Memory") -> Iterator[Document]:
     """A statement that is still live, or is in a later version, is left blank, so that it is found once."""
+    from memorybank.archive.contents import UNDATED
+    from memorybank.markdown.digests import markers_in
+    from memorybank.markdown.duplicates import SHORTEST_DUPLICATE
+    from memorybank.words.likeness import line_set
+
     records = memory.before_distilling
     said = line_set("\n".join(file.text for file in memory.bank.live_files)) if records else set()
     for record in records:
@@ -172,7 +174,7 @@ class Corpus:
         for path, file in self.bank.files.items():
             version = file.path, file.key, file.is_archive, closed[path], self.bank.cache.version
             files[content_key(repr(version))] = self._of_file(file, closed[path])
-        apart += _before_distilling(self.memory)
+        apart += _before_distilling(self.memory) if self.memory.distilled.marked else ()
         events = [document for problem in self.problems for document in _of_problem(problem)]
         return files | {_document_key(document): document for document in (*apart, *events)}
 
