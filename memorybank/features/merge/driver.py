@@ -91,6 +91,9 @@ class _Side:
         self._typed, self._merged_lines = set(expansion.origins), split_lines(merged.text)
         self._now = unchanged([line.rstrip("\r\n") for line in self._lines], _outside_conflicts(merged))
         self.digests = {expanded.record.address: expanded for expanded in expansion.digests}
+        self.notices = {
+            frozenset(each.record.part.files): each for each in expansion.digests if not each.record.slots
+        }
 
     def _has_come_through(self, placed: Placed) -> bool:
         start, end = trimmed(self._lines, placed.start, placed.end)
@@ -140,15 +143,15 @@ def _with_digests(text: str, folds: Sequence[_Refold]) -> str:
 
 
 def _notices(sides: Versions[_Side]) -> Iterator[_Refold]:
-    """The digests that only list archived files. Each is known by those, since its address often changes."""
-
-    def by_files(side: _Side) -> dict[frozenset[str], Expanded]:
-        notices = (each for each in side.digests.values() if not each.record.slots)
-        return {frozenset(each.record.part.files): each for each in notices}
-
-    base, ours, theirs = sides.map(by_files)
-    yield from (sides.ours.fold(each) for files, each in ours.items() if files in theirs or files not in base)
-    yield from (sides.theirs.fold(each) for files, each in theirs.items() if files not in base | ours)
+    """Of the digests that only list archived files, enough to list each file that no side brought back."""
+    base, ours, theirs = sides.map(lambda side: set().union(*side.notices))
+    archived = (ours & theirs) | ((ours | theirs) - base)
+    notices = [(files, side) for side in (sides.ours, sides.theirs) for files in side.notices]
+    listed: set[str] = set()
+    for files, side in sorted(notices, key=lambda notice: (len(notice[0] - archived), -len(notice[0]))):
+        if (files & archived) - listed:
+            listed |= files
+            yield side.fold(side.notices[files])
 
 
 def _folded_again(merged: Merged, sides: Versions[_Side], lineage: Lineage, conventions: Conventions) -> str:

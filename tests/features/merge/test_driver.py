@@ -254,3 +254,31 @@ def test_overlapping_digests_restore_in_the_old_order(repo):
     repo.git("merge", "side")
     repo.mb("restore")
     assert repo.get(FILE).split() == text.split()
+
+
+def test_a_file_stays_listed_when_each_side_drops_another_list_of_it(repo):
+    """A merge can leave two lists that name one file."""
+
+    def without(notice):
+        return lambda: repo.put(FILE, repo.get(FILE).replace(notice, ""))
+
+    def notice():
+        return re.search(
+            r"(?s)<!-- mb:digest [^\n]*\n## \d archived file.*?/mb:digest -->\n", repo.get(FILE)
+        )[0]
+
+    boats = {
+        f"{name}.md": f"# {name}\n\n{f'Tidied the {name} folder. ' * 80}\n" for name in ("tugs", "ferries")
+    }
+    repo.put(FILE, START)
+    repo.put("tugs.md", boats["tugs.md"])
+    repo.mb("compress", "--fit", "--budget", 150)
+    of_one = notice()
+    repo.put("ferries.md", boats["ferries.md"])
+    repo.mb("compress", "--fit", "--budget", 150)
+    of_both = notice()
+    connected(repo, repo.get(FILE) + of_one)
+    diverge(repo, without(of_one), without(of_both))
+    repo.git("merge", "side")
+    repo.mb("restore")
+    assert repo.get("tugs.md") == boats["tugs.md"]
