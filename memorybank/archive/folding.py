@@ -295,9 +295,17 @@ class Folded:
         for stretch in fold.stretches:
             position = self._position(stretch.start)
             turn = bisect.bisect_left(self._touching[position], stretch.start, key=lambda other: other.start)
+            is_at_home = position == home and not self._has_heading_elsewhere(stretch, fold)
             for start, ref in cutter.refs(stretch):
                 level = self._level_at(start)
-                yield Slot(Place(level) if position == home else place(position, level), ref, turn)
+                yield Slot(Place(level) if is_at_home else place(position, level), ref, turn)
+
+    def _has_heading_elsewhere(self, stretch: range, fold: Fold) -> bool:
+        """Whether another fold has a heading above it. Then it must go wherever that heading goes."""
+        first = next(self._tree.blocks_from(stretch.start, stretch.stop), None)
+        above = [outer.start for outer in first.ancestors()] if first else []
+        others = (each for other in self.folds if other is not fold for each in other.stretches)
+        return any(line in each for each in others for line in above)
 
     def _place(self, position: int, level: int) -> Place:
         return self._skeleton.place(position, level)
