@@ -70,6 +70,16 @@ class Archives:
                     banks.add(archive.bank)
         return banks
 
+    def of_whole_file(self, path: str) -> list[str]:
+        """The archives of each time that a file went whole."""
+        found = []
+        for name in self.names:
+            with contextlib.suppress(MbError):
+                archive = self.stored(name)
+                if archive.whole_file and archive.file == path and self.is_own(archive):
+                    found.append(name)
+        return found
+
     def file(self, name: str) -> TextFile:
         if name not in self._files:
             if not NAME.fullmatch(name):

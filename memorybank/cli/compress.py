@@ -276,7 +276,8 @@ def _present(report: "RestoreReport") -> None:
     verb = "Restored" if report.diff is None else "Would restore"
     for file in report.files:
         what = "the file" if file.whole_file else f"{output.counted(file.restored, 'original')} to"
-        output.say((verb, "green"), f" {what} {file.path}")
+        if file.whole_file or file.restored or not report.files[1:]:  # else it only listed the others
+            output.say((verb, "green"), f" {what} {file.path}")
     if not report.files:
         output.say("There is nothing archived to restore.")
     output.warn(report.warnings)

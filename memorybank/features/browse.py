@@ -210,7 +210,11 @@ def _block(memory: Memory, id: str) -> ShowReport | None:
     records = [record for record in memory.records if record.entry.id == id]
     targets = lookup.targets(id) or lookup.by_former_id(id)
     texts = [_ended(record.text) for record in records if record.ref and not memory.piece(record.ref).words]
-    if not (texts := texts or list(map(_text_of, targets))):
+    texts = texts or list(map(_text_of, targets))
+    if not texts and memory.other_versions:
+        shelved = (each for each in lookup.shelved(id) if each.ref in memory.other_versions)
+        texts = [_ended(tree.text(block)) for _, tree, block in shelved]
+    if not texts:
         return None
     places = [ShownBlock(id, each.file, each.line, each.block.kind, each.is_archived) for each in targets]
     return ShowReport(id, "\n".join(dict.fromkeys(texts)), list(map(_logged, records)), places)

@@ -17,6 +17,7 @@ from memorybank.errors import Finding, MbError, NewerFormatError
 from memorybank.features.merge.diff3 import merge_two
 from memorybank.markdown.blocks import Block
 from memorybank.markdown.digests import address
+from memorybank.markdown.lines import line_end, with_line_end
 from memorybank.markdown.tree import Tree
 from memorybank.memory.health import damaged_originals, files_of_originals, overflow
 from memorybank.memory.lookup import Lookup, Unfolded
@@ -196,17 +197,29 @@ class _Restorer:
 
     def __init__(self, memory: Memory, wanted: Wanted) -> None:
         self._memory, self._bank, self._wanted = memory, memory.bank, wanted
+        self.warnings: list[Finding] = []
+
+    def _merged(self, path: str, one: str, other: str) -> str:
+        text, conflicts = merge_two(one, with_line_end(other, line_end(one)), line_end(one))
+        if conflicts:
+            message = "Its versions differ in places, which are now between conflict markers."
+            self.warnings.append(Finding("conflict-markers", path, 1, message, "resolve them by hand"))
+        return text
 
     def _whole_file(self, path: str, names: Sequence[str]) -> tuple[Change, Restored]:
-        """A file that has been made under its name since goes below the text that comes back."""
+        """Its versions are merged. A new file that has taken its name goes below the text that comes back."""
         file = self._memory.returning(path)
         first, *others = (expand_whole_file(name, self._memory.archives.lineage) for name in names)
         text, end = first.text, first.line_end
         for other in others:
-            text = merge_two(text, other.text, end)
+            text = self._merged(path, text, other.text)
         if path in self._bank.files:
             self._wanted.in_full.pop(path, None)
-            text = with_block_closed(text, end) + end + self._wanted.expansion(path).text
+            live_text = self._wanted.expansion(path).text
+            if self._memory.is_same_file(path, text, live_text):
+                text = self._merged(path, live_text, text)
+            else:
+                text = with_block_closed(text, end) + end + live_text
         change = file.content.changed_to(text)._replace(before=self._bank.file_at(path).content.data)
         return change, Restored(path, _count_originals(first), whole_file=True)
 
@@ -293,7 +306,8 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         for name in names:
             wanted.add(name)
         skipped = [] if names else wanted.add_all()
-        changes, restored = _Restorer(memory, wanted).changes()
+        restorer = _Restorer(memory, wanted)
+        changes, restored = restorer.changes()
         warnings: list[Finding] = []
         if wanted.distilled:
             changes, whole, warnings = _before_distilling(
@@ -307,7 +321,7 @@ def restore(workspace: Workspace, names: Sequence[str] = (), *, dry_run: bool = 
         warnings += [warning for warning in damaged_originals(memory) if warning.file in paths]
         warnings += _budget_warnings(memory.bank, changes, restored)
         return changes, RestoreReport(
-            restored, not skipped and Damage.MISSING not in damage, skipped + warnings
+            restored, not skipped and Damage.MISSING not in damage, [*skipped, *restorer.warnings, *warnings]
         )
 
     report, diff = write(workspace, plan, dry_run=dry_run, deed=Deed("restore"))

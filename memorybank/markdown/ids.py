@@ -59,6 +59,10 @@ def scope_of(block: Block, lines: Sequence[str]) -> list[str]:
     return scope[::-1]
 
 
+def _scope_text(scope: Sequence[str]) -> str:
+    return "".join(f"{without_markup(line)}\n" for line in scope)
+
+
 def _written(block: Block, lines: Sequence[str]) -> str:
     """Its own text, less the line below a heading or a table's header, which a formatter may change."""
     end = block.start + 1 if block.kind in (Kind.SECTION, Kind.TABLE) else block.own_end
@@ -75,7 +79,7 @@ def identities(
     blocks: Iterable[Block], lines: Sequence[str], scope: Sequence[str] = ()
 ) -> Iterator[tuple[Block, Identity]]:
     """Each block that is neither an entry nor a digest. `scope` is that of the blocks with no parent."""
-    scope_within: dict[Block | None, str] = {None: "".join(f"{without_markup(line)}\n" for line in scope)}
+    scope_within: dict[Block | None, str] = {None: _scope_text(scope)}
     for block in blocks:
         outer = scope_within[block.parent]
         if block.children and (block.entry or block.kind is Kind.SECTION):
@@ -125,13 +129,16 @@ def _contents(
 
 
 def block_ids(
-    file: str, blocks: Sequence[Block], lines: Sequence[str], left_out: Sequence[Entry] = ()
+    file: str, blocks: Sequence[Block], lines: Sequence[str], left_out: Sequence[Entry], scope: Sequence[str]
 ) -> dict[Block, str]:
-    """In an entry, ids depend on nothing outside it, so they are the same wherever the entry is read."""
+    """In an entry, ids depend on nothing outside it, so they are the same wherever the entry is read.
+
+    `scope` is that of the blocks with no parent.
+    """
     ids = _given_ids(blocks)
     words = {block: bare_words(block, lines) for block in blocks}
     contents = _contents(blocks, words, left_out)
-    path: dict[Block | None, str] = {None: ""}
+    path: dict[Block | None, str] = {None: _scope_text(scope)}
     home: dict[Block | None, Block | None] = {None: None}
     alike: dict[tuple[Block | None, str], list[Block]] = defaultdict(list)
     for block in blocks:

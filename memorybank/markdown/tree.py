@@ -78,7 +78,8 @@ class Tree:
     @functools.cached_property
     def ids(self) -> dict[Block, str]:
         """Of text that is partly archived, only `memory.lookup` knows those outside entries."""
-        return block_ids(self.file, self.blocks, self.lines, self.left_out)
+        scope = self.origin.scope if self.origin else ()
+        return block_ids(self.file, self.blocks, self.lines, self.left_out, scope)
 
     @functools.cached_property
     def place_ids(self) -> dict[Block, str]:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from memorybank.archive.contents import UNDATED, Damage, Ref
+from memorybank.archive.contents import Damage, Ref
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.checkout import ask_git
 from memorybank.errors import Finding, MbError
@@ -187,18 +187,30 @@ def archived_credentials(memory: Memory) -> Iterator[Finding]:
                 )
 
 
-def forgotten_but_back(memory: Memory) -> list[Record]:
-    """The entries that a merge has brought back, and the undated blocks that it has brought in an archive."""
-    undated = [record for record in memory.records if record.entry.form == UNDATED]
-    if not (memory.forgotten and undated):
-        return memory.resurfaced
+class Resurfaced(NamedTuple):
+    id: str
+    file: str
+    line: int
+    is_archived: bool
+
+
+def forgotten_but_back(memory: Memory) -> list[Resurfaced]:
+    """The entries and other blocks that a merge has brought back, live or in any archive."""
+    if not memory.forgotten:
+        return []
     from memorybank.memory.lookup import Lookup
 
-    lookup, found = Lookup(memory), list(memory.resurfaced)
-    for record in undated:
-        ids = lookup.ids_of_original(record)
-        found += [record._replace(entry=record.entry._replace(id=id)) for id in ids if id in memory.forgotten]
-    return found
+    lookup = Lookup(memory)
+    found = [Resurfaced(r.entry.id, r.file, r.line, bool(r.ref)) for r in memory.resurfaced]
+    targets = lookup.undated_among(memory.forgotten)
+    blocks = {target.block for target in targets}
+    for target in targets:
+        if blocks.isdisjoint(target.block.ancestors()):
+            found.append(Resurfaced(target.id, target.file, target.line, target.is_archived))
+    named = {target.id for target in targets}
+    for id, ref in lookup.on_the_shelf(memory.forgotten - named):
+        found.append(Resurfaced(id, memory.archives.stored(ref.archive).file, 1, is_archived=True))
+    return list(dict.fromkeys(found))
 
 
 def in_memory(memory: Memory) -> Iterator[Finding]:
@@ -210,10 +222,10 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
         lost = [record for record in memory.orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
         yield Finding("orphaned-archive", path, 1, message, "mb check --repair")
-    for entry, path, line, *_, ref in forgotten_but_back(memory):
-        by_hand = f"mb forget {entry.id}, or delete .mb/forgotten/{entry.id} to keep it"
-        message = f"The entry {entry.id} was forgotten, but is back{' in an archive' if ref else ''}."
-        yield Finding("forgotten-entry", path, line, message, "mb check --repair" if ref else by_hand)
+    for id, path, line, is_archived in forgotten_but_back(memory):
+        by_hand = f"mb forget {id}, or delete .mb/forgotten/{id} to keep it"
+        message = f"The block {id} was forgotten, but is back{' in an archive' if is_archived else ''}."
+        yield Finding("forgotten-entry", path, line, message, "mb check --repair" if is_archived else by_hand)
     for record, closure in memory.unmatched:
         if not record.archived and all(old.entry.id != closure.id for old in memory.before_distilling):
             message = f"This closes {closure.id}, which matches nothing by id or by words."

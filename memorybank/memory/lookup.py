@@ -6,7 +6,7 @@ Ids are those that a file would have if it had never been compressed, so archivi
 import contextlib
 import functools
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -222,7 +222,7 @@ class Lookup:
     def id_at(self, path: str, address: str) -> str:
         """The id of a block of a file that is partly archived. Empty for a line that mb wrote in a digest."""
         name, _, place = address.partition("/")
-        if place and (ref := Ref(name, int(place.partition(":")[0]))) not in self.memory.reachable:
+        if place and self._is_shelved(ref := Ref(name, int(place.partition(":")[0]))):
             ids = self._shelved_ids(ref)
             return next((id for block, id in ids.items() if address_of(block.start, ref) == address), "")
         return self._ids_of(path).by_address.get(address, "")
@@ -319,6 +319,12 @@ class Lookup:
         targets = self._where(lambda path: self._ids_of(path).ids, id)
         return targets or list(map(self._with_record, self._where(self._ids_by_position, id)))
 
+    def undated_among(self, ids: Set[str]) -> list[Target]:
+        """The blocks with these ids that are no entries, live or behind a digest."""
+        found = {id for path in self.paths for id in self._ids_of(path).ids if id in ids}
+        targets = (each for id in sorted(found) for each in self._where(lambda p: self._ids_of(p).ids, id))
+        return [target for target in targets if not target.block.entry]
+
     def by_former_id(self, id: str) -> list[Target]:
         """The undated blocks that an earlier release would have given this id."""
         if self.is_spent(id):
@@ -380,10 +386,13 @@ class Lookup:
                 if self._archives.is_own(self._archives.stored(name)) or name in in_use:
                     yield name
 
+    def _is_shelved(self, ref: Ref) -> bool:
+        return ref not in self.memory.reachable or ref in self.memory.other_versions
+
     def shelved_originals(self) -> Iterator[tuple[Ref, Piece]]:
         for name in self.own_archives():
             for at, piece in enumerate(self._archives.stored(name).pieces):
-                if piece.form and Ref(name, at) not in self.memory.reachable:
+                if piece.form and self._is_shelved(Ref(name, at)):
                     yield Ref(name, at), piece
 
     def tree_of(self, ref: Ref) -> Tree:
@@ -418,7 +427,28 @@ class Lookup:
         for ref, _ in self.shelved_originals():
             tree = self.tree_of(ref)
             ids = self._shelved_ids(ref, tree)
-            yield from (Shelved(ref, tree, block) for block in tree.blocks if ids[block] == id)
+            yield from (Shelved(ref, tree, b) for b in tree.blocks if id in (ids[b], tree.ids[b]))
+
+    def _ids_in_archive(self, name: str) -> list[list[str]]:
+        """For each original, the ids that its blocks other than entries had in their file."""
+
+        def of_original(ref: Ref, piece: Piece) -> list[str]:
+            tree = self.tree_of(ref)
+            ids = self._shelved_ids(ref, tree) if piece.retired and piece.retired.ids else tree.ids
+            return [ids[block] for block in tree.blocks if not block.entry]
+
+        def read() -> list[list[str]]:
+            pieces = self._archives.stored(name).pieces
+            return [of_original(Ref(name, at), piece) for at, piece in enumerate(pieces)]
+
+        found: list[list[str]] = self._bank.cache.memo("inner-ids", name, self._archives.key(name), read)
+        return found
+
+    def on_the_shelf(self, ids: Set[str]) -> Iterator[tuple[str, Ref]]:
+        """Those of the ids that undated blocks of shelved originals have, each with its original."""
+        in_archive = functools.cache(self._ids_in_archive)
+        for ref, _ in self.shelved_originals():
+            yield from ((id, ref) for id in in_archive(ref.archive)[ref.at] if id in ids)
 
     def before_distilling(self, id: str) -> tuple[ReplacedFile, Tree, Block] | None:
         """The block with this id in the text that `mb distill` has replaced, with its file."""

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +19,7 @@ from memorybank.markdown.outline import Digest, Entry
 from memorybank.memory.closures import find_closed
 from memorybank.memory.distilled import Distilled
 from memorybank.words.patterns import regex
+from memorybank.words.terms import words_of
 
 if TYPE_CHECKING:
     from memorybank.archive.expansion import Expansion
@@ -144,6 +145,8 @@ class Memory:
         """By the name of its archive."""
         self.archived_files: dict[str, str] = {}
         """By its path, the archive of each file that went whole."""
+        self.other_versions: set[Ref] = set()
+        """The originals of those whose path now leads to other text: a live file, or another archive."""
         self.retired = [
             Record(each.entry, each.file, 1, each.text, True, True, each.ref)
             for each in self.archives.retired
@@ -193,29 +196,45 @@ class Memory:
             except MbError as error:
                 self.faults.append(Fault(file.path, digest, error))
 
-    def is_back(self, path: str, old_text: str, live_text: str) -> bool:
-        """Whether the live file is one that went whole and has come back, or a new one of that name."""
+    def _with_retired(self, path: str, text: str) -> str:
+        return "\n".join([text, *(record.text for record in self.retired if record.file == path)])
+
+    def is_same_file(self, path: str, old_text: str, live_text: str) -> bool:
+        """Whether the live file is a version of one that went whole, and not a new one of that name."""
         from memorybank.words.likeness import SURVIVING, pair_set, share_within
 
-        known = [live_text, *(record.text for record in self.retired if record.file == path)]
-        return share_within(pair_set(old_text), pair_set("\n".join(known))) > SURVIVING
+        return share_within(pair_set(old_text), pair_set(self._with_retired(path, live_text))) > SURVIVING
+
+    def _has_come_back(self, name: str, old_text: str, live_text: str) -> bool:
+        """Whether the live file came from this archive, so that dropping the archive undoes no one's work.
+
+        If the file was archived another time too, it may have come from there, and lack a later deletion.
+        """
+        path, old_words = self.archives.load(name).file, words_of(old_text)
+        if old_words == words_of(live_text):
+            return True
+        has_every_word = Counter(old_words) <= Counter(words_of(self._with_retired(path, live_text)))
+        return has_every_word and self.archives.of_whole_file(path) == [name]
+
+    def _text_of_whole_file(self, name: str) -> str:
+        return "".join(original.text for original in self.archives.lineage.originals_of_file(name))
 
     def _of_whole_file(self, name: str, host: str, digest: Digest) -> Iterator[Record]:
         """After a merge, a file may be listed twice, or be live as well."""
         path, originals = self.archives.load(name).file, self.archives.lineage.originals_of_file(name)
-        text = "".join(original.text for original in originals)
-        is_back = path in self.bank.files and self.is_back(path, text, self.bank.files[path].text)
-        self.listings[name] = Listed(path, host, is_back)
-        if is_back:
+        text, first = "".join(original.text for original in originals), self.archived_files.get(path)
+        live_text = self.expand(self.bank.files[path]).text if path in self.bank.files else ""
+        is_live = bool(live_text) and self.is_same_file(path, text, live_text)
+        self.listings[name] = Listed(path, host, is_live and self._has_come_back(name, text, live_text))
+        if self.listings[name].is_back or (first and text.split() == self._text_of_whole_file(first).split()):
             return
-        if first := self.archived_files.get(path):
-            if (
-                text.split()
-                == "".join(each.text for each in self.archives.lineage.originals_of_file(first)).split()
-            ):
-                return
-            error = MbError(f"Two versions of {path} are archived.", f"`mb restore {path}` merges them.")
-            self.faults.append(Fault(host, digest, error))
+        if first or is_live:
+            message = f"Two versions of {path} are archived."
+            if is_live:
+                message = f"Two versions of {path} exist: the live file, and one that is archived."
+            self.faults.append(Fault(host, digest, MbError(message, f"`mb restore {path}` merges them.")))
+        if first or path in self.bank.files:
+            self.other_versions.update(original.ref for original in originals)
         self.archived_files.setdefault(path, name)
         yield from self._archived(originals, Behind(path, 1), newest_first=False)
 

@@ -360,8 +360,8 @@ def _fetch_archives(
 def _forget_again(workspace: Workspace, *, dry_run: bool) -> tuple[list[Repaired], str]:
     """An archive from git or from another branch may hold what was forgotten. Live text is left alone."""
     resurfaced = forgotten_but_back(Memory(Bank(workspace, dry_run=dry_run)))
-    live_ids = {record.entry.id for record in resurfaced if not record.ref}
-    file_by_id = {record.entry.id: record.file for record in resurfaced if record.entry.id not in live_ids}
+    live_ids = {each.id for each in resurfaced if not each.is_archived}
+    file_by_id = {each.id: each.file for each in resurfaced if each.id not in live_ids}
     if not file_by_id:
         return [], ""
     diff = forget(workspace, sorted(file_by_id), dry_run=dry_run).diff

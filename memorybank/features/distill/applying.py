@@ -168,7 +168,7 @@ class Reversal:
         still_there = map(words_part, hashed_blocks(tree).values())
         self.warnings += self._corrections(path, set(map(words_part, written)).difference(still_there))
         old = functools.reduce(
-            lambda one, other: merge_two(one, other, line_end(one)), dict.fromkeys(versions or [""])
+            lambda one, other: merge_two(one, other, line_end(one)).text, dict.fromkeys(versions or [""])
         )
         if added := difference(tree, written.elements()).added:
             return with_blocks(old, tree, added, self._conventions)
@@ -190,7 +190,7 @@ class Reversal:
         self.add_file(path)
         old = self._earlier(path, own, replaced.part.after)
         later = self.texts.get(path, self._bank.files[path].text if path in self._bank.files else None)
-        if old is not None and not (later and self._memory.is_back(path, old, later)):
+        if old is not None and not (later and self._memory.is_same_file(path, old, later)):
             end = line_end(old)
             self.texts[path] = ready_for_more(old, end) + end + later if later else old
             self.archives[path] = replaced.name

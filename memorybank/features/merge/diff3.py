@@ -126,9 +126,9 @@ def merge_lines(texts: Versions[str], style: Style) -> Merged:
     return Merged("".join(parts), conflicts)
 
 
-def merge_two(one: str, other: str, end: str) -> str:
+def merge_two(one: str, other: str, end: str) -> Merged:
     """Two versions whose base is unknown: all that either has, and a conflict where they differ."""
     one, other = (text if ending(text[-1:]) else text + end for text in (one, other))
     ours, theirs = split_lines(one), split_lines(other)
     base = [ours[at] for at in sorted(unchanged(ours, theirs))]
-    return merge_lines(Versions("".join(base), one, other), Style(end)).text
+    return merge_lines(Versions("".join(base), one, other), Style(end))

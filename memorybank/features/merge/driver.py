@@ -19,7 +19,7 @@ from memorybank.archive.lineage import Lineage
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.bank.checkout import ask_git
-from memorybank.bank.files import decode, read_text
+from memorybank.bank.files import decode, read_text, relative
 from memorybank.bank.journal import staged_path, write_durably
 from memorybank.bank.workspace import Workspace, find_workspace
 from memorybank.errors import MbError
@@ -199,13 +199,7 @@ def _merge(texts: Versions[str], workspace: Workspace | None, conflict_style: st
 
 
 def _was_archived_whole(workspace: Workspace, path: Path) -> bool:
-    archives = Archives(Bank(workspace, dry_run=True))
-    for name in archives.names:
-        with contextlib.suppress(MbError):
-            archive = archives.stored(name)
-            if archive.whole_file and workspace.bank / archive.file == path:
-                return True
-    return False
+    return bool(Archives(Bank(workspace, dry_run=True)).of_whole_file(relative(path, workspace.bank)))
 
 
 def _workspace(path: Path, bank: str | None) -> Workspace | None:

@@ -180,6 +180,29 @@ def test_what_another_branch_archived_stays_forgotten(repo):
     assert repo.get(FILE) == HEAD + REST
 
 
+@pytest.mark.parametrize("in_entry", [False, True])
+def test_an_undated_line_is_deleted_from_an_archive_that_no_digest_points_at(repo, in_entry):
+    line = "- Tidied the zanzibar footer\n"
+    lines = "- Tidied the icon\n" + line + "- Tidied the margin\n\n"
+    text = HEAD + ("### 2019-12-01 - Pages\n\n" if in_entry else "### Pages\n\n") + lines + REST
+    repo.put(FILE, text)
+    repo.mb("connect", "git")
+    repo.commit()
+    repo.git("checkout", "--quiet", "-b", "side")
+    repo.mb("compress", "--fit", "--budget", 150)
+    assert "zanzibar" not in repo.get(FILE)
+    repo.commit()
+    repo.git("checkout", "--quiet", "main")
+    repo.mb("forget", repo.id_of(FILE, "zanzibar"))
+    repo.commit()
+    repo.git("merge", "side")
+    assert "is back in an archive" in repo.mb("check", "--only", "damage", code=1).out
+    repo.mb("check", "--only", "damage", "--repair")
+    assert traces(repo) == []
+    repo.mb("restore")
+    assert repo.get(FILE) == text.replace(line, "")
+
+
 def test_forgotten_text_that_is_typed_in_again_is_reported_and_never_archived(project):
     project.put(FILE, HEAD + SECRET + REST)
     project.mb("forget", id_of(project, "Zanzibar"))

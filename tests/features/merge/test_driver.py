@@ -14,6 +14,8 @@ from tests.support import Project, chores, today
 SEEDS = int(os.environ.get("MERGE_SEEDS", "2"))
 START = "# Active Context\n\nWe keep queues.\n\n## Recent Changes\n\n"
 FILE = "activeContext.md"
+SIDE = "# Side\n\n- Tidied the footer\n- Tidied the icon\n- Tidied the margin\n- Tidied the quince\n"
+PUMPS = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(90))
 
 
 def connected(repo, content):
@@ -110,8 +112,7 @@ def test_two_edits_of_the_same_archived_words_conflict(repo):
 
 
 def test_two_archived_versions_of_one_file_are_damage_until_restored(repo):
-    pumps = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(90))
-    connected(repo, START + pumps).put("side.md", "# Side\n\n- Tidied the footer\n- Tidied the icon\n")
+    connected(repo, START + PUMPS).put("side.md", "# Side\n\n- Tidied the footer\n- Tidied the icon\n")
     repo.commit()
 
     def fit_after(old, new):
@@ -126,6 +127,80 @@ def test_two_archived_versions_of_one_file_are_damage_until_restored(repo):
     repo.mb("restore", "side.md")
     assert repo.get("side.md") == "# Side\n\nOurs.\n\n- Tidied the footer\n- Tidied the icon\n- Theirs\n"
     repo.mb("check", "--only", "damage")
+
+
+def fit(repo):
+    repo.mb("restore", code=None)
+    repo.mb("compress", "--fit", "--budget", 300)
+    assert not (repo.bank / "side.md").exists()
+
+
+def with_side_archived(repo):
+    connected(repo, START + PUMPS).put("side.md", SIDE)
+    quince = repo.id_of("side.md", "quince")
+    fit(repo)
+    repo.commit()
+    return quince
+
+
+@pytest.mark.parametrize("last_line", ["- Tidied the quince\n- Typed later\n", "- Tidied the pear\n", ""])
+def test_a_change_that_was_archived_is_not_undone_by_a_restore_on_another_branch(repo, last_line):
+    with_side_archived(repo)
+
+    def change_and_fit():
+        repo.mb("restore", "side.md")
+        repo.put("side.md", SIDE.replace("- Tidied the quince\n", last_line))
+        fit(repo)
+
+    diverge(repo, change_and_fit, lambda: repo.mb("restore", "side.md"))
+    repo.git("merge", "side")
+    assert "Two versions of side.md" in repo.mb("check", "--only", "damage", code=1).out
+    warnings = [warning["code"] for warning in repo.json("restore", "side.md")["warnings"]]
+    assert repo.get("side.md").count("footer") == 1 and last_line in repo.get("side.md")
+    assert ("conflict-markers" in warnings) == ("<<<<<<<" in repo.get("side.md")) == ("pear" in last_line)
+
+
+def test_keeping_the_edited_file_in_gits_conflict_does_not_drop_the_archived_change(repo):
+    connected(repo, START + PUMPS).put("side.md", SIDE)
+    repo.commit()
+
+    def add_and_fit():
+        repo.put("side.md", SIDE + "- Ours\n")
+        fit(repo)
+
+    theirs = SIDE.replace("Side\n", "Side\n\nTheirs.\n")
+    diverge(repo, add_and_fit, lambda: repo.put("side.md", theirs))
+    repo.git("merge", "side", code=1)
+    repo.commit()
+    assert "Two versions of side.md" in repo.mb("check", "--only", "damage", code=1).out
+    repo.mb("restore")
+    assert repo.get("side.md") == theirs + "- Ours\n"
+
+
+def test_forgetting_holds_where_another_branch_restored_the_file(repo):
+    id = with_side_archived(repo)
+
+    def forget_and_fit():
+        repo.mb("forget", id)
+        fit(repo)
+
+    diverge(repo, forget_and_fit, lambda: repo.mb("restore", "side.md"))
+    repo.git("merge", "side")
+    repo.mb("restore")
+    assert f"{id} was forgotten, but is back." in repo.mb("check", "--only", "damage", code=1).out
+    repo.mb("forget", id)
+    repo.mb("check", "--only", "damage")
+    assert b"quince" not in b"".join(repo.snapshot().values())
+
+
+def test_forgetting_reaches_both_versions_of_a_file(repo):
+    with_side_archived(repo)
+    repo.put("side.md", SIDE.replace("- Tidied the icon\n", ""))
+    assert "icon" in repo.mb("show", repo.json("search", "icon")["results"][0]["block"]).out
+    repo.mb("forget", repo.id_of("side.md", "quince"))
+    assert b"quince" not in b"".join(repo.snapshot().values())
+    repo.mb("restore")
+    assert repo.get("side.md") == SIDE.replace("- Tidied the quince\n", "")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The PATH is made of links.")
