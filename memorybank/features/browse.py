@@ -16,6 +16,7 @@ from memorybank.markdown.outline import recency
 from memorybank.memory.filters import Filter
 from memorybank.memory.health import unread
 from memorybank.memory.memory import Memory, Record, looks_like_id
+from memorybank.memory.orphans import find_orphans
 
 if TYPE_CHECKING:
     from memorybank.memory.lookup import Lookup, Target
@@ -192,7 +193,7 @@ def _text_of(target: "Target") -> str:
 
 def _entry(memory: Memory, id: str) -> ShowReport | None:
     records = [r for r in memory.records if id in r.entry.all_ids and r.entry.form != UNDATED]
-    records = records or [record for record in memory.orphans if record.entry.id == id]
+    records = records or [record for record in find_orphans(memory) if record.entry.id == id]
     records = records or _lookup(memory).records(id)
     if not records:
         return None

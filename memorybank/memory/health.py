@@ -17,6 +17,7 @@ from memorybank.git.repository import count_commits, head
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import latest_day, recency
 from memorybank.memory.memory import Behind, Memory, Record
+from memorybank.memory.orphans import find_orphans
 from memorybank.words.display import shorten
 
 DAMAGE = frozenset(
@@ -218,8 +219,9 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
     yield from damaged_originals(memory)
     for path, error in memory.distilled.faults.items():
         yield Finding("missing-archive", path, 1, error.message, error.hint)
-    for path in dict.fromkeys(record.file for record in memory.orphans):
-        lost = [record for record in memory.orphans if record.file == path]
+    orphans = find_orphans(memory)
+    for path in dict.fromkeys(record.file for record in orphans):
+        lost = [record for record in orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
         yield Finding("orphaned-archive", path, 1, message, "mb check --repair")
     for id, path, line, is_archived in forgotten_but_back(memory):

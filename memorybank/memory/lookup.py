@@ -26,6 +26,7 @@ from memorybank.markdown.passages import own_words
 from memorybank.markdown.tree import Tree
 from memorybank.memory.distilled import ReplacedFile
 from memorybank.memory.memory import Memory, Record, complete_id
+from memorybank.memory.orphans import find_orphans
 from memorybank.words.display import shorten
 
 # A file as if it had never been compressed.
@@ -492,7 +493,7 @@ class Lookup:
                 f"{id} is text that `mb distill` has replaced. It is no longer served, and stays as it was.",
                 "`mb search --live WORDS` gives the id of what the bank says now.",
             )
-        if any(record.entry.id == id for record in self.memory.orphans):
+        if any(record.entry.id == id for record in find_orphans(self.memory)):
             return MbError(f"{id} is archived, but no digest points at it.", "Run `mb check --repair` first.")
         unknown = MbError(
             f"No block has the id '{id}'. An id changes with the block's text.",

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorybank.archive.contents import UNDATED, Damage, Piece, Ref, StandsFor
+from memorybank.archive.contents import UNDATED, Damage, Piece, Ref
 from memorybank.archive.store import Archives, is_named_whole
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.files import TextFile
@@ -345,45 +345,6 @@ class Memory:
                 records.append(record._replace(closed=at in closed))
                 known.add(record.entry.id)
         return records
-
-    @functools.cached_property
-    def orphans(self) -> list[Record]:
-        """Archived text that is neither live nor behind a digest, as when a rewrite drops the markers."""
-        loose = list(self._unreachable())
-        if not loose:
-            return []
-        from memorybank.words.likeness import SURVIVING, line_set, share_within
-
-        reachable = [self.piece(ref) for ref in (*self.reachable, *self.distilled.refs)]
-        keys = {piece.key for piece in reachable}
-        ids = {record.entry.id for record in (*self.records, *self.retired)} | self.forgotten
-        titles = {(record.entry.date, record.entry.title) for record in self.records if record.entry.title}
-        texts = [file.text for file in self.bank.files.values()] + [piece.text for piece in reachable]
-        texts += [record.text for record in self.retired]
-        lines = functools.cache(lambda: line_set("\n".join(texts)))
-        orphans = {}
-        for ref, file, piece in loose:
-            entry = self.archives.entries(ref.archive)[ref.at]
-            if not entry or piece.key in keys or entry.id in ids or (entry.date, entry.title) in titles:
-                continue
-            # Text that was restored and then reworded is not lost.
-            if (own := line_set(piece.text)) and share_within(own, lines()) <= SURVIVING:
-                orphans[piece.key] = Record(entry, file, 1, text_of(piece), archived=True, ref=ref)
-        return list(orphans.values())
-
-    def _unreachable(self) -> Iterator[tuple[Ref, str, Piece]]:
-        for name in self.archives.names:
-            with contextlib.suppress(MbError):
-                archive = self.archives.load(name)
-                # What an earlier distillation wrote is not missed once the text before that is restored.
-                was_distilled = any(
-                    part and part.kind is StandsFor.DISTILLED and part.after for part in archive.parts
-                )
-                if self.archives.is_own(archive) and not was_distilled:
-                    for at, piece in enumerate(archive.pieces):
-                        ref = Ref(name, at)
-                        if not (ref in self.reachable or ref in self.distilled.refs or piece.retired):
-                            yield ref, archive.file, piece
 
 
 def _words_of_note(entry: Entry) -> str:

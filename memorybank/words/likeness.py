@@ -5,10 +5,12 @@ says how much of one set is in another, and `likeness` is that share taken both 
 """
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Set
 from typing import TypeVar
 
+from memorybank.words.patterns import regex
 from memorybank.words.terms import normal_words, without_markup, words_of
 
 TYPO = 0.85
@@ -31,6 +33,16 @@ SURVIVING = 0.5
 """Of its lines: with so many of them in another text, that is a later wording of it."""
 OVERTAKEN = 0.45
 """Of its rare terms: with so much of a statement in a later report of a change, it is what changed."""
+
+_PARAGRAPH = regex(
+    r"""
+    ^\#.*                                        # a heading
+    | ^.*\S.* (?: \n[ \t]*                       # or a line, and each that follows
+        (?! [-*+][ ] | \d+[.)][ ] | [#|] ) \S.*  # but for an item, a heading or a row
+    )*
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 One = TypeVar("One", bound=Hashable)
 Other = TypeVar("Other", bound=Hashable)
@@ -57,6 +69,11 @@ def letter_set(text: str) -> set[str]:
 def line_set(text: str) -> set[str]:
     """The lines that have words, whatever their form."""
     return set(map(without_markup, text.splitlines())) - {""}
+
+
+def paragraph_set(text: str) -> set[str]:
+    """Like `line_set`, but with each paragraph or list item as one line, wherever it is wrapped."""
+    return set(map(without_markup, _PARAGRAPH.findall("\n".join(text.splitlines())))) - {""}
 
 
 def by_rarity(sets: Iterable[Set[str]]) -> Weigh:

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-SEEDS = [random.randrange(10**9) for _ in range(2000)] if IS_LONG_RUN else range(6)
+SEEDS = [random.randrange(10**9) for _ in range(2000)] if IS_LONG_RUN else [*range(5), 5233893]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"
 MARK = r"\bw\d+x\b"
@@ -64,6 +64,7 @@ class Twins:
             for name, text in files.items():
                 project.put(name, text)
             project.write(".mb/config.toml", 'date_format = "YYYY-MM-DD"\n')
+        self.forgotten = []
         self.renames_sections = self.random.random() < 0.2
         self.has_driver = self.random.random() < 0.75
         self.plain.mb("connect", "git")
@@ -128,8 +129,12 @@ class Twins:
     def forget(self):
         name, mark = self.any_mark(self.plain)
         self.in_both("forget", self.plain.id_of(name, mark))
+        self.forgotten.append(mark.encode())
+        self.look_for(self.forgotten[-1:])
+
+    def look_for(self, marks):
         in_plain, in_compressed = (b"".join(project.snapshot().values()) for project in self.both)
-        assert mark.encode() in in_plain or mark.encode() not in in_compressed
+        assert not [mark for mark in marks if mark in in_compressed and mark not in in_plain]
 
     def compress(self):
         self.compressed.mb("compress", "progress", "--budget", self.random.choice([300, 500, 700]), code=None)
@@ -196,8 +201,17 @@ class Twins:
             # Git itself stops where a file that one branch edits is archived whole in another.
             assert in_plain or re.search("(?m)^(DU|UD|AA|UU(?= .mb/)) ", in_compressed)
             raise Stop
-        if "Two versions of" in self.compressed.mb("check", "--only", "damage", code=None).out:
-            raise Stop  # each branch has archived its own version of a file
+        self.check()
+
+    def check(self):
+        """Only the other branch's copies of forgotten text may need a repair."""
+        failures = self.compressed.json("check", "--only", "damage", code=None)["failures"]
+        if any("Two versions of" in failure["message"] for failure in failures):
+            raise Stop  # one branch has archived a file whole, and the other has its own version
+        assert {failure["code"] for failure in failures} <= {"forgotten-entry"}, failures
+        if self.forgotten:
+            self.in_both("check", "--only", "damage", "--repair")
+            self.look_for(self.forgotten)
 
     def restored(self):
         shutil.rmtree(self.folder / "copy", ignore_errors=True)

@@ -20,6 +20,24 @@ def headings_over(project, words):
     return [title for _, title in above[last_section:]]
 
 
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("Renamed the quince icon", "The pear icon is red"),
+        lambda text: text.replace(ICONS, ""),
+        lambda text: text.replace(" the ", " the\n  "),
+    ],
+)
+def test_restored_text_may_be_changed_like_any_other(project, change, named):
+    project.put(FILE, f"# Tech\n\n{STAGING}{PRODUCTION}## Pumps\n\n{PUMPS}")
+    id = project.id_of(FILE, "quince")
+    project.mb("compress", "--fit", "--budget", 700)
+    project.mb("restore", *[id] * named)
+    project.put(FILE, change(project.get(FILE)))
+    project.mb("check", "--only", "damage")
+
+
 @pytest.mark.parametrize(
     ("change", "section"),
     [

@@ -40,6 +40,7 @@ from memorybank.markdown.pins import with_marker
 from memorybank.markdown.tree import Tree, fragment_tree, open_tasks
 from memorybank.memory.health import forgotten_but_back
 from memorybank.memory.memory import Memory
+from memorybank.memory.orphans import find_orphans
 
 # Fetch from git's history the archives that the bank needs and lacks, as after a cherry-pick.
 
@@ -323,7 +324,7 @@ class _Repair:
     def put_back_markers(self) -> None:
         """A distilled file that was written anew by hand has lost the one line that leads to its old text."""
         memory = Memory(self._bank)
-        orphans = {record.ref for record in memory.orphans}
+        orphans = {record.ref for record in find_orphans(memory)}
         for replaced in memory.distilled.unmarked(orphans) if orphans else ():
             if memory.archives.is_own(replaced.archive) and (file := self._file_to_add_to(replaced.path)):
                 tree = Tree(with_ended_lines(file.text, line_end(file.text)), self._conventions)
@@ -332,7 +333,7 @@ class _Repair:
     def reattach_orphans(self) -> None:
         memory = Memory(self._bank)
         lost = (id for block in self._lost(memory) for id in (block.id, block.former_id))
-        ids = set(lost) | {record.entry.id for record in memory.orphans}
+        ids = set(lost) | {record.entry.id for record in find_orphans(memory)}
         if not ids:
             return
         for path, groups in list(_orphans_by_file(memory, ids)):

@@ -13,6 +13,7 @@ from memorybank.errors import Finding
 from memorybank.git.notes import history_key
 from memorybank.markdown.lines import split_lines
 from memorybank.markdown.outline import Digest, Entry, Section
+from memorybank.memory.orphans import find_orphans
 from memorybank.words.terms import without_markup
 
 if TYPE_CHECKING:
@@ -166,7 +167,7 @@ class Corpus:
         """By content: the files in reading order, then archived entries, commits' notes and problems."""
         files, apart = {}, []
         closed: dict[str, list[int]] = defaultdict(list)
-        for record in (*self.memory.records, *self.memory.orphans, *self.memory.retired):
+        for record in (*self.memory.records, *find_orphans(self.memory), *self.memory.retired):
             if record.ref or record.file not in self.bank.files:
                 apart.append(_of_record(record, self.memory))
             elif record.closed:
