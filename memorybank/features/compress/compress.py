@@ -59,7 +59,6 @@ class _Changes:
         """Each with the path of the file that its text is from."""
         self._rewrites: list[Change] = []
         self._removals: list[Change] = []
-        self._lifted: list[Change] = []
         self._files = {path: Compressed(path, tokens, tokens) for path, tokens in work.before.items()}
         self._texts = {file.path: file.text for file in work.bank.live_files}
         self._still_live = StillLive()
@@ -68,10 +67,6 @@ class _Changes:
 
     def _note(self, path: str, kept: list[int], text: str, layout: FileLayout | None, tokens: int) -> None:
         history = self._work.histories.pop(path)  # its last use
-        if self._work.memory.forgotten:  # what was typed again must not pass for a forgotten copy
-            typed = (block for block in history.tree.blocks if block.start not in history.gone)
-            ids = [history.tree.ids[block] for block in typed if not block.entry]
-            self._lifted += self._work.memory.archives.remembering(ids)
         departures = Departures(self._bank.files[path], history, kept, layout)
         reasons = departures.reasons(self._bank.count)
         self._files[path] = Compressed(path, self._work.before[path], tokens, departures.entries(), reasons)
@@ -129,7 +124,7 @@ class _Changes:
         )
         # In this order, whenever a crash comes, no digest points at what is not there and no text is nowhere.
         files = [*self._rewrites, *self._removals]
-        return [*sharing.keeping_private(), *self._lifted, *self._archives, *files], report
+        return [*sharing.keeping_private(), *self._archives, *files], report
 
 
 def changes_for(work: Workload, answers: Sequence[Answer] = ()) -> tuple[list[Change], CompressReport]:

@@ -312,11 +312,7 @@ class _Fit:
         mark_duplicates(work.bank, everything, self._files.keys())
         self._untouched = sum(size for path, size in self._sizes.items() if path not in self._files)
 
-        # No archive would give back an entry whose id is forgotten, so one that is live again must stay.
-        self._pinned = {
-            path: [*file.held_units(), *file.entries_with(work.memory.forgotten)]
-            for path, file in self._files.items()
-        }
+        self._pinned = {path: file.held_units() for path, file in self._files.items()}
         staying = list(self._files)
         if self._bank_is_tight and self._files:
             staying = files_that_must_stay(work.bank, everything)

@@ -141,8 +141,6 @@ class Policy:
     undated: bool = False
     is_old_file: bool = False
     """Whether its name has a date, and a later one is in use: then all of its undated text is history."""
-    forgotten: Collection[str] = ()
-    """Live text with one of these ids stays, since no archive would give it back."""
 
 
 @dataclass(frozen=True)
@@ -186,6 +184,7 @@ class History:
         unlisted: Collection[str] = (),
         *,
         has_role: bool = True,
+        forgotten: Collection[str] = (),
     ) -> None:
         """`closed` are the first lines of the closed entries. The `unlisted` files are live again."""
         self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
@@ -202,8 +201,9 @@ class History:
                 fold = fold_of(expanded, split_lines(live_text))
                 (lists if fold.kind is StandsFor.FILES else self.other_folds).append(fold)
         self.other_folds += file_lists(lists, unlisted)
-        self.held = held_lines(tree) - self.gone
-        """The live lines that no compress may take."""
+        back = (block.start for block in tree.blocks if forgotten and tree.ids[block] in forgotten)
+        self.held = held_lines(tree).union(back) - self.gone
+        """The live lines that no compress may take. No archive would keep forgotten text that is back."""
         self.superseded = {at for lines in superseded_ranges(tree, has_role=has_role) for at in lines}
         self.definitions = definitions_in(tree)
         self._headings = _heading_of_each_line(tree)
@@ -299,7 +299,7 @@ def _protected(history: History, policy: Policy) -> set[int]:
         # Once restored, a block that is left open would swallow all that was written below its digest.
         is_left_open = entry.start <= unclosed < entry.lead_end
         is_too_new = not entry.date or entry.date >= limit[: len(entry.date)]
-        if stands or is_left_open or is_too_new or entry.id in policy.forgotten:
+        if stands or is_left_open or is_too_new:
             staying.add(entry.start)
     return staying
 
@@ -312,7 +312,6 @@ def _movable_undated(history: History, policy: Policy) -> list[Entry]:
         history.gone | state | history.held | history.shared_definitions | {history.tree.located.unclosed}
     )
     units = sorted(undated_units(history.tree, staying), key=lambda unit: unit.rank)
-    units = [unit for unit in units if unit.id not in policy.forgotten]
     # Where nothing has a date, the file's order says what is newest.
     return (
         units

@@ -301,12 +301,6 @@ class ClassifiedFile:
         unit.sort = sort
         return unit
 
-    def entries_with(self, ids: Collection[str]) -> list[Unit]:
-        entries = (
-            e for e in self.history.outline.entries if e.id in ids and e.start not in self.history.gone
-        )
-        return [self._unit_of_entry(entry, Sort.STANDING) for entry in entries]
-
     def protected_entries(self, today: datetime.date, keep: int) -> Iterator[Unit]:
         """The entries that plain compress never archives."""
         history = self.history

@@ -310,7 +310,13 @@ class Workload:
         back = [name for name, listing in memory.listings.items() if listing.is_back]
         return {
             f.path: History(
-                f.text, expansions[f.path], trees[f.path], closed[f.path], back, has_role=bool(f.role)
+                f.text,
+                expansions[f.path],
+                trees[f.path],
+                closed[f.path],
+                back,
+                has_role=bool(f.role),
+                forgotten=memory.forgotten,
             )
             for f in files
         }
@@ -334,7 +340,7 @@ def _policy(work: Workload, path: str) -> Policy:
     if file.date and not file.role:
         latest = max(other.date or "" for other in work.bank.live_files)
         is_old = file.date < min(latest, work.cutoff.isoformat() if work.cutoff else latest)
-    return Policy(work.today, request.keep, work.cutoff, undated, is_old, work.memory.forgotten)
+    return Policy(work.today, request.keep, work.cutoff, undated, is_old)
 
 
 def fit_command(request: CompressRequest) -> str:

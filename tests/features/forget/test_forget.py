@@ -203,13 +203,15 @@ def test_an_undated_line_is_deleted_from_an_archive_that_no_digest_points_at(rep
     assert repo.get(FILE) == text.replace(line, "")
 
 
-def test_forgotten_text_that_is_typed_in_again_is_reported_and_never_archived(project):
+@pytest.mark.parametrize("flags", [[], ["--fit"]])
+@pytest.mark.parametrize("words", ["Zanzibar outage", "zanzibar twice"])
+def test_forgotten_text_that_is_typed_in_again_is_reported_and_never_archived(project, words, flags):
     project.put(FILE, HEAD + SECRET + REST)
-    project.mb("forget", id_of(project, "Zanzibar"))
+    project.mb("forget", project.id_of(FILE, words))
     project.put(FILE, HEAD + SECRET + REST)
-    project.mb("compress", "--budget", 400)
+    project.mb("compress", "--budget", 400, *flags)
     assert "to keep it" in project.mb("check", "--repair", code=1).out
-    assert SECRET.rstrip() in project.get(FILE)
+    assert words in project.get(FILE)
     project.mb("restore")
     assert project.get(FILE) == HEAD + SECRET + REST
 
