@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-SEEDS = [random.randrange(10**9) for _ in range(2000)] if IS_LONG_RUN else [*range(5), 5233893]
+SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), 5233893]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"
 MARK = r"\bw\d+x\b"
@@ -252,4 +252,7 @@ class Twins:
 @pytest.mark.skipif(os.name == "nt", reason="It reads text with the platform's line ends.")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_compressed_bank_ends_as_its_twin_does(tmp_path, seed):
+    if seed is None:  # drawn only now, since parallel workers must collect the same tests
+        seed = random.randrange(10**9)
+    print(f"To play this series again, add {seed} to SEEDS.")
     Twins(tmp_path, seed).play()
