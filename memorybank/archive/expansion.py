@@ -210,7 +210,7 @@ class _LiveText:
 
     def places(self, digest: Digest, record: DigestRecord, originals: Sequence[Original]) -> Iterator[_Due]:
         elsewhere = dict.fromkeys(each.place for each in originals if each.place.under is not None)
-        found = self._skeleton.find(elsewhere, set(record.headings)) if elsewhere else {}
+        found = self._skeleton.find(elsewhere, record.headings) if elsewhere else {}
         home = position = self.position_of[digest]
         for place, together in itertools.groupby(originals, key=lambda original: original.place):
             run = list(together)

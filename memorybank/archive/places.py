@@ -11,7 +11,7 @@ moves nothing. Text goes back:
 import bisect
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from memorybank.archive.contents import Neighbour, Place
@@ -27,6 +27,10 @@ Path = tuple[str, ...]
 
 def _hash(words: str) -> str:
     return short_hash(words, 6)
+
+
+def _path_hash(path: Path) -> str:
+    return _hash("\n".join(path))
 
 
 def path_of(headings: Iterable[str]) -> Path:
@@ -108,7 +112,7 @@ class Skeleton:
     def headings(self) -> tuple[str, ...]:
         """A hash for each section. Entries come and go too often to be listed."""
         undated = (each for each in dict.fromkeys(self._headings) if each and not each[-1].entry)
-        return tuple(_hash("\n".join(self._path(each))) for each in undated)
+        return tuple(_path_hash(self._path(each)) for each in undated)
 
     def place(self, position: int, level: int) -> Place:
         under = self._under(position, level)
@@ -156,21 +160,29 @@ class Skeleton:
         )
         return self._clear_of_new_text(end, place._replace(holds=False))
 
-    def _renamed(self, place: Place, old_headings: Collection[str]) -> Path | None:
-        """The new section that has one of its neighbours, if just one has."""
+    def _stands_where(self, new: Path, old: Path, old_headings: Sequence[str]) -> bool:
+        """Whether the file has as many sections as it had, and the new one is in the old one's turn."""
+        pairs = zip(self.headings, old_headings, strict=False)
+        return len(self.headings) == len(old_headings) and (_path_hash(new), _path_hash(old)) in pairs
+
+    def _renamed(self, place: Place, old_headings: Sequence[str]) -> Path | None:
+        """The new section that has one of its neighbours. Of several, the one that stands where it stood."""
+        old = path_of(place.under or ())
         for alone in (place._replace(below=None), place._replace(above=None)):
             paths = set()
             for position in self._beside(alone, lambda neighbour: self._by_words[neighbour.words]):
                 under = self._under(position, place.level)
                 path = self._path(under)
-                is_another_entry = under and under[-1].entry and path[-1:] != path_of(place.under or ())[-1:]
-                if under and _hash("\n".join(path)) not in old_headings and not is_another_entry:
+                is_another_entry = under and under[-1].entry and path[-1:] != old[-1:]
+                if under and _path_hash(path) not in old_headings and not is_another_entry:
                     paths.add(path)
+            if len(paths) > 1:
+                paths = {path for path in paths if self._stands_where(path, old, old_headings)}
             if len(paths) == 1:
                 return paths.pop()
         return None
 
-    def find(self, places: Iterable[Place], old_headings: Collection[str]) -> dict[Place, Landing]:
+    def find(self, places: Iterable[Place], old_headings: Sequence[str]) -> dict[Place, Landing]:
         """Where each of one digest's places is now. `old_headings` are the `headings` of that time."""
         paths = {place: path_of(place.under) for place in places if place.under is not None}
         new_paths: dict[Path, Path] = {}

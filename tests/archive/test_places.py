@@ -64,3 +64,21 @@ def test_archived_lines_stay_with_their_section(project, change, section):
     assert headings_over(project, "quince") == [section, "Icons"]
     assert headings_over(project, "Typed later") == ["Staging"]
     assert headings_over(project, "pump149") == ["Pumps"]
+
+
+def test_two_renamed_sections_that_look_alike_each_get_their_own_text(project):
+    def section(name):
+        tidying = TIDYING.replace("footer", f"{name} footer")
+        return f"## {name}\n\n{tidying}\n### Rules\n\n{RULE.replace('primary', name)}\n"
+
+    text = f"# Tech\n\n{section('Ferries')}{section('Tugs')}"
+    project.put(FILE, text)
+    project.mb("compress", "--fit", "--budget", 95)
+    assert "footer" not in project.get(FILE) and project.get(FILE).count("### Rules") == 2
+
+    def renamed(text):
+        return text.replace("## Ferries", "## Liners").replace("## Tugs", "## Barges")
+
+    project.put(FILE, renamed(project.get(FILE)))
+    project.mb("restore")
+    assert project.get(FILE) == renamed(text)
