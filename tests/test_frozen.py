@@ -117,3 +117,11 @@ def test_a_closure_of_a_former_id_never_passes_to_a_later_note(project, later):
     for _ in range(2):
         project.mb("review", "--fix")
     assert note not in project.get("activeContext.md") and len(project.titles("--category", "gotcha")) == 2
+
+
+def test_the_words_in_a_tombstone_still_find_a_copy_under_another_heading(project):
+    shutil.copytree(FROZEN / "forgotten-words", project.root, dirs_exist_ok=True)
+    assert "is back in an archive" in project.mb("check", code=1).out
+    project.mb("check", "--repair")
+    stored = b"".join(project.snapshot().values())
+    assert b"marmalade" not in stored and stored.count(b"quince") == 2

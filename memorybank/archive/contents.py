@@ -221,6 +221,12 @@ class Archive(NamedTuple):
     version: int = VERSION
     """That in which it was first written, which says what its hashes are of."""
 
+    def named_headings(self) -> list[str]:
+        """Those in its places and scopes."""
+        slots = (slot for part in self.parts if part for slot in part.slots if isinstance(slot, Slot))
+        paths = [*(slot.place.under or () for slot in slots), *(piece.scope for piece in self.pieces)]
+        return list(dict.fromkeys(heading for path in paths for heading in path))
+
     def with_headings(self, changed: Callable[[str], str]) -> "Archive":
         """With each heading that is named in its places and scopes changed so."""
 

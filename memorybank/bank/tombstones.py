@@ -2,11 +2,14 @@
 
 Banks with one root share the folder, so a tombstone has a line `for BANK` for each bank that it holds for.
 One that an earlier release laid has no such line. It holds for all banks but those that it lists.
+
+An id depends on the headings above its block, which another branch may rename. So a tombstone also has a
+line `words HASH`, by which the block is found in that branch's archives.
 """
 
 import contextlib
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +20,7 @@ from memorybank.markdown.lines import short_hash
 from memorybank.markdown.outline import Entry
 
 _FOLDER = "forgotten"
-_FOR = "for "
+_FOR, _WORDS = "for ", "words "
 _COPIES = ("cache", "index", "previous", "undo", "drafts", "overwritten")
 """The folders in `.mb/local/` in which mb keeps copies of the bank's text."""
 
@@ -28,6 +31,8 @@ class Tombstones(NamedTuple):
     ids: frozenset[str]
     earlier: frozenset[str]
     """Those among them that an earlier release laid, which may be former ids."""
+    id_by_words: Mapping[str, str]
+    """By the `words_in_file` of its block."""
 
     def hides_commit_note(self, entry: Entry) -> bool:
         """A former id does not say which spec was meant. So it hides a commit's note, and deletes nothing."""
@@ -52,13 +57,15 @@ def _is_earlier(lines: Collection[str]) -> bool:
 
 def read_tombstones(workspace: Workspace) -> Tombstones:
     ids, earlier = set(), set()
+    id_by_words: dict[str, str] = {}
     for id in workspace.listing(_FOLDER):
         lines = _lines_of(workspace, id)
         if _is_earlier(lines) and workspace.bank_name not in lines:
             earlier.add(id)
         elif any(_is_for(workspace, line) for line in lines):
             ids.add(id)
-    return Tombstones(frozenset(ids | earlier), frozenset(earlier))
+            id_by_words |= {line.removeprefix(_WORDS): id for line in lines if line.startswith(_WORDS)}
+    return Tombstones(frozenset(ids | earlier), frozenset(earlier), id_by_words)
 
 
 def _rewritten(workspace: Workspace, id: str, lines: Collection[str] | None) -> Change:
@@ -67,10 +74,12 @@ def _rewritten(workspace: Workspace, id: str, lines: Collection[str] | None) -> 
     return Change(path, read_bytes(path), text)
 
 
-def lay_tombstone(workspace: Workspace, id: str) -> Change:
+def lay_tombstone(workspace: Workspace, id: str, words: str | None) -> Change:
     lines = _lines_of(workspace, id)
     if workspace.state(f"{_FOLDER}/{id}").exists() and _is_earlier(lines):
         return _rewritten(workspace, id, lines - {workspace.bank_name})
+    if words:
+        lines.add(_WORDS + words)
     return _rewritten(workspace, id, lines | {_FOR + workspace.bank_name})
 
 
@@ -81,7 +90,8 @@ def lift_tombstone(workspace: Workspace, id: str, other_banks: Collection[str]) 
         return _rewritten(
             workspace, id, None if lines.issuperset(other_banks) else lines | {workspace.bank_name}
         )
-    return _rewritten(workspace, id, {line for line in lines if not _is_for(workspace, line)} or None)
+    left = {line for line in lines if not _is_for(workspace, line)}
+    return _rewritten(workspace, id, left if any(line.startswith(_FOR) for line in left) else None)
 
 
 def _seen_file(workspace: Workspace) -> Path:

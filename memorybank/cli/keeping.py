@@ -388,7 +388,7 @@ def forget_command(
 
     mb forget ab12cd34
 
-    Only its id stays, so that `mb check` does not take it for lost. Git history still has the text.
+    Only hashes stay, so that `mb check` does not take it for lost. Git history still has the text.
     """
     from memorybank.features.forget.forget import forget
 

@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.markdown.blocks import Block, Kind
-from memorybank.markdown.ids import Origin, block_ids, place_ids
+from memorybank.markdown.ids import Origin, bare_words, block_ids, place_ids
 from memorybank.markdown.lines import (
     BULLET,
     has_open_box,
@@ -149,6 +149,15 @@ def block_hash(tree: Tree, block: Block) -> str:
     is_one_line = block.kind in (Kind.SECTION, Kind.TABLE)  # the line below may be lengthened or dropped
     lines = tree.masked_lines[block.start : block.start + 1 if is_one_line else block.own_end]
     return short_hash(task_box(lines[0]).lower() + without_markup("".join(lines)), 8)
+
+
+def words_hash(file: str, words: str) -> str:
+    return short_hash(f"{file}\n{words}", 8)
+
+
+def words_in_file(tree: Tree, block: Block) -> str:
+    """A hash of its own words and its file, which stays the same under any heading."""
+    return words_hash(tree.file, bare_words(block, tree.lines))
 
 
 # Find the HTML markers that belong together, so that one is never archived without the other.

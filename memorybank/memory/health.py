@@ -188,30 +188,13 @@ def archived_credentials(memory: Memory) -> Iterator[Finding]:
                 )
 
 
-class Resurfaced(NamedTuple):
-    id: str
-    file: str
-    line: int
-    is_archived: bool
+def _forgotten_but_back(memory: Memory) -> Iterator[Finding]:
+    from memorybank.memory.resurfaced import forgotten_but_back
 
-
-def forgotten_but_back(memory: Memory) -> list[Resurfaced]:
-    """The entries and other blocks that a merge has brought back, live or in any archive."""
-    if not memory.forgotten:
-        return []
-    from memorybank.memory.lookup import Lookup
-
-    lookup = Lookup(memory)
-    found = [Resurfaced(r.entry.id, r.file, r.line, bool(r.ref)) for r in memory.resurfaced]
-    targets = lookup.undated_among(memory.forgotten)
-    blocks = {target.block for target in targets}
-    for target in targets:
-        if blocks.isdisjoint(target.block.ancestors()):
-            found.append(Resurfaced(target.id, target.file, target.line, target.is_archived))
-    named = {target.id for target in targets}
-    for id, ref in lookup.on_the_shelf(memory.forgotten - named):
-        found.append(Resurfaced(id, memory.archives.stored(ref.archive).file, 1, is_archived=True))
-    return list(dict.fromkeys(found))
+    for id, path, line, is_archived in forgotten_but_back(memory):
+        by_hand = f"mb forget {id}, or delete .mb/forgotten/{id} to keep it"
+        message = f"The block {id} was forgotten, but is back{' in an archive' if is_archived else ''}."
+        yield Finding("forgotten-entry", path, line, message, "mb check --repair" if is_archived else by_hand)
 
 
 def in_memory(memory: Memory) -> Iterator[Finding]:
@@ -224,10 +207,8 @@ def in_memory(memory: Memory) -> Iterator[Finding]:
         lost = [record for record in orphans if record.file == path]
         message = f"No digest points at {len(lost)} of its archived entries, such as {lost[0].entry.id}."
         yield Finding("orphaned-archive", path, 1, message, "mb check --repair")
-    for id, path, line, is_archived in forgotten_but_back(memory):
-        by_hand = f"mb forget {id}, or delete .mb/forgotten/{id} to keep it"
-        message = f"The block {id} was forgotten, but is back{' in an archive' if is_archived else ''}."
-        yield Finding("forgotten-entry", path, line, message, "mb check --repair" if is_archived else by_hand)
+    if memory.forgotten:
+        yield from _forgotten_but_back(memory)
     for record, closure in memory.unmatched:
         if not record.archived and all(old.entry.id != closure.id for old in memory.before_distilling):
             message = f"This closes {closure.id}, which matches nothing by id or by words."

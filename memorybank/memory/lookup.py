@@ -224,7 +224,7 @@ class Lookup:
         """The id of a block of a file that is partly archived. Empty for a line that mb wrote in a digest."""
         name, _, place = address.partition("/")
         if place and self._is_shelved(ref := Ref(name, int(place.partition(":")[0]))):
-            ids = self._shelved_ids(ref)
+            ids = self.shelved_ids(ref)
             return next((id for block, id in ids.items() if address_of(block.start, ref) == address), "")
         return self._ids_of(path).by_address.get(address, "")
 
@@ -414,7 +414,7 @@ class Lookup:
             self._distilled_ids[replaced.name] = self._bank.cache.memo("old-ids", replaced.name, key, read)
         return self._distilled_ids[replaced.name]
 
-    def _shelved_ids(self, ref: Ref, tree: Tree | None = None) -> dict[Block, str]:
+    def shelved_ids(self, ref: Ref, tree: Tree | None = None) -> dict[Block, str]:
         """Retired and distilled text keep the ids that they had. Any other has only its place ids."""
         tree = tree or self.tree_of(ref)
         if replaced := self.memory.distilled.refs.get(ref):
@@ -427,29 +427,8 @@ class Lookup:
     def shelved(self, id: str) -> Iterator[Shelved]:
         for ref, _ in self.shelved_originals():
             tree = self.tree_of(ref)
-            ids = self._shelved_ids(ref, tree)
+            ids = self.shelved_ids(ref, tree)
             yield from (Shelved(ref, tree, b) for b in tree.blocks if id in (ids[b], tree.ids[b]))
-
-    def _ids_in_archive(self, name: str) -> list[list[str]]:
-        """For each original, the ids that its blocks other than entries had in their file."""
-
-        def of_original(ref: Ref, piece: Piece) -> list[str]:
-            tree = self.tree_of(ref)
-            ids = self._shelved_ids(ref, tree) if piece.retired and piece.retired.ids else tree.ids
-            return [ids[block] for block in tree.blocks if not block.entry]
-
-        def read() -> list[list[str]]:
-            pieces = self._archives.stored(name).pieces
-            return [of_original(Ref(name, at), piece) for at, piece in enumerate(pieces)]
-
-        found: list[list[str]] = self._bank.cache.memo("inner-ids", name, self._archives.key(name), read)
-        return found
-
-    def on_the_shelf(self, ids: Set[str]) -> Iterator[tuple[str, Ref]]:
-        """Those of the ids that undated blocks of shelved originals have, each with its original."""
-        in_archive = functools.cache(self._ids_in_archive)
-        for ref, _ in self.shelved_originals():
-            yield from ((id, ref) for id in in_archive(ref.archive)[ref.at] if id in ids)
 
     def before_distilling(self, id: str) -> tuple[ReplacedFile, Tree, Block] | None:
         """The block with this id in the text that `mb distill` has replaced, with its file."""

@@ -9,9 +9,9 @@ import functools
 from collections.abc import Collection, Iterator
 
 from memorybank.archive.contents import UNDATED, Archive, Piece, Ref, StandsFor
+from memorybank.archive.store import piece_tree
 from memorybank.errors import MbError
 from memorybank.markdown.digests import address
-from memorybank.markdown.outline import Entry
 from memorybank.memory.memory import Memory, Record, text_of
 from memorybank.words.likeness import SURVIVING, line_set, paragraph_set, share_within
 
@@ -48,6 +48,7 @@ class _Known:
         self._titles = {(r.entry.date, r.entry.title) for r in memory.records if r.entry.title}
         self._texts = [file.text for file in memory.bank.files.values()] + [piece.text for piece in pieces]
         self._texts += [record.text for record in memory.retired]
+        self._forgotten_words = memory.bank.tombstones.id_by_words
 
     @functools.cached_property
     def _lines(self) -> set[str]:
@@ -57,15 +58,27 @@ class _Known:
     def _paragraphs(self) -> set[str]:
         return paragraph_set("\n\n".join(self._texts))
 
-    def has(self, entry: Entry, piece: Piece) -> bool:
+    def _unforgotten(self, record: Record, piece: Piece) -> str:
+        """Another branch's copy may have blocks that were forgotten here, and those are not missed."""
+        if not self._forgotten_words:
+            return piece.text
+        from memorybank.markdown.tree import words_in_file
+
+        tree = piece_tree(piece, record.entry, record.file)
+        left = (block for block in tree.blocks if words_in_file(tree, block) not in self._forgotten_words)
+        return "\n".join(map(tree.own_text, left))
+
+    def has(self, record: Record, piece: Piece) -> bool:
         """Even if it has been reworded in part, or wrapped anew."""
+        entry = record.entry
         if piece.key in self._keys or entry.id in self._ids or (entry.date, entry.title) in self._titles:
             return True
-        lines = line_set(piece.text)
+        text = self._unforgotten(record, piece)
+        lines = line_set(text)
         return (
             not lines
             or share_within(lines, self._lines) > SURVIVING
-            or share_within(paragraph_set(piece.text), self._paragraphs) > SURVIVING
+            or share_within(paragraph_set(text), self._paragraphs) > SURVIVING
         )
 
 
@@ -89,7 +102,7 @@ def find_orphans(memory: Memory) -> list[Record]:
     if not (loose := _loose(memory)):
         return []
     known = _Known(memory)
-    gone = {ref: record for ref, record in loose.items() if not known.has(record.entry, memory.piece(ref))}
+    gone = {ref: record for ref, record in loose.items() if not known.has(record, memory.piece(ref))}
     dropped = set(_of_dropped_digests(memory, loose, gone)) if gone else set()
     by_key = {
         memory.piece(ref).key: record

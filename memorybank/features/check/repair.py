@@ -38,9 +38,9 @@ from memorybank.markdown.lines import heading_level, line_end, with_line_end
 from memorybank.markdown.outline import Conventions
 from memorybank.markdown.pins import with_marker
 from memorybank.markdown.tree import Tree, fragment_tree, open_tasks
-from memorybank.memory.health import forgotten_but_back
 from memorybank.memory.memory import Memory
 from memorybank.memory.orphans import find_orphans
+from memorybank.memory.resurfaced import forgotten_but_back
 
 # Fetch from git's history the archives that the bank needs and lacks, as after a cherry-pick.
 

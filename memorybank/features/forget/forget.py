@@ -1,4 +1,4 @@
-"""`mb forget`: the one deliberate deletion, which leaves only the id."""
+"""`mb forget`: the one deliberate deletion, which leaves only hashes."""
 
 import functools
 import shlex
@@ -28,13 +28,14 @@ from memorybank.markdown.ids import Identity, identities
 from memorybank.markdown.lines import BULLET, heading_level, split_lines, with_gap, with_spacing
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import Entry
-from memorybank.markdown.tree import Tree, block_hash
+from memorybank.markdown.tree import Tree, block_hash, words_in_file
 from memorybank.memory.closures import find_closed, typo_likeness
 from memorybank.memory.health import credentials_left, unread
 from memorybank.memory.lookup import Lookup, Target, Unfolded, end_of, no_such_id
 from memorybank.memory.memory import Memory, with_current_ids
 from memorybank.memory.related import related
 from memorybank.memory.replacements import Replacement, Replacements, Why
+from memorybank.memory.resurfaced import Remains
 from memorybank.words.display import shorten
 from memorybank.words.likeness import EDITED, SURVIVING, likeness, line_set, share_within, word_set
 from memorybank.words.secrets import redact, secret_values
@@ -94,6 +95,14 @@ class Targets:
     @property
     def hashes(self) -> set[str]:
         return {block_hash(target.unfolded.tree, block) for block, target in self._going.items()}
+
+    @functools.cached_property
+    def words(self) -> dict[str, str]:
+        """By id, the `words_in_file` of each block that goes, unless one that stays has them too."""
+        trees = {target.unfolded.tree for target in self.named}
+        kept = {words_in_file(tree, b) for tree in trees for b in tree.blocks if b not in self._going}
+        going = {each.id: words_in_file(each.unfolded.tree, block) for block, each in self._going.items()}
+        return {id: words for id, words in going.items() if words not in kept}
 
     def takes(self, block: Block) -> bool:
         return block in self._going
@@ -258,7 +267,7 @@ class Targets:
         return texts
 
 
-# `mb forget`: the one deliberate deletion, which leaves only the id.
+# `mb forget`: the one deliberate deletion, which leaves only hashes.
 
 
 @dataclass(frozen=True)
@@ -303,13 +312,16 @@ def _archives_without(lookup: Lookup, targets: Targets, texts: Collection[str]) 
     archives = lookup.memory.archives
     gone = {without_markup(line) for text in targets.texts for line in split_lines(text)}
     gone -= {without_markup(line) for text in texts for line in split_lines(text) if heading_level(line)}
+    remains = Remains(lookup)
 
-    def unless_gone(heading: str) -> str:
-        return f"{'#' * heading_level(heading)} {FORGOTTEN}" if without_markup(heading) in gone else heading
+    def unless_gone(file: str, heading: str) -> str:
+        is_gone = without_markup(heading) in gone or remains.id_of_heading(file, heading)
+        return f"{'#' * heading_level(heading)} {FORGOTTEN}" if is_gone else heading
 
     for name in lookup.own_archives():
         before = archives.stored(name)
-        after = archive_without(name, before, targets.erased, targets.quotes).with_headings(unless_gone)
+        after = archive_without(name, before, targets.erased, targets.quotes)
+        after = after.with_headings(functools.partial(unless_gone, before.file))
         if after != before:
             yield archives.rewrite(name, after)
 
@@ -430,7 +442,7 @@ def forget(
         going, staying = "\n".join(targets.texts), {"", *line_set("\n".join(texts.values()))}
         lines = f"{going}\n{redact(going, by_line=True)}".splitlines()
         erased_lines.update(line for line in lines if without_markup(line) not in staying)
-        changes = [lay_tombstone(workspace, id) for id in targets.ids]
+        changes = [lay_tombstone(workspace, id, targets.words.get(id)) for id in targets.ids]
         changes += Sharing(workspace, {change.path: path for change, path in added.items()}).keeping_private()
         changes += [*archives, *edits.values()]
         names = [change.path.stem for change in archives if change.before]

@@ -28,6 +28,7 @@ from memorybank.features.merge.merge import merge, with_ended_lines
 from memorybank.git.revisions import find_repository
 from memorybank.markdown.digests import find_digests
 from memorybank.markdown.lines import heading_level, is_filler, line_end, split_lines, trimmed, with_line_end
+from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import USUAL, Conventions
 from memorybank.markdown.outlining import read_outline
 
@@ -51,12 +52,15 @@ class _MergeArchives:
         return self._archives.load(name)
 
     def load_as_added(self, name: str) -> Archive:
-        """With what we have forgotten since, as the base and the other side have it."""
+        """With the text and headings that we have forgotten since, as the base and the other side have it."""
         archive = self.load(name)
-        if any(piece.erased for piece in archive.pieces) and (data := self._from_git(name, as_added=True)):
-            first = parse_archive(name, decode(data, name)).pieces
-            pairs = zip(archive.pieces, first, strict=False)
-            return archive._replace(pieces=[then if now.erased else now for now, then in pairs])
+        has_lost_words = (
+            any(piece.erased for piece in archive.pieces) or FORGOTTEN in self._archives.file(name).text
+        )
+        if has_lost_words and (data := self._from_git(name, as_added=True)):
+            first = parse_archive(name, decode(data, name))
+            pairs = zip(archive.pieces, first.pieces, strict=False)
+            return first._replace(pieces=[then if now.erased else now for now, then in pairs])
         return archive
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -24,17 +25,16 @@ def traces(project, word=b"zanzibar"):
     return [path.name for path in files if word in path.read_bytes().lower()]
 
 
-def test_a_live_entry_leaves_only_its_id(repo):
+def test_a_live_entry_leaves_only_hashes(repo):
     repo.put(FILE, HEAD + SECRET + REST)
     repo.commit()
     id, before = id_of(repo, "Zanzibar"), repo.snapshot()
     assert "-### 2019-12-01" in repo.mb("forget", id, "--dry-run").out
     assert repo.snapshot() == before
     assert "Git history still has" in repo.mb("forget", id.upper()).out
-    assert repo.snapshot() == {
-        f"memory-bank/{FILE}": (HEAD + REST).encode(),
-        f".mb/forgotten/{id}": b"for memory-bank\n",
-    }
+    after = repo.snapshot()
+    assert re.fullmatch(rb"for memory-bank\nwords [0-9a-f]{8}\n", after.pop(f".mb/forgotten/{id}"))
+    assert after == {f"memory-bank/{FILE}": (HEAD + REST).encode()}
     repo.mb("check", "--repair")
     repo.mb("status")
     assert traces(repo) == []
@@ -201,6 +201,40 @@ def test_an_undated_line_is_deleted_from_an_archive_that_no_digest_points_at(rep
     assert traces(repo) == []
     repo.mb("restore")
     assert repo.get(FILE) == text.replace(line, "")
+
+
+@pytest.mark.parametrize("line", ["- Tidied the zanzibar footer\n", "  - Tidied the zanzibar footer\n"])
+def test_a_spare_copy_is_found_under_a_heading_that_another_branch_renamed(repo, line):
+    text = f"{HEAD}### Pages\n\n- Tidied the icon\n- Tidied the quince\n{line}- Tidied the margin\n\n{REST}"
+    repo.put(FILE, text)
+    repo.mb("connect", "git")
+    repo.commit()
+    repo.git("checkout", "--quiet", "-b", "side")
+    repo.put(FILE, text.replace("Pages", "Site"))
+    repo.mb("compress", "--fit", "--budget", 150)
+    assert "zanzibar" not in repo.get(FILE)
+    repo.commit()
+    repo.git("checkout", "--quiet", "main")
+    repo.mb("forget", repo.id_of(FILE, "zanzibar"))
+    repo.commit()
+    repo.git("merge", "side")
+    assert "is back in an archive" in repo.mb("check", "--only", "damage", code=1).out
+    repo.mb("check", "--only", "damage", "--repair")
+    assert traces(repo) == []
+    repo.mb("restore")
+    assert repo.get(FILE) == text.replace(line, "").replace("Pages", "Site")
+
+
+def test_the_same_words_under_another_heading_are_not_forgotten(project):
+    line = "- Tidied the zanzibar footer\n\n"
+    text = f"{HEAD}### Pages\n\n- Tidied the icon\n{line}### Site\n\n{line}{REST}"
+    project.put(FILE, text)
+    id = project.id_of(FILE, "zanzibar")
+    project.mb("compress", "--fit", "--budget", 150)
+    project.mb("restore")
+    project.mb("forget", id)
+    project.mb("check", "--only", "damage")
+    assert project.get(FILE).count(line) == 1 and len(traces(project)) > 1
 
 
 @pytest.mark.parametrize("flags", [[], ["--fit"]])

@@ -193,6 +193,30 @@ def test_forgetting_holds_where_another_branch_restored_the_file(repo):
     assert b"quince" not in b"".join(repo.snapshot().values())
 
 
+def test_a_forgotten_section_merges_with_a_branch_that_archived_more_of_it(repo):
+    rules = (
+        "- Never drain the quince tank, because it cracks\n- Never paint the quince tank, because it rusts\n"
+    )
+    tidying = "".join(f"- Tidied the footer of page {n}\n" for n in range(30))
+    section = f"## Tanks\n\n{rules}{tidying}\n"
+    text = f"# Tech\n\n{section}## Pumps\n\n{PUMPS}"
+    connected(repo, text).mb("compress", "--fit", "--budget", 900)
+    assert "quince" in repo.get(FILE) and "footer of page 20" not in repo.get(FILE)
+    repo.commit()
+    diverge(
+        repo,
+        lambda: repo.mb("forget", repo.id_of(FILE, "Tanks")),
+        lambda: repo.mb("compress", "--fit", "--budget", 100),
+    )
+    repo.git("merge", "side")
+    failures = repo.json("check", "--only", "damage", code=1)["failures"]
+    assert {failure["code"] for failure in failures} == {"forgotten-entry"}
+    repo.mb("check", "--only", "damage", "--repair")
+    assert not re.search(b"Tanks|quince|footer", b"".join(repo.snapshot().values()))
+    repo.mb("restore")
+    assert repo.get(FILE) == text.replace(section, "")
+
+
 def test_forgetting_reaches_both_versions_of_a_file(repo):
     with_side_archived(repo)
     repo.put("side.md", SIDE.replace("- Tidied the icon\n", ""))
