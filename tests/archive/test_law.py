@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), 5233893]
+SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), 5233893, 327409751, 522109050, 995336031, 888393440]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"
 MARK = r"\bw\d+x\b"
@@ -159,6 +159,8 @@ class Twins:
         if re.search(rf"(?m)^- [^\d].*{mark}.*(folder|first)\n(?! )", self.plain.get(name)):
             changes += [""]
         changed = self.random.choice(changes)
+        if line not in self.plain.get(name) and self.renames_sections:
+            self.compare()  # an old heading was written again
         for project in self.both:
             assert project.get(name).count(line) == 1
             project.put(name, project.get(name).replace(line, changed))
@@ -199,9 +201,21 @@ class Twins:
             has_forgotten = (self.plain.root / ".mb/forgotten").exists()
             assert has_forgotten or not re.search("(?m)^(UU|AA) .mb/", in_compressed)
             # Git itself stops where a file that one branch edits is archived whole in another.
-            assert in_plain or re.search("(?m)^(DU|UD|AA|UU(?= .mb/)) ", in_compressed)
+            if not (in_plain or re.search("(?m)^(DU|UD|AA|UU(?= .mb/)) ", in_compressed)):
+                self.merge_in_the_same_order()
             raise Stop
         self.check()
+
+    def merge_in_the_same_order(self):
+        """The law leaves a section's order open. A conflict must be one that the twin has in that order."""
+        for project in self.both:
+            project.git("reset", "--quiet", "--hard", "ORIG_HEAD")
+        for branch in ("side", "main"):
+            for project in self.both:
+                project.git("checkout", "--quiet", branch)
+            self.compare()
+            self.plain.commit()
+        self.plain.git("merge", "--no-edit", "side", code=1)
 
     def check(self):
         """Only the other branch's copies of forgotten text may need a repair."""
