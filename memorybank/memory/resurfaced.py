@@ -72,7 +72,7 @@ class Remains:
             undated = self._undated(ref.archive)[ref.at]
             found = [id for id in undated if id in ids]
             is_spare = not piece.retired and ref not in self._memory.distilled.refs
-            if is_spare and not found and any(words in self._id_by_words for words in undated.values()):
+            if is_spare and any(words in self._id_by_words for words in undated.values()):
                 found += self._with_forgotten_words(ref)
             file = self._archives.stored(ref.archive).file
             yield from (Resurfaced(id, file, 1, is_archived=True) for id in found)
