@@ -1,7 +1,8 @@
 """Find archived text that is neither live nor behind a digest, as when a rewrite drops the markers.
 
 An archive keeps its text after a restore, and people may then reword that. An entry is still known by its
-date and title. Undated text is not, so it is only missed where most of a digest has gone at once.
+date and title. Undated text is not, nor is an item or a row, whose title is all that it says. So those are
+only missed where most of a digest has gone at once.
 """
 
 import contextlib
@@ -107,6 +108,6 @@ def find_orphans(memory: Memory) -> list[Record]:
     by_key = {
         memory.piece(ref).key: record
         for ref, record in gone.items()
-        if record.entry.form != UNDATED or ref in dropped
+        if record.entry.form not in (UNDATED, "bullet", "row") or ref in dropped
     }
     return list(by_key.values())

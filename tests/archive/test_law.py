@@ -1,5 +1,6 @@
 """Compression changes no result: the same random work is done to a bank and to its uncompressed twin."""
 
+import contextlib
 import os
 import random
 import re
@@ -11,7 +12,8 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), 5233893, 327409751, 522109050, 995336031, 888393440]
+ONCE_FAILED = [5233893, 56794939, 260597048, 327409751, 522109050, 888393440, 995336031]
+SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), *ONCE_FAILED]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"
 MARK = r"\bw\d+x\b"
@@ -256,10 +258,7 @@ class Twins:
             self.work(self.random.randint(1, 4))
             if self.random.random() < 0.3:
                 self.rewrap()
-            try:
-                self.merge()
-            except Stop:
-                return
+            self.merge()
         self.compare()
 
 
@@ -269,4 +268,5 @@ def test_a_compressed_bank_ends_as_its_twin_does(tmp_path, seed):
     if seed is None:  # drawn only now, since parallel workers must collect the same tests
         seed = random.randrange(10**9)
     print(f"To play this series again, add {seed} to SEEDS.")
-    Twins(tmp_path, seed).play()
+    with contextlib.suppress(Stop):
+        Twins(tmp_path, seed).play()

@@ -38,6 +38,16 @@ def test_restored_text_may_be_changed_like_any_other(project, change, named):
     project.mb("check", "--only", "damage")
 
 
+def test_a_restored_note_may_be_corrected_by_hand(project):
+    notes = "".join(f"- 2024-01-{n:02} - Done: Tidied the footer of page {n}\n" for n in range(1, 29))
+    project.put("progress.md", f"# Progress\n\n## What Works\n\n{notes}")
+    project.mb("compress", "--budget", 250)
+    assert "page 2\n" not in project.get("progress.md")
+    project.mb("restore")
+    project.put("progress.md", project.get("progress.md").replace("page 2\n", "the shop\n"))
+    project.mb("check", "--only", "damage")
+
+
 @pytest.mark.parametrize(
     ("change", "section"),
     [
