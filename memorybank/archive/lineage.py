@@ -1,5 +1,6 @@
 """What a digest stands for, from its own archive and from those of the digests before it."""
 
+import copy
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -91,7 +92,11 @@ class Lineage:
             raise newer_format("A digest", digest.version)
         if not digest.archive:
             raise MbError("A digest's marker names no archive.", "Get the marker back from git history.")
-        return self.at(digests.address(digest.archive, digest.part))
+        record = self.at(digests.address(digest.archive, digest.part))
+        if digest.less:
+            record = copy.copy(record)
+            record.part = record.part._replace(files=[f for f in record.part.files if f not in digest.less])
+        return record
 
     def _part(self, address: str) -> Part:
         name, number = digests.split_address(address)

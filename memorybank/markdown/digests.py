@@ -2,9 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from memorybank.markdown.lines import heading_level
+from memorybank.markdown.lines import heading_level, split_lines
 from memorybank.markdown.outline import Digest
 from memorybank.words.patterns import regex
 
@@ -16,7 +16,7 @@ COSTLIEST_NAME = "1a2b3c4d"
 """Stands in for the archive's name while planning: no name takes more tokens."""
 
 _BEGIN = regex(r" {0,3}<!-- mb:digest v(\d{1,6})\b(.*)-->\s*$")
-_ADDRESS = regex(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))? $")
+_ADDRESS = regex(r" ([0-9a-f]{8})(?:\.([1-9]\d{0,5}))?(?: (day-first|month-first))?((?: less \w{8})*) $")
 
 
 def address(archive: str, part: int) -> str:
@@ -33,6 +33,13 @@ def split_address(name: str) -> tuple[str, int]:
 def begin_marker(name: str, date_order: str) -> str:
     """`date_order` is kept because the dates that settled it may all be archived."""
     return f"<!-- mb:digest v{VERSION} {name}{' ' + date_order if date_order else ''} -->"
+
+
+def less_files(digest: str, archives: Collection[str]) -> str:
+    """A list of archived files without these, for a merge, which cannot add the archive of a new list."""
+    marker, *body = split_lines(digest)
+    marker = marker.replace(" -->", "".join(f" less {name}" for name in sorted(archives)) + " -->", 1)
+    return marker + "".join(line for line in body if not any(f"({name})" in line for name in archives))
 
 
 def date_span(dates: Sequence[str]) -> str:
@@ -80,8 +87,9 @@ def _digest_at(lines: Sequence[str], start: int, limit: int, begin: re.Match[str
     lead = next((line for line in lines[start + 1 : end] if line.strip()), "")
     last_date = max(re.findall(r"\d{4}-\d\d(?:-\d\d)?", lead), default="")
     named = _ADDRESS.match(begin[2])
-    archive, part, order = named.groups("") if named else ("", "", "")
-    return Digest(start, end, int(begin[1]), archive, int(part or 1), heading_level(lead), last_date, order)
+    archive, part, order, less = named.groups("") if named else ("", "", "", "")
+    version, level = int(begin[1]), heading_level(lead)
+    return Digest(start, end, version, archive, int(part or 1), level, last_date, order, less)
 
 
 def find_digests(lines: Sequence[str]) -> list[Digest]:

@@ -206,6 +206,8 @@ class Digest(NamedTuple):
     level: int = 0
     last_date: str = ""
     date_order: str = ""
+    less: str = ""
+    """The part of its marker that names the archives of files which a merge has taken off its list."""
 
 
 class Mark(NamedTuple):

@@ -26,7 +26,7 @@ from memorybank.errors import MbError
 from memorybank.features.merge.diff3 import Merged, Style, Versions, merge_lines, unchanged
 from memorybank.features.merge.merge import merge, with_ended_lines
 from memorybank.git.revisions import find_repository
-from memorybank.markdown.digests import find_digests
+from memorybank.markdown.digests import find_digests, less_files
 from memorybank.markdown.lines import heading_level, is_filler, line_end, split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import USUAL, Conventions
@@ -155,7 +155,8 @@ def _notices(sides: Versions[_Side]) -> Iterator[_Refold]:
     for files, side in sorted(notices, key=lambda notice: (len(notice[0] - archived), -len(notice[0]))):
         if (files & archived) - listed:
             listed |= files
-            yield side.fold(side.notices[files])
+            fold = side.fold(side.notices[files])
+            yield fold._replace(text=less_files(fold.text, files - archived))
 
 
 def _folded_again(merged: Merged, sides: Versions[_Side], lineage: Lineage, conventions: Conventions) -> str:

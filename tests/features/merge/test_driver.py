@@ -217,6 +217,23 @@ def test_a_forgotten_section_merges_with_a_branch_that_archived_more_of_it(repo)
     assert repo.get(FILE) == text.replace(section, "")
 
 
+def test_a_file_that_one_branch_restored_is_off_the_list_that_the_other_made(repo):
+    with_side_archived(repo)
+    tugs = f"# Tugs\n\n{'Tidied the tugs folder. ' * 80}\n"
+
+    def archive_another():
+        repo.put("tugs.md", tugs)
+        repo.mb("compress", "--fit", "--budget", 300)
+        assert not (repo.bank / "tugs.md").exists()
+
+    diverge(repo, archive_another, lambda: repo.mb("restore", "side.md"))
+    repo.git("merge", "side")
+    repo.put("side.md", SIDE.replace("quince", "pear"))
+    repo.mb("check", "--only", "damage")
+    repo.mb("restore")
+    assert (repo.get("side.md"), repo.get("tugs.md")) == (SIDE.replace("quince", "pear"), tugs)
+
+
 def test_forgetting_reaches_both_versions_of_a_file(repo):
     with_side_archived(repo)
     repo.put("side.md", SIDE.replace("- Tidied the icon\n", ""))
