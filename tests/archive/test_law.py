@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-ONCE_FAILED = [5233893, 56794939, 260597048, 327409751, 522109050, 888393440, 995336031]
+ONCE_FAILED = [5233893, 56794939, 241680693, 260597048, 327409751, 522109050, 828136880, 888393440, 995336031]
 SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), *ONCE_FAILED]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"
@@ -197,19 +197,23 @@ class Twins:
                     re.findall(MARK, restored)
                 )
             raise Stop
-        if in_plain and not in_compressed:
-            self.compressed.mb("check", "--only", "damage", code=1)
+        if (
+            in_plain
+            and not in_compressed
+            and self.compressed.mb("check", "--only", "damage", code=None).code != 1
+        ):
+            self.merge_in_the_same_order(code=0)
         if in_plain or in_compressed:
             has_forgotten = (self.plain.root / ".mb/forgotten").exists()
             assert has_forgotten or not re.search("(?m)^(UU|AA) .mb/", in_compressed)
             # Git itself stops where a file that one branch edits is archived whole in another.
             if not (in_plain or re.search("(?m)^(DU|UD|AA|UU(?= .mb/)) ", in_compressed)):
-                self.merge_in_the_same_order()
+                self.merge_in_the_same_order(code=1)
             raise Stop
         self.check()
 
-    def merge_in_the_same_order(self):
-        """The law leaves a section's order open. A conflict must be one that the twin has in that order."""
+    def merge_in_the_same_order(self, code):
+        """The law leaves a section's order open. Given the same order, the twin must merge the same way."""
         for project in self.both:
             project.git("reset", "--quiet", "--hard", "ORIG_HEAD")
         for branch in ("side", "main"):
@@ -217,7 +221,7 @@ class Twins:
                 project.git("checkout", "--quiet", branch)
             self.compare()
             self.plain.commit()
-        self.plain.git("merge", "--no-edit", "side", code=1)
+        self.plain.git("merge", "--no-edit", "side", code=code)
 
     def check(self):
         """Only the other branch's copies of forgotten text may need a repair."""
