@@ -125,3 +125,11 @@ def test_the_words_in_a_tombstone_still_find_a_copy_under_another_heading(projec
     project.mb("check", "--repair")
     stored = b"".join(project.snapshot().values())
     assert b"marmalade" not in stored and stored.count(b"quince") == 2
+
+
+def test_a_file_that_a_merge_took_off_a_list_stays_off_it(project):
+    shutil.copytree(FROZEN / "merged-list", project.root, dirs_exist_ok=True)
+    ferries = project.get("ferries.md")
+    project.mb("check")
+    project.mb("restore")
+    assert project.get("ferries.md") == ferries and "Tidied rope 20" in project.get("tugs.md")
