@@ -1,9 +1,8 @@
 """What a digest stands for, from its own archive and from those of the digests before it."""
 
-import copy
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from memorybank.archive.contents import (
@@ -58,6 +57,11 @@ class DigestRecord:
             else:
                 raise damaged(digests.split_address(address)[0], "the marker of a digest has been changed")
 
+    def less(self, archives: Collection[str]) -> "DigestRecord":
+        """That of a list of files, with these taken off."""
+        part = self.part._replace(files=[name for name in self.part.files if name not in archives])
+        return DigestRecord(self.address, self.version, part, self._earlier)
+
     @functools.cached_property
     def written(self) -> dict[str, list[tuple[Ref, ...]]]:
         """By its hash, each line that was ever written for the digest, with its sources each time."""
@@ -93,10 +97,7 @@ class Lineage:
         if not digest.archive:
             raise MbError("A digest's marker names no archive.", "Get the marker back from git history.")
         record = self.at(digests.address(digest.archive, digest.part))
-        if digest.less:
-            record = copy.copy(record)
-            record.part = record.part._replace(files=[f for f in record.part.files if f not in digest.less])
-        return record
+        return record.less(digest.less.split()) if digest.less else record
 
     def _part(self, address: str) -> Part:
         name, number = digests.split_address(address)

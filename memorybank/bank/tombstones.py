@@ -91,7 +91,7 @@ def lift_tombstone(workspace: Workspace, id: str, other_banks: Collection[str]) 
             workspace, id, None if lines.issuperset(other_banks) else lines | {workspace.bank_name}
         )
     left = {line for line in lines if not _is_for(workspace, line)}
-    return _rewritten(workspace, id, left if any(line.startswith(_FOR) for line in left) else None)
+    return _rewritten(workspace, id, None if _is_earlier(left) else left)
 
 
 def _seen_file(workspace: Workspace) -> Path:

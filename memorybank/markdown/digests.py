@@ -89,7 +89,9 @@ def _digest_at(lines: Sequence[str], start: int, limit: int, begin: re.Match[str
     named = _ADDRESS.match(begin[2])
     archive, part, order, less = named.groups("") if named else ("", "", "", "")
     version, level = int(begin[1]), heading_level(lead)
-    return Digest(start, end, version, archive, int(part or 1), level, last_date, order, less)
+    return Digest(
+        start, end, version, archive, int(part or 1), level, last_date, order, less.replace(" less", "")
+    )
 
 
 def find_digests(lines: Sequence[str]) -> list[Digest]:

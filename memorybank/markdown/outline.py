@@ -207,7 +207,7 @@ class Digest(NamedTuple):
     last_date: str = ""
     date_order: str = ""
     less: str = ""
-    """The part of its marker that names the archives of files which a merge has taken off its list."""
+    """The archives of the files that a merge has taken off its list, each after a space."""
 
 
 class Mark(NamedTuple):

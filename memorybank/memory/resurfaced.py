@@ -84,6 +84,8 @@ class Remains:
 
     def headings(self) -> Iterator[Resurfaced]:
         """Those that an archive names in its places and scopes."""
+        if not self._id_by_words:
+            return
         for archive in map(self._archives.stored, self._lookup.own_archives()):
             for heading in archive.named_headings():
                 if id := self.id_of_heading(archive.file, heading):

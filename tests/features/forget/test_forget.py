@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 
 import pytest
@@ -33,7 +32,7 @@ def test_a_live_entry_leaves_only_hashes(repo):
     assert repo.snapshot() == before
     assert "Git history still has" in repo.mb("forget", id.upper()).out
     after = repo.snapshot()
-    assert re.fullmatch(rb"for memory-bank\nwords [0-9a-f]{8}\n", after.pop(f".mb/forgotten/{id}"))
+    assert after.pop(f".mb/forgotten/{id}") == b"for memory-bank\nwords 024da71d\n"
     assert after == {f"memory-bank/{FILE}": (HEAD + REST).encode()}
     repo.mb("check", "--repair")
     repo.mb("status")
@@ -180,15 +179,25 @@ def test_what_another_branch_archived_stays_forgotten(repo):
     assert repo.get(FILE) == HEAD + REST
 
 
-@pytest.mark.parametrize("in_entry", [False, True])
-def test_an_undated_line_is_deleted_from_an_archive_that_no_digest_points_at(repo, in_entry):
-    line = "- Tidied the zanzibar footer\n"
-    lines = "- Tidied the icon\n" + line + "- Tidied the margin\n\n"
-    text = HEAD + ("### 2019-12-01 - Pages\n\n" if in_entry else "### Pages\n\n") + lines + REST
+@pytest.mark.parametrize(
+    ("heading", "indent", "their_word"),
+    [
+        ("Pages", "", "Pages"),
+        ("2019-12-01 - Pages", "", "Pages"),
+        ("Pages", "", "Site"),
+        ("Pages", "  ", "Site"),
+    ],
+)
+def test_a_line_is_deleted_from_another_branchs_archive_under_any_heading(repo, heading, indent, their_word):
+    line = f"{indent}- Tidied the zanzibar footer\n"
+    text = (
+        f"{HEAD}### {heading}\n\n- Tidied the icon\n- Tidied the quince\n{line}- Tidied the margin\n\n{REST}"
+    )
     repo.put(FILE, text)
     repo.mb("connect", "git")
     repo.commit()
     repo.git("checkout", "--quiet", "-b", "side")
+    repo.put(FILE, text.replace("Pages", their_word))
     repo.mb("compress", "--fit", "--budget", 150)
     assert "zanzibar" not in repo.get(FILE)
     repo.commit()
@@ -200,29 +209,7 @@ def test_an_undated_line_is_deleted_from_an_archive_that_no_digest_points_at(rep
     repo.mb("check", "--only", "damage", "--repair")
     assert traces(repo) == []
     repo.mb("restore")
-    assert repo.get(FILE) == text.replace(line, "")
-
-
-@pytest.mark.parametrize("line", ["- Tidied the zanzibar footer\n", "  - Tidied the zanzibar footer\n"])
-def test_a_spare_copy_is_found_under_a_heading_that_another_branch_renamed(repo, line):
-    text = f"{HEAD}### Pages\n\n- Tidied the icon\n- Tidied the quince\n{line}- Tidied the margin\n\n{REST}"
-    repo.put(FILE, text)
-    repo.mb("connect", "git")
-    repo.commit()
-    repo.git("checkout", "--quiet", "-b", "side")
-    repo.put(FILE, text.replace("Pages", "Site"))
-    repo.mb("compress", "--fit", "--budget", 150)
-    assert "zanzibar" not in repo.get(FILE)
-    repo.commit()
-    repo.git("checkout", "--quiet", "main")
-    repo.mb("forget", repo.id_of(FILE, "zanzibar"))
-    repo.commit()
-    repo.git("merge", "side")
-    assert "is back in an archive" in repo.mb("check", "--only", "damage", code=1).out
-    repo.mb("check", "--only", "damage", "--repair")
-    assert traces(repo) == []
-    repo.mb("restore")
-    assert repo.get(FILE) == text.replace(line, "").replace("Pages", "Site")
+    assert repo.get(FILE) == text.replace(line, "").replace("Pages", their_word)
 
 
 def test_the_same_words_under_another_heading_are_not_forgotten(project):
