@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from memorybank.markdown.lines import fingerprint, short_hash, split_lines
 from memorybank.markdown.outline import Entry, entry_from_json
 from memorybank.words.patterns import regex
-from memorybank.words.secrets import redact_values
+from memorybank.words.secrets import redact_values, secret_values
 from memorybank.words.terms import without_markup
 
 VERSION = 3
@@ -238,6 +238,14 @@ class Archive(NamedTuple):
         pieces = [piece._replace(scope=tuple(map(changed, piece.scope))) for piece in self.pieces]
         parts = [part and part._replace(slots=list(map(slot_now, part.slots))) for part in self.parts]
         return self._replace(pieces=pieces, parts=parts)
+
+    def credentials(self) -> set[str]:
+        texts = [*(piece.text for piece in self.pieces), *self.named_headings()]
+        return {value for text in texts for value in secret_values(text)}
+
+    def without_credentials(self, values: Collection[str]) -> "Archive":
+        masked = self._replace(pieces=[piece.without_credentials(values) for piece in self.pieces])
+        return masked.with_headings(lambda heading: redact_values(heading, values))
 
 
 class Retired(NamedTuple):

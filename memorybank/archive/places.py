@@ -114,6 +114,9 @@ class Skeleton:
         undated = (each for each in dict.fromkeys(self._headings) if each and not each[-1].entry)
         return tuple(_path_hash(self._path(each)) for each in undated)
 
+    def has_section_of(self, place: Place) -> bool:
+        return bool(self._within[path_of(place.under or ())])
+
     def place(self, position: int, level: int) -> Place:
         under = self._under(position, level)
         path, below = self._path(under), bisect.bisect_left(self._starts, position)

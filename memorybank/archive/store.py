@@ -23,7 +23,7 @@ from memorybank.bank.tombstones import lift_tombstone
 from memorybank.errors import MbError
 from memorybank.markdown.lines import line_end, short_hash, split_lines, with_line_end
 from memorybank.markdown.outline import Entry, entry_from_json
-from memorybank.words.secrets import find_secrets, redact_values
+from memorybank.words.secrets import find_secrets
 
 if TYPE_CHECKING:
     from memorybank.archive.lineage import Lineage
@@ -199,8 +199,7 @@ class Archives:
         for name in dict.fromkeys([*changes, *self.names]):
             with contextlib.suppress(MbError):
                 archive = self.stored(name)
-                pieces = [piece.without_credentials(values) for piece in archive.pieces]
-                masked = archive._replace(pieces=pieces).with_headings(lambda h: redact_values(h, values))
+                masked = archive.without_credentials(values)
                 if self.is_own(archive) and masked != archive:
                     change = self.rewrite(name, masked)
                     changes[name] = change._replace(before=changes.get(name, change).before)

@@ -12,7 +12,8 @@ import pytest
 
 from tests.support import IS_LONG_RUN, Project
 
-ONCE_FAILED = [5233893, 56794939, 241680693, 260597048, 327409751, 522109050, 828136880, 888393440, 995336031]
+ONCE_FAILED = [5233893, 56794939, 241680693, 260597048, 327409751, 522109050, 828136880, 888393440]
+ONCE_FAILED += [953019045, 995336031]
 SEEDS = [None] * 2000 if IS_LONG_RUN else [*range(5), *ONCE_FAILED]
 VALUABLE = "Never restart {} because the valve must drain first"
 FILLER = "Tidied {} and its imports in the panel folder"

@@ -56,10 +56,18 @@ def _in_live_lines(unfolded: Unfolded, replacement: Replacement) -> Replacement 
     return replacement._replace(start=start, end=start + len(live))
 
 
+def _changes_named_heading(unfolded: Unfolded, replacements: Replacements) -> bool:
+    """Whether a heading changes under which archived text is to go back."""
+    paths = {placed.original.place.under or () for placed in unfolded.expansion.placed}
+    named = {without_markup(heading) for path in paths for heading in path}
+    replaced = (line for each in replacements.all for line in unfolded.lines[each.start : each.end])
+    return not named.isdisjoint(map(without_markup, replaced))
+
+
 def _by_live_lines(memory: Memory, unfolded: Unfolded, replacements: Replacements) -> BankFile | None:
-    """None if archived text changes, or would no longer find its place."""
+    """None if archived text changes, or would no longer be sure of its place."""
     moved = [_in_live_lines(unfolded, each) for each in replacements.all]
-    if None in moved:
+    if None in moved or _changes_named_heading(unfolded, replacements):
         return None
     text = "".join(Replacements(filter(None, moved)).applied_to(unfolded.live_lines))
     after = memory.bank.edited(unfolded.file, text)

@@ -6,6 +6,7 @@ for has come through unchanged. All other text stays live until the next `mb com
 """
 
 import contextlib
+import functools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from memorybank.archive.contents import Archive, Damage, StandsFor
 from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
 from memorybank.archive.format import parse_archive
 from memorybank.archive.lineage import Lineage
+from memorybank.archive.places import Skeleton
 from memorybank.archive.store import Archives
 from memorybank.bank.bank import Bank
 from memorybank.bank.checkout import ask_git
@@ -31,12 +33,14 @@ from memorybank.markdown.lines import heading_level, is_filler, line_end, split_
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import USUAL, Conventions
 from memorybank.markdown.outlining import read_outline
+from memorybank.words.secrets import REDACTED
 
 
 class _MergeArchives:
     """The archives of all three versions. While git merges, the other side's are only in its commits."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, texts: Versions[str]) -> None:
+        self._texts = texts
         self._archives, self._repository = Archives(Bank(workspace, dry_run=True)), find_repository(workspace)
         self._merging = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
 
@@ -52,16 +56,21 @@ class _MergeArchives:
         return self._archives.load(name)
 
     def load_as_added(self, name: str) -> Archive:
-        """With the text and headings that we have forgotten since, as the base and the other side have it."""
+        """With what we have forgotten or masked since, as the base and the other side have it.
+
+        A credential stays masked unless one of those two has it live.
+        """
         archive = self.load(name)
-        has_lost_words = (
-            any(piece.erased for piece in archive.pieces) or FORGOTTEN in self._archives.file(name).text
-        )
-        if has_lost_words and (data := self._from_git(name, as_added=True)):
-            first = parse_archive(name, decode(data, name))
-            pairs = zip(archive.pieces, first.pieces, strict=False)
-            return first._replace(pieces=[then if now.erased else now for now, then in pairs])
-        return archive
+        is_reduced = [piece.erased or REDACTED in piece.text for piece in archive.pieces]
+        has_masked_heading = any(FORGOTTEN in each or REDACTED in each for each in archive.named_headings())
+        if not (any(is_reduced) or has_masked_heading) or not (data := self._from_git(name, as_added=True)):
+            return archive
+        first = parse_archive(name, decode(data, name))
+        taken_out = first.credentials() - archive.credentials()
+        live = self._texts.base + self._texts.theirs
+        first = first.without_credentials({value for value in taken_out if value not in live})
+        pieces = zip(archive.pieces, first.pieces, is_reduced, strict=False)
+        return first._replace(pieces=[then if reduced else now for now, then, reduced in pieces])
 
 
 def _under_headings(text: str) -> Counter[tuple[str, ...]]:
@@ -104,13 +113,25 @@ class _Side:
         first = self._now.get(start, -1)
         return all(self._now.get(at) == first + at - start for at in range(start, end))
 
+    @functools.cached_property
+    def _merged_skeleton(self) -> Skeleton:
+        return Skeleton(self._merged_lines)
+
+    def _has_its_sections(self, expanded: Expanded) -> bool:
+        places = {placed.original.place for placed in expanded.placed}
+        return all(self._merged_skeleton.has_section_of(place) for place in places if place.under)
+
     def still_true(self) -> list[Expanded]:
-        """The digests of which the merged text has every original. One may quote what was forgotten since."""
+        """The digests of which the merged text has every original, and each heading that they go under.
+
+        One may also quote what was forgotten since.
+        """
         return [
             expanded
             for expanded in self.digests.values()
             if expanded.placed
             and all(map(self._has_come_through, expanded.placed))
+            and self._has_its_sections(expanded)
             and not any(self._lineage.piece(slot.ref).erased for slot in expanded.record.slots)
         ]
 
@@ -190,7 +211,7 @@ def _merge(texts: Versions[str], workspace: Workspace | None, conflict_style: st
     if not workspace or not any(digests) or not texts.clash or (have_the_same and not as_they_are.conflicts):
         return as_they_are
     with contextlib.suppress(MbError):  # with an archive missing, digests are merged like any other text
-        archives = _MergeArchives(workspace)
+        archives = _MergeArchives(workspace, texts)
         lineage, as_added = Lineage(archives.load), Lineage(archives.load_as_added)
         expansions = Versions(
             _expansion(texts.base, as_added, conventions),

@@ -9,6 +9,7 @@ import pytest
 
 from memorybank.bank.bank import open_workspace
 from memorybank.features.connect.git import connect_git
+from memorybank.words.secrets import REDACTED
 from tests.support import Project, chores, today
 
 SEEDS = int(os.environ.get("MERGE_SEEDS", "2"))
@@ -16,6 +17,11 @@ START = "# Active Context\n\nWe keep queues.\n\n## Recent Changes\n\n"
 FILE = "activeContext.md"
 SIDE = "# Side\n\n- Tidied the footer\n- Tidied the icon\n- Tidied the margin\n- Tidied the quince\n"
 PUMPS = "".join(f"- Never restart pump{n} because the valve must drain first\n" for n in range(90))
+KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+TIDYING = "".join(f"- Tidied the footer of page {n}\n" for n in range(30))
+TANKS = (
+    f"# Tech\n\n## Tanks\n\n- Never drain the quince tank, because it cracks\n{TIDYING}\n## Pumps\n\n{PUMPS}"
+)
 
 
 def connected(repo, content):
@@ -197,8 +203,7 @@ def test_a_forgotten_section_merges_with_a_branch_that_archived_more_of_it(repo)
     rules = (
         "- Never drain the quince tank, because it cracks\n- Never paint the quince tank, because it rusts\n"
     )
-    tidying = "".join(f"- Tidied the footer of page {n}\n" for n in range(30))
-    section = f"## Tanks\n\n{rules}{tidying}\n"
+    section = f"## Tanks\n\n{rules}{TIDYING}\n"
     text = f"# Tech\n\n{section}## Pumps\n\n{PUMPS}"
     connected(repo, text).mb("compress", "--fit", "--budget", 900)
     assert "quince" in repo.get(FILE) and "footer of page 20" not in repo.get(FILE)
@@ -215,6 +220,55 @@ def test_a_forgotten_section_merges_with_a_branch_that_archived_more_of_it(repo)
     assert not re.search(b"Tanks|quince|footer", b"".join(repo.snapshot().values()))
     repo.mb("restore")
     assert repo.get(FILE) == text.replace(section, "")
+
+
+@pytest.mark.parametrize("their_budget", [None, 700])
+def test_archived_lines_follow_a_heading_that_edit_renamed(repo, their_budget):
+    connected(repo, TANKS).mb("compress", "--fit", "--budget", 900)
+    repo.commit()
+    diverge(
+        repo,
+        lambda: repo.mb("edit", FILE, "--old", "Tanks", "--new", "Vats"),
+        lambda: their_budget and repo.mb("compress", "--fit", "--budget", their_budget),
+    )
+    repo.git("merge", "side")
+    assert "quince" in repo.get(FILE)
+    repo.put(FILE, repo.get(FILE).replace("quince", "pear"))
+    repo.mb("restore")
+    assert repo.get(FILE) == TANKS.replace("Tanks", "Vats").replace("quince", "pear")
+
+
+@pytest.mark.parametrize("theirs", [["restore"], ["compress", "--fit", "--budget", 700]])
+@pytest.mark.parametrize(
+    ("words", "new"), [("Tanks", "sealed"), ("page 20", "sealed"), ("page 20", REDACTED)]
+)
+def test_a_credential_that_edit_took_out_does_not_come_back_in_a_merge(repo, words, new, theirs):
+    connected(repo, TANKS.replace(words, f"{words} {KEY}")).mb("compress", "--fit", "--budget", 900)
+    repo.commit()
+    diverge(repo, lambda: repo.mb("edit", FILE, "--old", KEY, "--new", new), lambda: repo.mb(*theirs))
+    repo.git("merge", "side")
+    repo.mb("restore")
+    assert repo.get(FILE) == TANKS.replace(words, f"{words} {new}")
+    assert KEY.encode() not in b"".join(repo.snapshot().values())
+
+
+def test_a_conflict_never_shows_a_credential_that_was_taken_out_before(repo):
+    text = (
+        TANKS.replace("page 20", f"page 20 {KEY}")
+        + f"\n## Keys\n\n- Never lose {KEY}, because it opens all\n"
+    )
+    connected(repo, text).mb("compress", "--fit", "--budget", 900)
+    repo.git("config", "merge.conflictStyle", "diff3")
+    repo.commit()
+    repo.mb("edit", FILE, "--old", f"lose {KEY}", "--new", "lose the key")
+    repo.commit()
+    diverge(
+        repo,
+        lambda: repo.mb("edit", FILE, "--old", "page 20", "--new", "the shop"),
+        lambda: repo.mb("edit", FILE, "--old", "page 20", "--new", "the blog"),
+    )
+    repo.git("merge", "side", code=1)
+    assert "page 20" in repo.get(FILE) and KEY not in repo.get(FILE)
 
 
 def test_a_file_that_one_branch_restored_is_off_the_list_that_the_other_made(repo):
