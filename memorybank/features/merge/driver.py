@@ -8,7 +8,6 @@ for has come through unchanged. All other text stays live until the next `mb com
 import contextlib
 import functools
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +28,7 @@ from memorybank.features.merge.diff3 import Merged, Style, Versions, merge_lines
 from memorybank.features.merge.merge import merge, with_ended_lines
 from memorybank.git.revisions import find_repository
 from memorybank.markdown.digests import find_digests, less_files
-from memorybank.markdown.lines import heading_level, is_filler, line_end, split_lines, trimmed, with_line_end
+from memorybank.markdown.lines import ending, is_filler, line_end, split_lines, trimmed, with_line_end
 from memorybank.markdown.notes import FORGOTTEN
 from memorybank.markdown.outline import USUAL, Conventions
 from memorybank.markdown.outlining import read_outline
@@ -73,16 +72,8 @@ class _MergeArchives:
         return first._replace(pieces=[then if reduced else now for now, then, reduced in pieces])
 
 
-def _under_headings(text: str) -> Counter[tuple[str, ...]]:
-    """Each line, with the headings above it."""
-    headings: list[str] = []
-    found: Counter[tuple[str, ...]] = Counter()
-    for line in with_line_end(text).split("\n"):
-        if level := heading_level(line):
-            headings = [*(outer for outer in headings if heading_level(outer) < level), line]
-        if not is_filler(line):
-            found[*headings, line] += 1
-    return found
+def _lines_with_text(text: str) -> list[str]:
+    return [line for line in with_line_end(text).split("\n") if not is_filler(line)]
 
 
 def _outside_conflicts(merged: Merged) -> list[str | None]:
@@ -164,7 +155,8 @@ def _with_digests(text: str, folds: Sequence[_Refold]) -> str:
     lines = ["" if at in hidden else line for at, line in enumerate(split_lines(with_ended_lines(text, end)))]
     for fold in sorted(folds, key=lambda fold: fold.line)[::-1]:
         lines.insert(fold.line, with_ended_lines(fold.text, end))
-    return "".join(lines)
+    folded = "".join(lines)
+    return folded if ending(text[-1:]) else folded.removesuffix(end)
 
 
 def _notices(sides: Versions[_Side]) -> Iterator[_Refold]:
@@ -181,8 +173,11 @@ def _notices(sides: Versions[_Side]) -> Iterator[_Refold]:
 
 
 def _folded_again(merged: Merged, sides: Versions[_Side], lineage: Lineage, conventions: Conventions) -> str:
-    """With the digests of the side that changed them, and of the one that leaves least if both did."""
-    notices, wanted = list(_notices(sides)), _under_headings(merged.text)
+    """With the digests of the side that changed them, and of the one that leaves least if both did.
+
+    A side's digests go back only if they then restore every line in its order.
+    """
+    notices, wanted = list(_notices(sides)), _lines_with_text(merged.text)
     ranked = []
     for side in (sides.ours, sides.theirs, sides.base):
         folds = list(map(side.fold, side.still_true()))
@@ -191,7 +186,7 @@ def _folded_again(merged: Merged, sides: Versions[_Side], lineage: Lineage, conv
         is_preferred = is_whole and side.digests.keys() != sides.base.digests.keys()
         ranked.append((not is_preferred, len(text), text))
     for *_, text in sorted(ranked):
-        if _under_headings(expand(text, read_outline(text, conventions), lineage).text) == wanted:
+        if _lines_with_text(expand(text, read_outline(text, conventions), lineage).text) == wanted:
             return text
     return _with_digests(merged.text, notices)
 
