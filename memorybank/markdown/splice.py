@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.errors import MbError
@@ -222,19 +222,20 @@ def _entry_to_follow(siblings: Sequence[Entry], digests: Sequence[Digest], draft
     return followers[0] if followers else None
 
 
+def _siblings(outline: Outline, start: int, end: int) -> tuple[list[Entry], list[Digest]]:
+    """The entries right under the heading at `start`, and the digests of others like them."""
+    under = (entry for entry in outline.entries if entry.under == start and entry.start < end)
+    siblings = [entry for entry in under if entry.form != "row" and not entry.within]
+    return siblings, digests_beside(siblings, outline.digests, start, end)
+
+
 def _slot_in(section: Section, lines: Sequence[str], outline: Outline, draft: Draft) -> InsertionPoint:
     subsections = [other.start for other in outline.sections if section.start < other.start < section.end]
     end = section.end
     if draft.category:  # a note below a subheading would become part of it
         headings_below = [part.start for part in _with_headings(outline) if part.start > section.start]
         end = min([end, *subsections, *headings_below])
-    siblings = [
-        entry
-        for entry in outline.entries
-        if entry.under == section.start and entry.start < end and entry.form != "row"
-    ]
-    siblings = [entry for entry in siblings if not entry.within]
-    digests = digests_beside(siblings, outline.digests, section.start, end)
+    siblings, digests = _siblings(outline, section.start, end)
 
     follower = _entry_to_follow(siblings, digests, draft)
     if follower and follower.form != "record":
@@ -262,15 +263,39 @@ def _slot_in_new_section(lines: Sequence[str], outline: Outline, draft: Draft) -
     return InsertionPoint(len(lines), level, draft.section, f"{'#' * section_level} {draft.section}\n\n")
 
 
-def _slots_for(
-    draft: Draft, lines: Sequence[str], outline: Outline, conventions: Conventions
-) -> list[InsertionPoint]:
-    """Where the draft may go, the best place first: in its section, or else in a new one."""
+def _section_for(draft: Draft, line_count: int, outline: Outline, conventions: Conventions) -> Section | None:
     section = _find_section(outline, draft.section, conventions)
-    if section is None and draft.join_log:
-        section = _log_section(outline, len(lines))
-    slots = [_slot_in(section, lines, outline, draft)] if section else []
-    return [*slots, _slot_in_new_section(lines, outline, draft)]
+    return _log_section(outline, line_count) if section is None and draft.join_log else section
+
+
+# A compressed file may no longer show which section a draft belongs in, or which way that runs.
+
+
+class Uncompressed(NamedTuple):
+    """A file with its archived text in place."""
+
+    lines: Sequence[str]
+    outline: Outline
+    live_line: Mapping[int, int]
+    """By its number here, that of each live line, and that of each digest that stands in for entries."""
+
+
+def _shows_its_order(section: Section, outline: Outline) -> bool:
+    return runs_newest_first(*_siblings(outline, section.start, section.end)) is not None
+
+
+def _slot_as_if_uncompressed(
+    whole: Uncompressed, section: Section, draft: Draft, line_count: int
+) -> InsertionPoint:
+    """`section` is one of the whole file. Its headings are written again if they are archived."""
+    slot = _slot_in(section, whole.lines, whole.outline, draft)
+    around = (each for each in whole.outline.sections if each.start <= section.start < each.end)
+    archived = [each for each in around if each.start not in whole.live_line]
+    next_live = min((at for at in whole.live_line if at >= slot.line), default=-1)
+    return slot._replace(
+        line=whole.live_line.get(next_live, line_count),
+        new_heading="".join(f"{'#' * each.level} {each.title}\n\n" for each in archived),
+    )
 
 
 # Insert an entry or a note into a file's text, changing no byte that is already there.
@@ -347,6 +372,7 @@ def splice(
     draft: Draft,
     conventions: Conventions = USUAL,
     locate: Callable[[str], Located] = locate,
+    uncompressed: Callable[[], Uncompressed] | None = None,
 ) -> Spliced:
     """Add the draft to its section, or in a new one, and read the result to be sure of it."""
 
@@ -354,9 +380,15 @@ def splice(
         return outline_of(locate(spliced), conventions)
 
     lines = split_lines(text)
-    separator = conventions.date_separator or outline.date_separator or "/"
-    for slot in _slots_for(draft, lines, outline, conventions):
-        new = _render_draft(draft, slot.level, separator)
+    section, separator = _section_for(draft, len(lines), outline, conventions), outline.date_separator
+    slots = [_slot_in(section, lines, outline, draft)] if section else []
+    if uncompressed and outline.digests and not (section and _shows_its_order(section, outline)):
+        whole = uncompressed()
+        separator = whole.outline.date_separator
+        if section := _section_for(draft, len(whole.lines), whole.outline, conventions):
+            slots.insert(0, _slot_as_if_uncompressed(whole, section, draft, len(lines)))
+    for slot in (*slots, _slot_in_new_section(lines, outline, draft)):
+        new = _render_draft(draft, slot.level, conventions.date_separator or separator or "/")
         if spliced := _try_slot(lines, outline, slot, new, read):
             return spliced
     raise MbError(

@@ -25,7 +25,7 @@ from memorybank.markdown.notes import (
     split_suffixes,
 )
 from memorybank.markdown.outline import Conventions, Entry, latest_day, section_kind
-from memorybank.markdown.splice import Draft, as_body, splice
+from memorybank.markdown.splice import Draft, Uncompressed, as_body, splice
 from memorybank.memory.memory import Memory, Record
 from memorybank.words.patterns import regex
 from memorybank.words.terms import unescaped
@@ -160,8 +160,8 @@ class Written(NamedTuple):
 
 
 class Insertions:
-    def __init__(self, bank: Bank) -> None:
-        self.bank = bank
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self.bank = memory, memory.bank
         self.edited: dict[str, BankFile] = {}
         """By path, each changed file as it will be."""
         self.written: list[Written] = []
@@ -173,7 +173,8 @@ class Insertions:
         before = self.edited.get(path) or self._with_title_if_new(addition.file)
         conventions = self.bank.workspace.config.conventions
         locate = functools.partial(self.bank.locate, path)
-        spliced = splice(before.text, self.bank.outline(before), addition.draft, conventions, locate)
+        outline, uncompressed = self.bank.outline(before), functools.partial(self._uncompressed, before)
+        spliced = splice(before.text, outline, addition.draft, conventions, locate, uncompressed)
         after = self.bank.edited(before, spliced.text)
         refuse_large_file(path, after.content.data)
         self.edited[path] = after
@@ -195,6 +196,15 @@ class Insertions:
                 Change(after.content.path, before.content.data if before else None, after.content.data)
             )
         return changes
+
+    def _uncompressed(self, file: BankFile) -> Uncompressed:
+        from memorybank.memory.lookup import Unfolded
+
+        unfolded = Unfolded(self._memory, file)
+        digests = {
+            each.line: each.digest.start for each in unfolded.expansion.digests if each.digest.last_date
+        }
+        return Uncompressed(unfolded.lines, unfolded.tree.outline, digests | unfolded.live_line)
 
     def _with_title_if_new(self, file: BankFile) -> BankFile:
         if file.content.exists:
@@ -275,7 +285,7 @@ def _has_its_subject(record: Record, addition: Addition, memory: Memory) -> bool
     from memorybank.markdown.duplicates import Wordings
     from memorybank.memory.lookup import Lookup
 
-    trial = Insertions(memory.bank)
+    trial = Insertions(memory)
     trial.add(addition)
     file = trial.edited[addition.file.path]
     tree = memory.bank.tree(file)

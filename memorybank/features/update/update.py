@@ -136,7 +136,7 @@ def _plan(bank: Bank, request: UpdateRequest, today: datetime.date) -> _PlannedU
     if plans and request.phase == "act":
         additions[0] = additions[0].finishing([record.entry for record in plans])
 
-    insertions = Insertions(bank)
+    insertions = Insertions(memory)
     for addition in additions:
         insertions.add(addition)
     ends_plans = request.phase == "act" or any(entry.is_plan for entry in insertions.entries)

@@ -1,0 +1,53 @@
+"""An update follows the file as it would be with its archived text in place."""
+
+import re
+
+import pytest
+
+FILE = "activeContext.md"
+PUMPS = "## Pumps\n\n" + "".join(
+    f"- Never restart pump{n} because the valve must drain first\n" for n in range(90)
+)
+TIDYING = "".join(f"- Tidied the footer of page {n}\n" for n in range(30))
+DAY = ("--date", "2025-03-01")
+
+
+def log(days):
+    entry = "### 2024/01/{0:02} - Crane {0}\n\nNever lift crane{0} in wind, because it sways.\n\n{1}\n"
+    return "".join(entry.format(day, TIDYING) for day in days)
+
+
+@pytest.mark.parametrize("days", [range(1, 20), range(19, 0, -1)])
+def test_a_log_that_is_all_in_a_digest_keeps_its_order_and_its_dates(project, days):
+    text = f"# Active\n\n## Recent Changes\n\n{log(days)}{PUMPS}"
+    project.put(FILE, text)
+    project.mb("update", "Quay", *DAY)
+    wanted = project.get(FILE)
+    project.put(FILE, text)
+    project.mb("compress", "--fit", "--budget", 1400)
+    assert "Digest of 19" in project.get(FILE)
+    project.mb("update", "Quay", *DAY)
+    project.mb("restore")
+    assert project.get(FILE) == wanted
+
+
+@pytest.mark.parametrize("headings", ["## 最近の変更\n\n", "## Work\n\n### Recent Changes\n\n"])
+def test_an_archived_section_gets_its_own_headings_again_in_its_own_place(project, headings):
+    project.put(FILE, f"# Active\n\n{headings}{TIDYING}\n{PUMPS}")
+    project.mb("compress", "--fit", "--budget", 500)
+    before = project.get(FILE)
+    assert re.findall("(?m)^##.*", before) == ["## Pumps"]
+    project.mb("update", "Quay", *DAY)
+    level = "#" * (headings.count("\n\n") + 2)
+    assert project.get(FILE) == before.replace("## Pumps", f"{headings}{level} 2025/03/01 - Quay\n\n## Pumps")
+    project.mb("restore")
+    assert TIDYING in project.get(FILE) and project.get(FILE).endswith(PUMPS)
+
+
+def test_a_missing_archive_does_not_stop_it(project):
+    project.put(FILE, f"# Active\n\n## Recent Changes\n\n{TIDYING}\n{PUMPS}")
+    project.mb("compress", "--fit", "--budget", 500)
+    for archive in (project.root / ".mb/archive").iterdir():
+        archive.unlink()
+    project.mb("update", "Quay", *DAY)
+    assert project.get(FILE).endswith("## Recent Changes\n\n### 2025/03/01 - Quay\n")
