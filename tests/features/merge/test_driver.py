@@ -273,14 +273,14 @@ def test_a_conflict_never_shows_a_credential_that_was_taken_out_before(repo):
 
 @pytest.mark.parametrize(("entries", "last_line_end"), [(3, "\n"), (9, "")])
 def test_a_merge_restores_to_the_bytes_of_an_uncompressed_one(repo, entries, last_line_end):
-    old = "".join(f"- 2024-01-{n:02} - Tidied the footer of page {n}\n" for n in range(entries, 0, -1))
+    old = "".join(f"- 2024-01-{n:02} - Tidied the footer of page {n}\n" for n in range(entries + 3, 3, -1))
     text = f"{START}{old}\n## Pumps\n\n{PUMPS.rstrip()}{last_line_end}"
     connected(repo, text)
 
     def update_and_fit(title, day):
         repo.mb("update", title, "--date", day)
         repo.mb("compress", "--fit", "--budget", 300, "--keep", 1)
-        assert "page 2" not in repo.get(FILE)
+        assert "page 5" not in repo.get(FILE)
 
     diverge(repo, lambda: update_and_fit("Plum", today()), lambda: update_and_fit("Quince", "2025-03-01"))
     repo.git("merge", "side")
