@@ -170,6 +170,7 @@ class _Due(NamedTuple):
     original: Original
     missing: tuple[str, ...]
     """The headings that must be written again above it."""
+    lacks_gap: bool
 
 
 class _LiveText:
@@ -215,12 +216,13 @@ class _LiveText:
         for place, together in itertools.groupby(originals, key=lambda original: original.place):
             run = list(together)
             missing: tuple[str, ...] = ()
+            lacks_gap = False
             if place in found:
-                position, missing = found[place]
+                position, missing, lacks_gap = found[place]
             else:
                 anchored = self._anchored.find(place.anchors, home) if place.anchors else home
                 position = self._clear_of_new_entries(position if anchored is None else anchored, run)
-            yield from (_Due(position, digest, original, missing) for original in run)
+            yield from (_Due(position, digest, original, missing, lacks_gap) for original in run)
 
 
 def _by_position(returning: Iterable[_Due], lines: Sequence[str]) -> dict[int, list[_Due]]:
@@ -260,11 +262,10 @@ class _Assembly:
             self.add(self._end)
 
     def add_originals(self, returning: Sequence[_Due]) -> None:
-        above = returning[0].original.place.above
-        if above and above.offset > 0 and self.lines and not is_filler(self.lines[-1]):
-            self.add_gap()  # it had one, and has moved
+        if returning[0].lacks_gap:
+            self.add_gap()
         written: tuple[str, ...] = ()
-        for _, digest, original, missing in returning:
+        for _, digest, original, missing, _ in returning:
             for heading in missing[shared_start(missing, written) :]:
                 self.add_gap()
                 self.add(heading + self._end)

@@ -41,6 +41,8 @@ class Landing(NamedTuple):
     position: int
     missing: tuple[str, ...] = ()
     """The headings that must be written again above the text."""
+    lacks_gap: bool = False
+    """Whether it stood apart from the block above it, and has moved to right below one."""
 
 
 class Skeleton:
@@ -185,6 +187,11 @@ class Skeleton:
                 return paths.pop()
         return None
 
+    def _landing(self, place: Place, position: int) -> Landing:
+        above = bisect.bisect_left(self._starts, position) - 1
+        follows_block = above >= 0 and position <= self._blocks[above].own_end
+        return Landing(position, lacks_gap=follows_block and bool(place.above and place.above.offset > 0))
+
     def find(self, places: Iterable[Place], old_headings: Sequence[str]) -> dict[Place, Landing]:
         """Where each of one digest's places is now. `old_headings` are the `headings` of that time."""
         paths = {place: path_of(place.under) for place in places if place.under is not None}
@@ -204,5 +211,5 @@ class Skeleton:
                 at_the_end = Place(heading_level(missing[0]))
                 found[place] = Landing(self._in_section(at_the_end, section), missing)
             else:
-                found[place] = Landing(self._in_section(place, section))
+                found[place] = self._landing(place, self._in_section(place, section))
         return found

@@ -92,3 +92,13 @@ def test_two_renamed_sections_that_look_alike_each_get_their_own_text(project):
     project.put(FILE, renamed(project.get(FILE)))
     project.mb("restore")
     assert project.get(FILE) == renamed(text)
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_text_below_a_fence_around_the_whole_file_goes_back_as_it_was(project, gap):
+    text = f"```markdown\n# Tech\n\n## Pumps\n\n{PUMPS}\n## Rules\n\n{RULE}\n```\n{gap}## Chores\n\n{TIDYING}"
+    project.put(FILE, text)
+    project.mb("compress", "--fit", "--budget", 700)
+    assert "## Chores" not in project.get(FILE)
+    project.mb("restore")
+    assert project.get(FILE) == text
