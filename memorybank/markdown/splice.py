@@ -285,15 +285,17 @@ def _shows_its_order(section: Section, outline: Outline) -> bool:
 
 
 def _slot_as_if_uncompressed(
-    whole: Uncompressed, section: Section, draft: Draft, line_count: int
+    whole: Uncompressed, section: Section, draft: Draft, live: Outline, line_count: int
 ) -> InsertionPoint:
     """`section` is one of the whole file. Its headings are written again if they are archived."""
     slot = _slot_in(section, whole.lines, whole.outline, draft)
     around = (each for each in whole.outline.sections if each.start <= section.start < each.end)
     archived = [each for each in around if each.start not in whole.live_line]
     next_live = min((at for at in whole.live_line if at >= slot.line), default=-1)
+    # The heading of a digest may end the live section sooner.
+    live_ends = (each.end for each in live.sections if each.start == whole.live_line.get(section.start))
     return slot._replace(
-        line=whole.live_line.get(next_live, line_count),
+        line=min([whole.live_line.get(next_live, line_count), *live_ends]),
         new_heading="".join(f"{'#' * each.level} {each.title}\n\n" for each in archived),
     )
 
@@ -386,7 +388,7 @@ def splice(
         whole = uncompressed()
         separator = whole.outline.date_separator
         if section := _section_for(draft, len(whole.lines), whole.outline, conventions):
-            slots.insert(0, _slot_as_if_uncompressed(whole, section, draft, len(lines)))
+            slots.insert(0, _slot_as_if_uncompressed(whole, section, draft, outline, len(lines)))
     for slot in (*slots, _slot_in_new_section(lines, outline, draft)):
         new = _render_draft(draft, slot.level, conventions.date_separator or separator or "/")
         if spliced := _try_slot(lines, outline, slot, new, read):

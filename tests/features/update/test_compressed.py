@@ -51,3 +51,14 @@ def test_a_missing_archive_does_not_stop_it(project):
         archive.unlink()
     project.mb("update", "Quay", *DAY)
     assert project.get(FILE).endswith("## Recent Changes\n\n### 2025/03/01 - Quay\n")
+
+
+def test_a_plan_stays_in_its_section_above_a_digest_that_ends_it(project):
+    old = "### 2024/01/01 - Old plan\n\n### 2024/01/02 - Plan\n\n" + log(range(3, 20)).replace("### ", "## ")
+    project.put(FILE, f"# Active\n\n## Current Focus\n\nNever stop the cranes, because ships wait.\n\n{old}")
+    for words in ("Old plan", "02 - Plan"):
+        project.mb("update", "--closes", project.id_of(FILE, words), "--to", "progress")
+    project.mb("compress", FILE, "--budget", 700)
+    assert "\n## Digest of" in project.get(FILE) and "### 2024" not in project.get(FILE)
+    project.mb("update", "Quay", "--phase", "plan", *DAY)
+    assert project.get(FILE).index("Quay") < project.get(FILE).index("## Digest of")
