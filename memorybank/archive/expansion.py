@@ -219,6 +219,8 @@ class _LiveText:
             lacks_gap = False
             if place in found:
                 position, missing, lacks_gap = found[place]
+            elif 0 < place.level < (digest.level or _NO_HEADING):  # a heading that the digest does not show
+                position, missing, lacks_gap = self._skeleton.at_digest(home, place)
             else:
                 anchored = self._anchored.find(place.anchors, home) if place.anchors else home
                 position = self._clear_of_new_entries(position if anchored is None else anchored, run)
@@ -262,7 +264,7 @@ class _Assembly:
             self.add(self._end)
 
     def add_originals(self, returning: Sequence[_Due]) -> None:
-        if returning[0].lacks_gap:
+        if returning[0].lacks_gap and not returning[0].original.text.startswith(("\r", "\n")):
             self.add_gap()
         written: tuple[str, ...] = ()
         for _, digest, original, missing, _ in returning:

@@ -297,8 +297,8 @@ class Folded:
             turn = bisect.bisect_left(self._touching[position], stretch.start, key=lambda other: other.start)
             is_at_home = position == home and not self._has_heading_elsewhere(stretch, fold)
             for start, ref in cutter.refs(stretch):
-                level = self._level_at(start)
-                yield Slot(Place(level) if is_at_home else place(position, level), ref, turn)
+                here = place(position, self._level_at(start))
+                yield Slot(Place(here.level, holds=here.holds) if is_at_home else here, ref, turn)
 
     def _has_heading_elsewhere(self, stretch: range, fold: Fold) -> bool:
         """Whether another fold has a heading above it. Then it must go wherever that heading goes."""

@@ -192,6 +192,11 @@ class Skeleton:
         follows_block = above >= 0 and position <= self._blocks[above].own_end
         return Landing(position, lacks_gap=follows_block and bool(place.above and place.above.offset > 0))
 
+    def at_digest(self, position: int, place: Place) -> Landing:
+        """For text that stood where its digest stands."""
+        clear = self._clear_of_new_text(position, place)
+        return Landing(clear, lacks_gap=clear != position)
+
     def find(self, places: Iterable[Place], old_headings: Sequence[str]) -> dict[Place, Landing]:
         """Where each of one digest's places is now. `old_headings` are the `headings` of that time."""
         paths = {place: path_of(place.under) for place in places if place.under is not None}

@@ -102,3 +102,22 @@ def test_text_below_a_fence_around_the_whole_file_goes_back_as_it_was(project, g
     assert "## Chores" not in project.get(FILE)
     project.mb("restore")
     assert project.get(FILE) == text
+
+
+def test_text_added_below_a_digest_is_not_taken_by_a_heading_that_returns(project):
+    def notes(month):
+        note = "- 2024-{0:02}-{1:02}: Never lift crane{0}x{1} in wind, because it sways\n"
+        return "".join(note.format(month, day) for day in range(1, 9))
+
+    newest = "## Now\n\n- 2024-06-01: Never idle, because ships wait\n"
+    project.put("progress.md", f"# Progress\n\n## Cranes\n\n{notes(1)}\n## Quays\n\n{notes(2)}\n{newest}")
+    project.mb("compress", "--fit", "--budget", 200, "--keep", 1)
+    assert re.findall("(?m)^##.*", project.get("progress.md")) == ["## Cranes", "## Now"]
+    project.put("progress.md", project.get("progress.md").replace("## Now", "- Typed later\n\n## Now"))
+    project.mb("restore")
+    assert re.findall("(?m)^##.*|Typed", project.get("progress.md")) == [
+        "## Cranes",
+        "Typed",
+        "## Quays",
+        "## Now",
+    ]
