@@ -47,6 +47,12 @@ class Placed(NamedTuple):
     start: int
     end: int
     original: Original
+    has_live_heading: bool = False
+    """Whether its first line is also live, since that heading has been written again."""
+
+    @property
+    def archived(self) -> range:
+        return range(self.start + self.has_live_heading, self.end)
 
 
 class Expanded(NamedTuple):
@@ -150,8 +156,8 @@ def _with_last_closed(expansion: Expansion) -> Expansion:
 
     def moved(each: Placed) -> Placed:
         if each is last:
-            return Placed(last.start, last.end + 1, last.original._replace(text=text))
-        return each if each.start < last.end else Placed(each.start + 1, each.end + 1, each.original)
+            return last._replace(end=last.end + 1, original=last.original._replace(text=text))
+        return each if each.start < last.end else each._replace(start=each.start + 1, end=each.end + 1)
 
     digests = [
         each._replace(line=each.line + (each.line >= last.end), placed=list(map(moved, each.placed)))
@@ -226,8 +232,52 @@ class _LiveText:
                 position = self._clear_of_new_entries(position if anchored is None else anchored, run)
             yield from (_Due(position, digest, original, missing, lacks_gap) for original in run)
 
+    def _is_blank(self, start: int, end: int) -> bool:
+        return all(map(is_filler, self.lines[start:end]))
 
-def _by_position(returning: Iterable[_Due], lines: Sequence[str]) -> dict[int, list[_Due]]:
+    def _written_again(self, section: Sequence[_Due], record: DigestRecord) -> range | None:
+        first = section[0].original
+        if first.place.under is None or section[0].missing or not heading_level(first.text):
+            return None
+        lines = split_lines("".join(each.original.text for each in section))
+        return self._skeleton.written_again(first.place, lines, record.headings)
+
+    def _sections(self, returning: Sequence[_Due]) -> list[list[_Due]]:
+        """Each original that opens with a heading, with those under it. Any other is alone."""
+        sections: list[list[_Due]] = []
+        for each in returning:
+            first, level = sections[-1][0] if sections else each, heading_level(each.original.text)
+            outer = heading_level(first.original.text) if sections else 0
+            is_below = outer and not each.missing and not 0 < level <= outer
+            if is_below and self._is_blank(first.position, each.position):
+                sections[-1].append(each)
+            else:
+                sections.append([each])
+        return sections
+
+    def rejoined(
+        self, returning: Sequence[_Due], records: Mapping[Digest, DigestRecord]
+    ) -> tuple[dict[int, list[_Due]], dict[int, list[_Due]]]:
+        """By position: what goes above each live line, and the sections that take the place of a heading.
+
+        Whoever adds to a section that is archived must write its heading again. The two are one section.
+        """
+        above, instead, done = defaultdict(list), {}, 0
+        for section in self._sections(returning):
+            if section[0].position < done:
+                section = [each._replace(position=done, lacks_gap=True) for each in section]
+            live = self._written_again(section, records[section[0].digest])
+            if live and live.start not in instead:
+                instead[live.start] = section
+                if section[0].position <= live.start and self._is_blank(section[0].position, live.start):
+                    done = live.stop  # it has not moved, so what followed it still does
+            else:
+                for each in section:
+                    above[each.position].append(each)
+        return above, instead
+
+
+def _in_order(returning: Iterable[_Due], lines: Sequence[str]) -> list[_Due]:
     """Between two live blocks, a heading comes after all that it must not take for its own."""
     text_above = [0, *itertools.accumulate(not is_filler(line) for line in lines)]
     sections: dict[tuple[str, ...], int] = {}
@@ -239,10 +289,10 @@ def _by_position(returning: Iterable[_Due], lines: Sequence[str]) -> dict[int, l
         level = heading_level(each.missing[0]) if each.missing else own_level
         return text_above[each.position], -level, within, -own_level, each.position, each.original.turn
 
-    found, position = defaultdict(list), 0
+    found, position = [], 0
     for each in sorted(returning, key=order):
         position = max(position, each.position)
-        found[position].append(each)
+        found.append(each._replace(position=position))
     return found
 
 
@@ -278,6 +328,13 @@ class _Assembly:
             self.origins += [-1] * (len(self.lines) - start)
             self.placed[digest].append(Placed(start, len(self.lines), original))
 
+    def add_in_place_of_heading(self, section: Sequence[_Due], origin: int) -> None:
+        placed = self.placed[section[0].digest]
+        first = len(placed)
+        self.add_originals(section)
+        placed[first] = placed[first]._replace(has_live_heading=True)
+        self.origins[placed[first].start] = origin
+
 
 def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
     """The text as if it had never been compressed, with every later edit kept."""
@@ -295,7 +352,8 @@ def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
         typed[live.position_of[digest]] += _typed_lines(body, lines)
         due += live.places(digest, records[digest], originals)
 
-    returning, result, line_at_position = _by_position(due, live.lines), _Assembly(end), []
+    returning, rejoining = live.rejoined(_in_order(due, live.lines), records)
+    result, line_at_position = _Assembly(end), []
     for position in range(len(live.lines) + 1):
         # Typed text goes above the originals, where it cannot be taken for the body of the last one.
         if typed.get(position):
@@ -305,7 +363,9 @@ def expand(text: str, outline: Outline, lineage: Lineage) -> Expansion:
         line_at_position.append(len(result.lines))
         if position in returning:
             result.add_originals(returning[position])
-        if position < len(live.lines):
+        if position in rejoining:
+            result.add_in_place_of_heading(rejoining[position], live.numbers[position])
+        elif position < len(live.lines):
             result.add(live.lines[position], live.numbers[position])
     last = outline.digests[-1]
     if result.lines and last.end == len(lines) and not ending(lines[-1]) and not records[last].slots:

@@ -197,6 +197,17 @@ class Skeleton:
         clear = self._clear_of_new_text(position, place)
         return Landing(clear, lacks_gap=clear != position)
 
+    def written_again(self, place: Place, lines: Sequence[str], old_headings: Sequence[str]) -> range | None:
+        """A new section whose heading repeats the first of these lines, if they can take that one's place."""
+        path = path_of([*(place.under or ()), lines[0]])
+        if place.holds or not self._within[path] or _path_hash(path) in old_headings:
+            return None
+        heading, *inner = (self._blocks[at] for at in self._within[path][:2])
+        is_same = not heading.entry and self._lines[heading.start].strip() == lines[0].strip()
+        would_take_text = inner and not inner[0].level and any(map(heading_level, lines[1:]))
+        last = self._last_swallowed(self._within[path][0], heading.level)
+        return range(heading.start, self._after(last, 0)) if is_same and not would_take_text else None
+
     def find(self, places: Iterable[Place], old_headings: Sequence[str]) -> dict[Place, Landing]:
         """Where each of one digest's places is now. `old_headings` are the `headings` of that time."""
         paths = {place: path_of(place.under) for place in places if place.under is not None}

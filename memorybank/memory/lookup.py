@@ -59,7 +59,7 @@ class Unfolded:
     @functools.cached_property
     def archived(self) -> set[int]:
         """The lines that are in the archive."""
-        return {at for placed in self.expansion.placed for at in range(placed.start, placed.end)}
+        return {at for placed in self.expansion.placed for at in placed.archived}
 
     def _expand(self, memory: Memory) -> Expansion:
         if self.went_whole:
@@ -175,7 +175,7 @@ def address_of(line: int, ref: Ref | None = None) -> str:
 
 
 def _archived_addresses(expansion: Expansion, tree: Tree) -> Iterator[tuple[str, Block]]:
-    for start, end, original in expansion.placed:
+    for start, end, original, _ in expansion.placed:
         for block in tree.blocks_from(start, end):
             yield address_of(block.start - start, original.ref), block
 

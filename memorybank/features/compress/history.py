@@ -188,7 +188,7 @@ class History:
     ) -> None:
         """`closed` are the first lines of the closed entries. The `unlisted` files are live again."""
         self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
-        self.gone = {at for placed in expansion.placed for at in range(placed.start, placed.end)}
+        self.gone = {at for placed in expansion.placed for at in placed.archived}
         """The lines that are in the archive already."""
         self.in_digests: list[Placed] = []
         self.other_folds: list[Fold] = []
@@ -233,14 +233,14 @@ class History:
     def _digested_entries(self) -> Iterator[Entry]:
         """An original that no longer reads as an entry stands for itself."""
         lines = self.tree.lines
-        digested = {at for placed in self.in_digests for at in range(placed.start, placed.end)}
+        digested = {at for placed in self.in_digests for at in placed.archived}
         whole = set()
         for entry in self.outline.entries if digested else ():
             if all(at in digested or not lines[at].strip() for at in range(entry.start, entry.end)):
                 whole.add(entry.start)
                 yield entry
         for placed in self.in_digests:
-            start, end = trimmed(lines, placed.start, placed.end)
+            start, end = trimmed(lines, placed.archived.start, placed.end)
             if start < end and start not in whole:
                 piece = placed.original.piece
                 yield _undated_entry(lines, start, end)._replace(form=piece.form or UNDATED, date=piece.date)

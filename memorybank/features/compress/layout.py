@@ -145,9 +145,7 @@ def _joined(history: History, sources: Sequence[Source], count: Count) -> list[_
     """Entries with only filler between them make one stretch."""
     lines = history.tree.lines
     parts = [_Stretch(s.entry.start, s.entry.end, [s], count(s.text)) for s in sources]
-    parts += [
-        _Stretch(placed.start, placed.end) for placed in history.in_digests if placed.end > placed.start
-    ]
+    parts += [_Stretch(placed.archived.start, placed.end) for placed in history.in_digests if placed.archived]
     stretches: list[_Stretch] = []
     for part in sorted(parts, key=lambda part: part.start):
         if stretches and all(map(is_filler, lines[stretches[-1].end : part.start])):

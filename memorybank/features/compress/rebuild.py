@@ -78,7 +78,7 @@ def _by_live_lines(memory: Memory, unfolded: Unfolded, replacements: Replacement
 def _loses_text(expanded: Expanded, alteration: Alteration) -> bool:
     """Whether some of what the digest stands for comes back or is forgotten."""
     record = expanded.record
-    lines = (at for placed in expanded.placed for at in range(placed.start, placed.end))
+    lines = (at for placed in expanded.placed for at in placed.archived)
     return (
         any(name in alteration.unlisted for name in record.part.files)
         or any(slot.ref in alteration.erased for slot in record.slots)
@@ -99,7 +99,7 @@ class _Rebuilder:
 
     def _archived_lines(self, expanded: Expanded) -> set[int]:
         """New text stays in the archive if all that it replaces was there."""
-        old = {at for placed in expanded.placed for at in range(placed.start, placed.end)}
+        old = {at for placed in expanded.placed for at in placed.archived}
         old.difference_update(self._alteration.returning)
         lines = {self._moved(at) for at in old if not self._replacements.touching(at, at + 1)}
         for each in self._replacements.all:
@@ -118,7 +118,7 @@ class _Rebuilder:
         digests = []
         for expanded in old.digests:
             placed = []
-            for start, end, original in expanded.placed:
+            for start, end, original, _ in expanded.placed:
                 left = archived[expanded.digest].intersection(range(self._moved(start), self._moved(end)))
                 placed += [Placed(stretch.start, stretch.stop, original) for stretch in stretches_of(left)]
             digests.append(expanded._replace(placed=placed))

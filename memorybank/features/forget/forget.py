@@ -118,7 +118,7 @@ class Targets:
                     self._ids[tree.ids[block]] = None
         for stretch in stretches_of(lines):
             self.lines[target.file].update(with_spacing(unfolded.lines, stretch.start, stretch.stop))
-        for start, end, original in unfolded.expansion.placed:
+        for start, end, original, _ in unfolded.expansion.placed:
             if going := [at - start for at in range(start, end) if at in lines]:
                 self._erase(original.ref, going)
 

@@ -136,7 +136,7 @@ class _Side:
     def fold(self, expanded: Expanded) -> "_Refold":
         """What was typed into the digest is live in the merged text."""
         own = (at for at in range(expanded.digest.start, expanded.digest.end) if at not in self._typed)
-        archived = (at for placed in expanded.placed for at in range(placed.start, placed.end))
+        archived = (at for placed in expanded.placed for at in placed.archived)
         hidden = {self._now[at] for at in archived if at in self._now}
         return _Refold(self._position(expanded), "".join(self._live[at] for at in own), hidden)
 

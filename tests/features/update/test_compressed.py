@@ -44,9 +44,56 @@ def test_an_archived_section_gets_its_own_headings_again_in_its_own_place(projec
     assert TIDYING in project.get(FILE) and project.get(FILE).endswith(PUMPS)
 
 
-def test_a_missing_archive_does_not_stop_it(project):
-    project.put(FILE, f"# Active\n\n## Recent Changes\n\n{TIDYING}\n{PUMPS}")
+def with_section_archived(project, below=""):
+    project.put(FILE, f"# Active\n\n## Recent Changes\n\n{TIDYING}\n{below}{PUMPS}")
     project.mb("compress", "--fit", "--budget", 500)
+    assert re.findall("(?m)^##.*", project.get(FILE)) == ["## Pumps"]
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ["status"],
+        ["compress", "--fit", "--budget", 300],
+        ["compress", FILE, "--budget", 5000],
+        ["edit", FILE, "--old", "page 7", "--new", "the shop"],
+    ],
+)
+def test_a_heading_that_was_written_again_comes_back_once(project, between):
+    with_section_archived(project, below=f"## Chores\n\n{TIDYING.replace('page', 'form')}\n")
+    project.mb("update", "Quay", *DAY)
+    project.mb(*between)
+    assert "Quay" not in project.get(FILE).partition("\n## Recent Changes")[0].partition("/mb:digest")[2]
+    project.mb("restore")
+    found = re.findall("(?m)^##.*|page 29|form 29", project.get(FILE))
+    assert found == [
+        "## Recent Changes",
+        "page 29",
+        "### 2025/03/01 - Quay",
+        "## Chores",
+        "form 29",
+        "## Pumps",
+    ]
+
+
+def test_a_note_is_not_put_under_an_archived_subheading(project):
+    with_section_archived(project, below=f"### Forms\n\n{TIDYING.replace('page', 'form')}\n")
+    project.mb("update", "--done", "Quay", "--to", FILE, "--section", "Recent Changes", *DAY)
+    project.mb("restore")
+    assert re.findall("(?m)^##.*", project.get(FILE).partition("Quay")[0])[-1] == "## Recent Changes"
+
+
+def test_a_heading_that_the_file_had_twice_comes_back_twice(project):
+    text = f"# Active\n\n## Pumps\n\n{TIDYING}\n{PUMPS}"
+    project.put(FILE, text)
+    project.mb("compress", "--fit", "--budget", 500)
+    assert project.get(FILE).count("## Pumps") == 1
+    project.mb("restore")
+    assert project.get(FILE) == text
+
+
+def test_a_missing_archive_does_not_stop_it(project):
+    with_section_archived(project)
     for archive in (project.root / ".mb/archive").iterdir():
         archive.unlink()
     project.mb("update", "Quay", *DAY)
