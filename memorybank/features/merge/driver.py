@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from memorybank.archive.contents import Archive, Damage, StandsFor
 from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
+from memorybank.archive.folding import stretches_of
 from memorybank.archive.format import parse_archive
 from memorybank.archive.lineage import Lineage
 from memorybank.archive.places import Skeleton
@@ -133,11 +134,22 @@ class _Side:
             return self._now[expanded.line]
         return next((self._now[at] + 1 for at in reversed(range(expanded.line)) if at in self._now), 0)
 
+    def _in_merged(self, stretch: range) -> Iterator[int]:
+        """Where these lines are now. Blank lines look alike, so those at its edges go with its text."""
+        merged = self._merged_lines
+        start, end = trimmed(self._lines, stretch.start, stretch.stop)
+        for at in stretch:
+            nearest_text = min(max(at, start), end - 1) if start < end else at
+            if nearest_text in self._now:
+                now = self._now[nearest_text] + at - nearest_text
+                if 0 <= now < len(merged) and merged[now].strip() == self._lines[at].strip():
+                    yield now
+
     def fold(self, expanded: Expanded) -> "_Refold":
         """What was typed into the digest is live in the merged text."""
         own = (at for at in range(expanded.digest.start, expanded.digest.end) if at not in self._typed)
-        archived = (at for placed in expanded.placed for at in placed.archived)
-        hidden = {self._now[at] for at in archived if at in self._now}
+        archived = stretches_of(at for placed in expanded.placed for at in placed.archived)
+        hidden = {at for stretch in archived for at in self._in_merged(stretch)}
         return _Refold(self._position(expanded), "".join(self._live[at] for at in own), hidden)
 
 

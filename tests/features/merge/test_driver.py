@@ -288,6 +288,26 @@ def test_a_merge_restores_to_the_bytes_of_an_uncompressed_one(repo, entries, las
     assert repo.get(FILE) == text.replace(old, f"- {today()} - Plum\n- 2025-03-01 - Quince\n{old}")
 
 
+@pytest.mark.parametrize("days", [("2025-03-01", "2025-03-02"), ("2025-03-02", "2025-03-01")])
+def test_merged_entries_keep_their_gap_above_an_archived_section(repo, days):
+    log = "### 2025-01-01 - Apple\n\nPicked.\n\n### 2025-01-02 - Pear\n\nPicked.\n\n"
+    text = f"{START}{log}## Chores\n{TIDYING}\n## Pumps\n{PUMPS}"
+    connected(repo, text)
+
+    def update_and_fit(day):
+        repo.mb("update", "Plum", "-m", f"Never pick before {day}, because it is sour.", "--date", day)
+        repo.mb("compress", "--fit", "--budget", 600)
+        assert "## Chores" not in repo.get(FILE)
+
+    diverge(repo, lambda: update_and_fit(days[0]), lambda: update_and_fit(days[1]))
+    repo.git("merge", "side")
+    repo.mb("restore")
+    new = "".join(
+        f"### {day} - Plum\n\nNever pick before {day}, because it is sour.\n\n" for day in sorted(days)
+    )
+    assert repo.get(FILE) == text.replace(log, log + new)
+
+
 def test_a_file_that_one_branch_restored_is_off_the_list_that_the_other_made(repo):
     with_side_archived(repo)
     tugs = f"# Tugs\n\n{'Tidied the tugs folder. ' * 80}\n"
