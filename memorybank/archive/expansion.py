@@ -55,6 +55,11 @@ class Placed(NamedTuple):
         return range(self.start + self.has_live_heading, self.end)
 
 
+def archived_lines(placed: Iterable[Placed]) -> set[int]:
+    """The lines of these originals that are in the archive alone."""
+    return {at for each in placed for at in each.archived}
+
+
 class Expanded(NamedTuple):
     """A digest, and what has come of it."""
 

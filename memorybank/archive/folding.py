@@ -23,7 +23,7 @@ from memorybank.archive.contents import (
     WrittenLine,
     line_hash,
 )
-from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
+from memorybank.archive.expansion import Expanded, Expansion, Placed, archived_lines, expand
 from memorybank.archive.lineage import BodyLine, as_difference, live_copies, read_body
 from memorybank.archive.places import Skeleton
 from memorybank.archive.store import Archives
@@ -164,7 +164,7 @@ class PieceCutter:
         twins: dict[Identity, list[Block]] = {}
         for block, identity in identities(self._may_have_twins_elsewhere(), self._lines):
             twins.setdefault(identity, []).append(block)
-        stored = {at for placed in self._stored.values() for at in placed.archived}
+        stored = archived_lines(self._stored.values())
         orders: dict[Block, int] = {}
         for blocks in twins.values():
             blocks.sort(key=lambda block: (block.start not in self._kept, block.start in stored))
@@ -379,7 +379,7 @@ def fold_of(expanded: Expanded, live: Sequence[str]) -> Fold:
     return Fold(
         expanded.record.part.kind,
         expanded.line,
-        stretches_of(line for placed in expanded.placed for line in placed.archived),
+        stretches_of(archived_lines(expanded.placed)),
         _POINTER.sub("", first) if has_lead else "Archived text",
         list(_body(written[1:] if has_lead else written, live, expanded)),
         expanded.record.part.files,

@@ -80,9 +80,13 @@ class Skeleton:
     def _path(self, headings: Sequence[Block]) -> Path:
         return tuple(self._heading_words[block] for block in headings)
 
+    def _block_above(self, position: int) -> int:
+        """The last that starts above a position, or -1."""
+        return bisect.bisect_left(self._starts, position) - 1
+
     def _under(self, position: int, level: int) -> list[Block]:
         """The headings that text would stand under here. `level` is that of its own heading, if any."""
-        above = bisect.bisect_left(self._starts, position) - 1
+        above = self._block_above(position)
         headings = self._headings[above] if above >= 0 else ()
         return [block for block in headings if not level or block.level < level]
 
@@ -145,7 +149,7 @@ class Skeleton:
 
     def _clear_of_new_text(self, position: int, place: Place) -> int:
         """A heading that comes back goes below any text that it would take for its own."""
-        above = bisect.bisect_left(self._starts, position) - 1
+        above = self._block_above(position)
         last = above if place.holds else self._last_swallowed(above, place.level)
         return position if last == above else self._after(last, place.above.offset if place.above else 0)
 
@@ -188,7 +192,7 @@ class Skeleton:
         return None
 
     def _landing(self, place: Place, position: int) -> Landing:
-        above = bisect.bisect_left(self._starts, position) - 1
+        above = self._block_above(position)
         follows_block = above >= 0 and position <= self._blocks[above].own_end
         return Landing(position, lacks_gap=follows_block and bool(place.above and place.above.offset > 0))
 

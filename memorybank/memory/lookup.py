@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.archive.contents import UNDATED, How, Piece, Ref, Retired
-from memorybank.archive.expansion import Expansion, expand_whole_file
+from memorybank.archive.expansion import Expansion, archived_lines, expand_whole_file
 from memorybank.archive.store import piece_tree
 from memorybank.bank.bank import Bank, BankFile
 from memorybank.bank.cache import content_key
@@ -59,7 +59,7 @@ class Unfolded:
     @functools.cached_property
     def archived(self) -> set[int]:
         """The lines that are in the archive."""
-        return {at for placed in self.expansion.placed for at in placed.archived}
+        return archived_lines(self.expansion.placed)
 
     def _expand(self, memory: Memory) -> Expansion:
         if self.went_whole:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from memorybank.archive.contents import UNDATED, StandsFor
-from memorybank.archive.expansion import Expansion, Placed
+from memorybank.archive.expansion import Expansion, Placed, archived_lines
 from memorybank.archive.folding import Fold, file_lists, fold_of
 from memorybank.bank.roles import LAYER_OF
 from memorybank.markdown.blocks import Block, Kind
@@ -188,7 +188,7 @@ class History:
     ) -> None:
         """`closed` are the first lines of the closed entries. The `unlisted` files are live again."""
         self.expansion, self.tree, self.outline, self.closed = expansion, tree, tree.outline, closed
-        self.gone = {at for placed in expansion.placed for at in placed.archived}
+        self.gone = archived_lines(expansion.placed)
         """The lines that are in the archive already."""
         self.in_digests: list[Placed] = []
         self.other_folds: list[Fold] = []
@@ -233,7 +233,7 @@ class History:
     def _digested_entries(self) -> Iterator[Entry]:
         """An original that no longer reads as an entry stands for itself."""
         lines = self.tree.lines
-        digested = {at for placed in self.in_digests for at in placed.archived}
+        digested = archived_lines(self.in_digests)
         whole = set()
         for entry in self.outline.entries if digested else ():
             if all(at in digested or not lines[at].strip() for at in range(entry.start, entry.end)):

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memorybank.archive.contents import Ref, StandsFor
-from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
+from memorybank.archive.expansion import Expanded, Expansion, Placed, archived_lines, expand
 from memorybank.archive.folding import Cuts, Fold, Folded, file_lists, fold_of, store_folded, stretches_of
 from memorybank.bank.bank import BankFile
 from memorybank.bank.files import Change
@@ -78,11 +78,10 @@ def _by_live_lines(memory: Memory, unfolded: Unfolded, replacements: Replacement
 def _loses_text(expanded: Expanded, alteration: Alteration) -> bool:
     """Whether some of what the digest stands for comes back or is forgotten."""
     record = expanded.record
-    lines = (at for placed in expanded.placed for at in placed.archived)
     return (
         any(name in alteration.unlisted for name in record.part.files)
         or any(slot.ref in alteration.erased for slot in record.slots)
-        or (bool(alteration.returning) and any(at in alteration.returning for at in lines))
+        or not archived_lines(expanded.placed).isdisjoint(alteration.returning)
     )
 
 
@@ -97,9 +96,9 @@ class _Rebuilder:
         is_erased = placed.original.ref in self._alteration.erased
         return is_erased or bool(self._replacements.touching(placed.start, placed.end))
 
-    def _archived_lines(self, expanded: Expanded) -> set[int]:
+    def _archived_after(self, expanded: Expanded) -> set[int]:
         """New text stays in the archive if all that it replaces was there."""
-        old = {at for placed in expanded.placed for at in placed.archived}
+        old = archived_lines(expanded.placed)
         old.difference_update(self._alteration.returning)
         lines = {self._moved(at) for at in old if not self._replacements.touching(at, at + 1)}
         for each in self._replacements.all:
@@ -164,7 +163,7 @@ class _Rebuilder:
 
     def folded(self) -> Folded:
         alteration, digests = self._alteration, self._unfolded.expansion.digests
-        archived = {expanded.digest: self._archived_lines(expanded) for expanded in digests}
+        archived = {expanded.digest: self._archived_after(expanded) for expanded in digests}
         stale, others = [], []
         for expanded in digests:
             lines = archived[expanded.digest]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorybank.archive.contents import Archive, Damage, StandsFor
-from memorybank.archive.expansion import Expanded, Expansion, Placed, expand
+from memorybank.archive.expansion import Expanded, Expansion, Placed, archived_lines, expand
 from memorybank.archive.folding import stretches_of
 from memorybank.archive.format import parse_archive
 from memorybank.archive.lineage import Lineage
@@ -148,7 +148,7 @@ class _Side:
     def fold(self, expanded: Expanded) -> "_Refold":
         """What was typed into the digest is live in the merged text."""
         own = (at for at in range(expanded.digest.start, expanded.digest.end) if at not in self._typed)
-        archived = stretches_of(at for placed in expanded.placed for at in placed.archived)
+        archived = stretches_of(archived_lines(expanded.placed))
         hidden = {at for stretch in archived for at in self._in_merged(stretch)}
         return _Refold(self._position(expanded), "".join(self._live[at] for at in own), hidden)
 
